@@ -1,0 +1,1 @@
+"""Learn, check and extend iris recognition."""
