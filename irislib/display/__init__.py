@@ -1,0 +1,1 @@
+"""Plots, widgets and the report. Nothing else in irislib draws."""

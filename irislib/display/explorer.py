@@ -1,0 +1,96 @@
+"""Controls that redraw a picture.
+
+``ipywidgets.interact`` can stall a headless run and swallows errors. Here a callback only replaces
+the bytes of an image, and the first frame is saved as a plain picture for readers with no kernel.
+"""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from html import escape
+from io import BytesIO
+
+import ipywidgets as widgets
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+
+from irislib.errors import IrisError
+
+
+class Explorer:
+    """What `explorer` returns. End a cell with it to show it.
+
+    Attributes
+    ----------
+    controls : dict of widgets, by the name of the argument that each sets
+    picture : the image widget, whose ``value`` is the current PNG
+    message : says why the latest redraw failed, if it did
+    widget : the box that holds them all
+    """
+
+    def __init__(self, draw: Callable[..., Figure], controls: dict[str, widgets.Widget]) -> None:
+        self._draw = draw
+        self.controls = controls
+        self.picture = widgets.Image(
+            value=self._frame(),
+            format="png",
+            layout={"max_width": "100%", "align_self": "flex-start"},
+        )
+        self.message = widgets.HTML()
+        panel = widgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
+        self.widget = widgets.VBox([panel, self.message, self.picture])
+        for name, control in controls.items():
+            control.description = control.description or name.replace("_", " ")
+            control.style.description_width = "initial"
+            control.observe(self.redraw, "value")
+
+    def redraw(self, _change: object = None) -> None:
+        """Draw again with the controls' present values."""
+        try:
+            self.picture.value = self._frame()
+            self.message.value = ""
+        except Exception as error:
+            # Jupyter hides a callback's errors, and the old picture would pass for the new one.
+            self.message.value = f"<b>Not redrawn:</b> {escape(str(error))}"
+            if not isinstance(error, IrisError):
+                raise
+
+    def _frame(self) -> bytes:
+        figure = self._draw(**{name: control.value for name, control in self.controls.items()})
+        plt.close(figure)
+        png = BytesIO()
+        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+        return png.getvalue()
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
+        return {
+            **self.widget._repr_mimebundle_(),
+            "text/plain": "Explorer: run this cell to use its controls.",
+            "image/png": b64encode(self.picture.value).decode("ascii"),
+        }
+
+
+def explorer(draw: Callable[..., Figure], **controls: widgets.Widget) -> Explorer:
+    """Show ``draw(**values)``, and draw it again whenever a control changes.
+
+    Parameters
+    ----------
+    draw
+        Takes each control's value by name and returns a figure, without showing it.
+    controls
+        From `slider` or `choice`, or any widget that has a ``value`` and a ``description``.
+    """
+    return Explorer(draw, controls)
+
+
+def slider(
+    value: float, low: float, high: float, step: float = 1, label: str = ""
+) -> widgets.Widget:
+    """A slider that reports when it is let go; of whole numbers if all four numbers are."""
+    whole = all(isinstance(number, int) for number in (value, low, high, step))
+    kind = widgets.IntSlider if whole else widgets.FloatSlider
+    return kind(value, min=low, max=high, step=step, description=label, continuous_update=False)
+
+
+def choice(options: Iterable[object], label: str = "") -> widgets.Widget:
+    """A drop-down list of values or of (text, value) pairs, with the first chosen."""
+    return widgets.Dropdown(options=list(options), description=label)

@@ -1,0 +1,62 @@
+"""One look for every figure, in the colour-blind-safe palette of Okabe and Ito."""
+
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+from irislib.files import atomic_write
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, YELLOW)
+
+# A colour keeps its meaning throughout the series.
+MEASURED, PUBLISHED = BLUE, "#000000"
+GENUINE, IMPOSTOR = BLUE, ORANGE
+PUPIL, LIMBUS, MASKED = YELLOW, SKY, PURPLE
+
+
+def use_style() -> None:
+    """Apply the style to every figure made from now on."""
+    mpl.rcParams.update(
+        {
+            "axes.axisbelow": True,
+            "axes.grid": True,
+            "axes.prop_cycle": cycler(color=PALETTE),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 10,
+            "figure.constrained_layout.use": True,
+            "figure.dpi": 90,
+            "figure.facecolor": "white",
+            "figure.figsize": (7, 3.6),
+            "figure.titlesize": 11,
+            "font.size": 10,
+            "grid.color": "#E6E6E6",
+            "image.cmap": "viridis",
+            "legend.fontsize": 9,
+            "legend.frameon": False,
+        }
+    )
+
+
+def plain(text: object) -> str:
+    """A label or file name, escaped so that matplotlib does not read it as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def save_chart(figure: Figure, out: str | Path, name: str) -> None:
+    """Write ``<out>/charts/<name>.png``; an empty ``out`` writes nothing.
+
+    Charts get published, so never pass a figure that shows an eye, a strip or a template.
+    """
+    if not out:
+        return
+    png = BytesIO()
+    figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
+    folder = Path(out) / "charts"
+    folder.mkdir(parents=True, exist_ok=True)
+    atomic_write(folder / f"{name}.png", png.getvalue())
