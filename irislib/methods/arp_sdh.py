@@ -1,0 +1,182 @@
+"""The method of Memiş, Albayrak and Battini Sönmez: texture statistics of ARP sectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irislib import segmentation
+from irislib.arrays import Floats, Image
+from irislib.errors import ParameterError
+from irislib.images import luminance, red_channel
+from irislib.methods.nearest import Distance, NearestNeighbour, Scaling
+from irislib.methods.sdh import WHITE, Neighbours, Pairs, Rounding, pair_up, sector_statistics
+from irislib.segmentation.eye import Eye
+from irislib.segmentation.sectors import DEGREES, Annulus, polar_walk
+
+if TYPE_CHECKING:
+    from irislib.datasets import Dataset
+
+Span = Literal["iris", "disc"]
+Centre = Literal["pupil", "limbus"]
+Grey = Literal["luminance", "red"]
+
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "colour": (False, True),
+    "distance": get_args(Distance),
+    "scaling": get_args(Scaling),
+    "span": get_args(Span),
+    "centre": get_args(Centre),
+    "neighbours": get_args(Neighbours),
+    "rounding": get_args(Rounding),
+    "fill": (None, False, True),
+    "grey": (None, *get_args(Grey)),
+}
+_RANGES = {
+    "rings": (3, 200),
+    "sectors": (1, DEGREES),
+    "k": (1, 1000),
+    "homogeneity_limit": (0, WHITE),
+}
+
+
+@dataclass(frozen=True)
+class ArpSdh:
+    """Angular radial partitioning, sum and difference histograms, and nearest neighbour.
+
+    The first four parameters are the paper's. The others are points that it leaves open, or
+    claims that it does not test. As in the paper, ``eye.mask`` is not used.
+
+    Parameters
+    ----------
+    rings, sectors
+        The paper's M (3 to 200) and N (1 to 360). The first and the last ring are dropped.
+    colour
+        Describe the red, green and blue channels instead of one grey channel.
+    distance
+        "manhattan" or "euclidean".
+    scaling
+        "min-max", "z-score" or "none", for each feature, fitted on the gallery.
+    k
+        How many nearest entries vote. Among classes with equal votes, the nearest wins.
+    span
+        The rings divide the "iris", from the pupil's radius outwards, or the whole "disc".
+    centre
+        The rings lie about the centre of the "pupil" or of the "limbus".
+    neighbours
+        V1 to V4 are found by "polar" steps or on the "cartesian" pixel grid.
+    rounding
+        The neighbours' mean is rounded "half-up" or "down".
+    homogeneity_limit
+        The largest difference that homogeneity sums over.
+    fill
+        Fill highlights first. None: on UBIRIS only.
+    grey
+        A colour image becomes grey by "luminance" or as its "red" channel. None: red on UBIRIS,
+        whose grey edition is that channel, and luminance elsewhere.
+
+    Examples
+    --------
+    >>> from irislib.datasets.synthetic import render
+    >>> image, eye = render(person=1, shot=1)
+    >>> ArpSdh(rings=6, colour=True).encode(image, eye).shape
+    (1512,)
+    """
+
+    rings: int = 12
+    sectors: int = 18
+    colour: bool = False
+    distance: Distance = "manhattan"
+    scaling: Scaling = "min-max"
+    k: int = 1
+    span: Span = "iris"
+    centre: Centre = "pupil"
+    neighbours: Neighbours = "polar"
+    rounding: Rounding = "half-up"
+    homogeneity_limit: int = WHITE
+    fill: bool | None = None
+    grey: Grey | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                listed = ", ".join(map(repr, choices))
+                raise ParameterError(f"ArpSdh: {name}={value!r} is unknown. Use one of {listed}.")
+        for name, (least, most) in _RANGES.items():
+            value = getattr(self, name)
+            whole = isinstance(value, Integral) and not isinstance(value, bool)
+            if not (whole and least <= value <= most):
+                raise ParameterError(
+                    f"ArpSdh: {name}={value!r} is not allowed. "
+                    f"Use a whole number from {least} to {most}."
+                )
+            object.__setattr__(self, name, int(value))  # NumPy's integers print differently
+
+    def for_dataset(self, data: "Dataset") -> Self:
+        """A copy in which ``fill`` and ``grey`` are settled for this data set."""
+        ubiris = data.profile == "ubiris"
+        return replace(
+            self,
+            fill=ubiris if self.fill is None else self.fill,
+            grey=self.grey or ("red" if ubiris else "luminance"),
+        )
+
+    def profile(self, data: "Dataset") -> str:
+        """The paper's segmentation on the paper's data sets, and "auto" elsewhere."""
+        return data.profile if data.profile in ("ubiris", "upol") else "auto"
+
+    @property
+    def encoding(self) -> "ArpSdh":
+        """This method without its matching parameters: equal encodings give equal templates."""
+        return replace(self, distance="manhattan", scaling="none", k=1)
+
+    def annulus(self, eye: Eye) -> Annulus:
+        """The region that the rings divide."""
+        x, y, _ = eye.pupil if self.centre == "pupil" else eye.limbus
+        return Annulus(x, y, eye.pupil.radius if self.span == "iris" else 0.0, eye.limbus.radius)
+
+    def channels(self, image: Image) -> list[Image]:
+        """The one grey or three colour planes that are described, after any highlight filling."""
+        if self.colour and image.ndim == 2:
+            raise ParameterError("ArpSdh: colour=True, but an image is grey. Use colour=False.")
+        if not self.colour:
+            image = red_channel(image) if self.grey == "red" else luminance(image)
+        if self.fill:
+            image = segmentation.fill_highlights(image)
+        return list(np.moveaxis(np.atleast_3d(image), 2, 0))
+
+    def pairs(self, image: Image, eye: Eye) -> list[Pairs]:
+        """Each channel's pixels along the polar walk, paired with their neighbours' mean."""
+        walk = polar_walk(self.annulus(eye))
+        planes = self.channels(image)
+        return [pair_up(plane, walk, self.neighbours, self.rounding) for plane in planes]
+
+    def encode(self, image: Image, eye: Eye) -> Floats:
+        """The feature vector: float32, ``(rings - 2, sectors, channels, 7)`` flattened."""
+        return self._describe(self.pairs(image, eye))
+
+    @staticmethod
+    def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
+        """`encode` for several variants, walking once for all that differ only in partition."""
+        readings = [
+            replace(method.encoding, rings=3, sectors=1, homogeneity_limit=WHITE)
+            for method in methods
+        ]
+        pairs = {reading: reading.pairs(image, eye) for reading in set(readings)}
+        return [m._describe(pairs[reading]) for m, reading in zip(methods, readings, strict=True)]
+
+    def enrol(
+        self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | NDArray[np.str_]
+    ) -> NearestNeighbour:
+        """Fit the scaling on these templates, and keep each as an entry."""
+        return NearestNeighbour.fit(templates, labels, self.distance, self.scaling, self.k)
+
+    def _describe(self, channels: list[Pairs]) -> Floats:
+        statistics = [
+            sector_statistics(pairs, self.rings, self.sectors, self.homogeneity_limit)
+            for pairs in channels
+        ]
+        return np.stack(statistics, axis=2, dtype=np.float32).ravel()

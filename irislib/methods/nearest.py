@@ -1,0 +1,119 @@
+"""Nearest-neighbour matching of feature vectors, scaled as the gallery dictates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irislib.arrays import Floats
+from irislib.jit import compiled
+
+Distance = Literal["manhattan", "euclidean"]
+Scaling = Literal["min-max", "z-score", "none"]
+
+# A tile of the gallery and the running sums of a batch of probes fit the fastest cache together.
+_TILE = 128
+_BATCH = 32
+_UNROLL = 12
+
+
+@dataclass(frozen=True, eq=False)
+class NearestNeighbour:
+    """A model with one entry for each enrolled vector. Make one with `NearestNeighbour.fit`."""
+
+    labels: NDArray[np.str_]
+    offset: Floats
+    gain: Floats
+    tiles: Floats
+    """The scaled gallery, as (tiles, features, entries in a tile), padded with zeros."""
+    distance: Distance
+    k: int
+
+    @classmethod
+    def fit(
+        cls,
+        vectors: Sequence[Floats] | Floats,
+        labels: Sequence[str] | NDArray[np.str_],
+        distance: Distance = "manhattan",
+        scaling: Scaling = "min-max",
+        k: int = 1,
+    ) -> "NearestNeighbour":
+        """Learn each feature's scale from these vectors alone, and enrol them."""
+        gallery = np.asarray(vectors, np.float32)
+        if scaling == "min-max":
+            offset = gallery.min(axis=0)
+            spread = gallery.max(axis=0) - offset
+        elif scaling == "z-score":
+            offset = gallery.mean(axis=0, dtype=np.float64).astype(np.float32)
+            spread = (gallery - offset).std(axis=0)
+        else:
+            offset, spread = np.zeros_like(gallery[0]), np.ones_like(gallery[0])
+        gain = 1 / np.where(spread > 0, spread, np.float32(1))
+        tiles = _tile(gallery, offset, gain)
+        return cls(np.asarray(labels, np.str_), offset, gain, tiles, distance, k)
+
+    def scale(self, vectors: Sequence[Floats] | Floats) -> Floats:
+        """Put vectors on the gallery's scale. A probe may fall outside the gallery's range."""
+        scaled: Floats = np.asarray(vectors, np.float32).reshape(len(vectors), len(self.gain))
+        return (scaled - self.offset) * self.gain
+
+    def distances(self, probes: Sequence[Floats] | Floats) -> Floats:
+        """Distances from each probe to each entry, (probes, entries); smaller is more alike.
+
+        With ``k`` above 1, the k nearest entries vote. Entries of outvoted classes are moved just
+        behind the winner's nearest, so the smallest distance always names the prediction.
+        """
+        scaled = np.pad(self.scale(probes), ((0, 0), (0, -len(self.gain) % _UNROLL)))
+        euclidean = self.distance == "euclidean"
+        sums = _sum_gaps(scaled, self.tiles, euclidean)[:, : len(self.labels)]
+        distances = np.sqrt(sums) if euclidean else sums
+        return distances if self.k == 1 else self._vote(distances)
+
+    def _vote(self, distances: Floats) -> Floats:
+        names, classes = np.unique(self.labels, return_inverse=True)
+        voters = classes[np.argsort(distances, axis=1, kind="stable")[:, : self.k]]
+        votes = np.zeros((len(distances), len(names)), int)
+        np.add.at(votes, (np.arange(len(distances))[:, None], voters), 1)
+        elected = (votes == votes.max(axis=1, keepdims=True))[:, classes]
+        best = distances.min(axis=1, keepdims=True, where=elected, initial=np.inf)
+        return np.where(elected, distances, np.maximum(distances, np.nextafter(best, np.inf)))
+
+
+@compiled
+def _tile(gallery: Floats, offset: Floats, gain: Floats) -> Floats:
+    entries, features = gallery.shape
+    tiles = np.zeros((-(-entries // _TILE), features + -features % _UNROLL, _TILE), np.float32)
+    for t in range(len(tiles)):
+        block = gallery[t * _TILE : (t + 1) * _TILE]
+        for f in range(features):
+            for e in range(len(block)):
+                tiles[t, f, e] = (block[e, f] - offset[f]) * gain[f]
+    return tiles
+
+
+@compiled
+def _sum_gaps(probes: Floats, tiles: Floats, squared: bool) -> Floats:
+    """Sum the absolute or squared gaps.
+
+    The vector lanes run across entries, not features. Every pair is therefore summed in the same
+    order on every processor, and equal entries tie exactly.
+    """
+    sums = np.empty((len(probes), len(tiles) * _TILE), np.float32)
+    for t in range(len(tiles)):
+        for start in range(0, len(probes), _BATCH):
+            batch = probes[start : start + _BATCH]
+            running = np.zeros((len(batch), _TILE), np.float32)
+            for f in range(0, tiles.shape[1], _UNROLL):
+                entries = tiles[t, f : f + _UNROLL].reshape(-1)
+                for p in range(len(batch)):
+                    probe, row = batch[p, f : f + _UNROLL], running[p]
+                    for e in range(_TILE):
+                        total = row[e]
+                        for u in range(_UNROLL):
+                            gap = entries[u * _TILE + e] - probe[u]
+                            total += gap * gap if squared else abs(gap)
+                        row[e] = total
+            sums[start : start + _BATCH, t * _TILE : (t + 1) * _TILE] = running
+    return sums
