@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 UNANSWERED = "Not answered yet: replace the ... above, and run both cells."
 CORRECT = "Correct."
@@ -12,7 +13,7 @@ WRONG = "Not quite."
 
 def check(
     answer: object,
-    expected: Callable[[Any], object] | object,
+    expected: Callable[[Any], ArrayLike] | ArrayLike,
     hint: str = "",
     *,
     tolerance: float = 1e-6,

@@ -27,7 +27,7 @@ SAMPLES = tuple(
 )
 """The (person, session, shot) of every image in the data set named ``synthetic``."""
 
-_Points = NDArray[np.complex64]
+_Points = NDArray[np.complexfloating]
 _SMALLEST, _LARGEST = 32, 4096
 _SKINS = np.array([(232, 182, 160), (216, 164, 132), (188, 136, 102), (158, 110, 82)], np.float32)
 
@@ -202,12 +202,12 @@ def _skin(who: _Person, across: Floats, above: Floats, below: Floats, grain: Flo
     pouch = 0.1 * _band(below, 0.16, 0.05) + 0.08 * _band(below, 0.6, 0.16)
     shade = (1 - lash_line) * (1 - fade * (crease + pouch) + 0.022 * grain)
     wet_rim = fade * _band(below, 0.03, 0.08)
-    return (who.skin[:, None, None] + _rgb(4, -16, -4) * wet_rim) * shade
+    return np.asarray((who.skin[:, None, None] + _rgb(4, -16, -4) * wet_rim) * shade)
 
 
 def _band(position: Floats, middle: float, width: float) -> Floats:
     """A bell curve, cut off before its tail reaches the slow subnormal floats."""
-    return np.exp(-np.minimum(((position - middle) / width) ** 2, 16))
+    return np.asarray(np.exp(-np.minimum(((position - middle) / width) ** 2, 16)))
 
 
 def _glint(points: _Points, rng: np.random.Generator, session: int) -> Floats:

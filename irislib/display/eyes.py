@@ -69,7 +69,7 @@ def draw_circle(ax: Axes, circle: Circle, colour: str, linestyle: str = "-") -> 
 
 def tint(where: Mask, colour: str = MASKED) -> Floats:
     """An RGBA layer for ``imshow``: translucent colour where True, clear elsewhere."""
-    return where[..., None] * np.array(to_rgba(colour, 0.65), np.float32)
+    return np.where(where[..., None], to_rgba(colour, 0.65), 0).astype(np.float32)
 
 
 def contact_sheet(

@@ -1,0 +1,189 @@
+"""Class templates of means and spreads (the run-length paper's eq. 11), matched by its eq. 12."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from irislib.arrays import Floats, Integers, Mask
+from irislib.jit import compiled
+from irislib.methods.run_length_strip import CORNERS, NOISY_BLOCK, block_weights
+
+Spread = Literal["class", "pooled"]
+Labels = NDArray[np.str_]
+
+TEMPLATE_SHAPE = (17, len(CORNERS))
+"""Row 0 holds each block's share of noisy pixels, and row k its feature k."""
+
+OUTLIER = 2.3
+"""Values further than this many σ from their class's mean are left out of its template."""
+
+FLOOR = 0.1
+"""The least σ, as a share of the feature's usual spread within a class."""
+
+MU_CHOICES = (5.0, 10.0, 2.0, 20.0, 0.0)
+"""The values of μ that enrolment tries. Among equals the earliest wins."""
+
+_INNER_FOLDS = 5
+_TUNING_CLASSES = 128  # enough to choose one number, and it keeps enrolment linear in the gallery
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTemplates:
+    """One entry for each class. Every method takes templates as `RunLength.encode` makes them.
+
+    Attributes
+    ----------
+    labels : (classes,)
+    features
+        The rows of a template that are compared.
+    means, spreads : float32, (classes, features, blocks)
+    alpha : (classes, blocks)
+        The mean share of noisy pixels in the class's samples.
+    mu
+        The steepness of the block weights.
+    """
+
+    labels: Labels
+    features: tuple[int, ...]
+    means: Floats
+    spreads: Floats
+    alpha: Floats
+    mu: float
+
+    @classmethod
+    def fit(
+        cls,
+        templates: ArrayLike,
+        labels: ArrayLike,
+        features: tuple[int, ...],
+        spread: Spread,
+        mu: float | None,
+        floor: float = FLOOR,
+    ) -> Self:
+        """Build the templates. With ``mu=None``, choose μ by cross-validation on these samples."""
+        samples, names = np.asarray(templates, np.float32), np.asarray(labels, np.str_)
+        classes, labels_seen = pd.factorize(names)
+        if mu is None:
+            few = classes < _TUNING_CLASSES
+            mu = _choose_mu(samples[few], names[few], features, spread, floor)
+        alpha, values = samples[:, 0], samples[:, features]
+        means, squares, counts = _moments(values, alpha, classes)
+        spreads = _spreads(values, squares, counts, spread, floor)
+        class_alpha = np.zeros((len(labels_seen), alpha.shape[1]))
+        np.add.at(class_alpha, classes, alpha)
+        class_alpha /= np.bincount(classes)[:, None]
+        return cls(np.asarray(labels_seen, np.str_), features, means, spreads, class_alpha, mu)
+
+    def distances(self, templates: ArrayLike) -> Floats:
+        """Eq. 12 as (probes, classes): the weighted mean of abs(feature − class mean) / σ.
+
+        A block's weight is the product of its weights in the probe and in the class. If that leaves
+        no block at all, every block counts alike.
+        """
+        probes = np.asarray(templates, np.float32).reshape(-1, *TEMPLATE_SHAPE)
+        return _weighted_manhattan(
+            np.ascontiguousarray(probes[:, self.features]),
+            block_weights(probes[:, 0].astype(np.float64), self.mu),
+            self.means,
+            self.spreads,
+            block_weights(self.alpha, self.mu),
+        )
+
+    def only(self, feature: int) -> Self:
+        """The same templates, compared by one of their features."""
+        row = [self.features.index(feature)]
+        means, spreads = (np.ascontiguousarray(part[:, row]) for part in (self.means, self.spreads))
+        return replace(self, features=(feature,), means=means, spreads=spreads)
+
+
+def inner_folds(labels: Labels) -> Iterator[Mask]:
+    """True on the probes of each fold: each class's k-th sample, if the class has another."""
+    members = pd.Series(labels).groupby(labels)
+    position, size = members.cumcount().to_numpy(), members.transform("size").to_numpy()
+    for fold in range(_INNER_FOLDS):
+        probes = (position % _INNER_FOLDS == fold) & (size > 1)
+        if probes.any():
+            yield probes
+
+
+def identified(distances: Floats, genuine: Mask) -> Mask:
+    """True for each probe whose own class is strictly the nearest, so that a tie is a miss."""
+    own = np.where(genuine, distances, np.inf).min(axis=1)
+    return np.asarray(own < np.where(genuine, np.inf, distances).min(axis=1))
+
+
+def _choose_mu(
+    samples: Floats, labels: Labels, features: tuple[int, ...], spread: Spread, floor: float
+) -> float:
+    hits = np.zeros(len(MU_CHOICES), np.int64)
+    for probes in inner_folds(labels):
+        model = ClassTemplates.fit(samples[~probes], labels[~probes], features, spread, 0.0, floor)
+        genuine = labels[probes, None] == model.labels
+        for index, mu in enumerate(MU_CHOICES):
+            hits[index] += identified(
+                replace(model, mu=mu).distances(samples[probes]), genuine
+            ).sum()
+    return MU_CHOICES[hits.argmax()]
+
+
+def _moments(values: Floats, alpha: Floats, classes: Integers) -> tuple[Floats, Floats, Floats]:
+    """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
+    shape = (classes.max() + 1, *values.shape[1:])
+    means, squares, counts = (np.empty(shape, np.float32) for _ in range(3))
+    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
+    for index, rows in enumerate(members):
+        own = values[rows].astype(np.float64)
+        kept = alpha[rows, None] < NOISY_BLOCK
+        seen = kept.any(axis=0)
+        kept = kept | ~seen  # a block that no sample shows has weight 0, but needs a finite mean
+        for _ in range(2):
+            count = kept.sum(axis=0)
+            mean = (own * kept).sum(axis=0) / count
+            square = ((own - mean) ** 2 * kept).sum(axis=0)
+            kept = kept & (np.abs(own - mean) <= OUTLIER * np.sqrt(square / count))
+        means[index], squares[index], counts[index] = mean, square * seen, count * seen
+    return means, squares, counts
+
+
+def _spreads(
+    values: Floats, squares: Floats, counts: Floats, spread: Spread, floor: float
+) -> Floats:
+    """σ for every class, feature and block: always positive, and never from a lone sample."""
+    total, freedom = squares.sum(axis=0), np.maximum(counts - 1, 0).sum(axis=0)
+    usual = total.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
+    # Where nothing varies within a class, the variation between classes sets the scale.
+    usual = np.where(usual > 0, usual, values.var(axis=0, dtype=np.float64).mean(axis=1))
+    usual = np.where(usual > 0, usual, 1)[:, None]
+    # The usual variance counts as one more observation, for the blocks that lids mostly hide.
+    variance = np.broadcast_to((total + usual) / (freedom + 1), squares.shape)
+    if spread == "class":
+        variance = np.where(counts > 1, squares / np.maximum(counts, 1), variance)
+    return np.ascontiguousarray(np.sqrt(np.maximum(variance, floor**2 * usual)), np.float32)
+
+
+@compiled
+def _weighted_manhattan(
+    probes: Floats, probe_weights: Floats, means: Floats, spreads: Floats, class_weights: Floats
+) -> Floats:
+    features, blocks = means.shape[1:]
+    distances = np.empty((len(probes), len(means)))
+    terms = np.empty(blocks, np.float32)
+    for entry in range(len(means)):
+        mean, scale = means[entry], np.float32(1) / spreads[entry]
+        for probe in range(len(probes)):
+            terms[:] = 0
+            for feature in range(features):
+                for block in range(blocks):
+                    gap = probes[probe, feature, block] - mean[feature, block]
+                    terms[block] += abs(gap) * scale[feature, block]
+            weighted = total = 0.0
+            for block in range(blocks):
+                weight = probe_weights[probe, block] * class_weights[entry, block]
+                weighted += weight * terms[block]
+                total += weight
+            distances[probe, entry] = (weighted / total if total > 0 else terms.mean()) / features
+    return distances
