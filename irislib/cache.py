@@ -1,0 +1,109 @@
+"""The disk cache of segmentations and templates.
+
+One file holds one entry, behind a checksum, and appears by an atomic rename. So processes can
+share a cache without locks, and whatever a crash or a bad disk leaves behind reads as a miss.
+"""
+
+import dataclasses
+import hashlib
+import os
+import pickle
+import shutil
+import time
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+from irislib import source
+from irislib.files import atomic_write
+from irislib.paths import cache_folder
+
+KEEP_UNUSED_SECONDS = 14 * 24 * 3600
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def describe(value: object) -> str | None:
+    """Text that pins down a parameter or one of irislib's methods, for use in a key.
+
+    None for anything whose behaviour the source fingerprint does not cover: a class or subclass
+    from outside irislib, one whose ``encode`` was replaced, or a parameter that is not plain data.
+    """
+    kind = type(value)
+    if value is None or kind in (bool, int, float, str, range):
+        return repr(value)
+    if isinstance(value, tuple):
+        parts = [describe(item) for item in value]
+        return None if None in parts else f"({','.join(map(str, parts))})"
+    if not (
+        dataclasses.is_dataclass(value) and _ours(kind) and _ours(getattr(value, "encode", kind))
+    ):
+        return None
+    encoding = getattr(value, "encoding", value)
+    if type(encoding) is kind:
+        encoding = tuple(getattr(encoding, field.name) for field in dataclasses.fields(value))
+    parameters = describe(encoding)
+    return parameters and f"{kind.__module__}.{kind.__qualname__}:{parameters}"
+
+
+def _ours(definition: object) -> bool:
+    # A function's globals tell where it was written even when functools.wraps has renamed it.
+    module = getattr(definition, "__globals__", {}).get("__name__", definition.__module__)
+    return str(module).startswith("irislib.")
+
+
+class Cache:
+    """The entries made by this version of the code. New ones reach the disk on ``save``."""
+
+    def __init__(self) -> None:
+        self._fingerprint = source.fingerprint()
+        self._folder = cache_folder() / "stages" / str(self._fingerprint)
+        self._unsaved: dict[str, bytes] = {}
+
+    def get(self, key: str) -> dict[str, object]:
+        """The values stored under a key; none if the entry is absent or damaged."""
+        if self._fingerprint is None:
+            return {}
+        try:
+            entry = self._path(key).read_bytes()
+        except OSError:
+            return {}
+        checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+        return dict(pickle.loads(payload)) if checksum == self._checksum(key, payload) else {}
+
+    def put(self, key: str, values: dict[str, object]) -> None:
+        """Note an entry for the next ``save``."""
+        if self._fingerprint is not None:
+            self._unsaved[key] = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+
+    def save(self) -> None:
+        """Write the new entries, unless the source was edited while they were computed."""
+        unsaved, self._unsaved = self._unsaved, {}
+        if not unsaved or source.fingerprint() is None:
+            return
+        try:
+            # Templates are biometric data, so only their owner may list or read them.
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            for key, payload in unsaved.items():
+                atomic_write(self._path(key), self._checksum(key, payload) + payload)
+        except OSError as error:
+            warnings.warn(
+                f"Cannot write to the cache in {cache_folder()} ({error.strerror}), so this work "
+                "will be repeated next time. Set IRISLIB_CACHE to a folder with room to write.",
+                stacklevel=1,
+            )
+
+    def prune(self) -> None:
+        """Mark this version's entries as in use, and delete those of long unused versions."""
+        with suppress(OSError):
+            os.utime(self._folder)
+        for folder in self._folder.parent.glob("[0-9a-f]" * 32):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > KEEP_UNUSED_SECONDS:
+                    shutil.rmtree(folder)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / hashlib.sha256(key.encode()).hexdigest()[:40]
+
+    def _checksum(self, key: str, payload: bytes) -> bytes:
+        return hashlib.sha256(f"{self._fingerprint}\n{key}\n".encode() + payload).digest()

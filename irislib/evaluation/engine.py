@@ -1,0 +1,247 @@
+"""Run methods under a protocol."""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from irislib import parallel
+from irislib.arrays import Floats, Integers
+from irislib.datasets import Dataset
+from irislib.errors import ParameterError
+from irislib.evaluation.protocols import Fold, split
+from irislib.evaluation.result import Result
+from irislib.evaluation.scores import Scores
+from irislib.evaluation.search import Index
+from irislib.methods.base import Method, Template, bind
+from irislib.stages import encode_all
+
+EXACT_PAIRS = 4_000_000
+"""Up to this many comparisons every distance is kept; past it they are rounded, against us."""
+
+CANDIDATES = 5
+_PROBES_PER_TASK = 400
+
+
+def evaluate(data: Dataset, method: Method, protocol: str = "kfold") -> Result:
+    """Segment, encode, enrol and probe.
+
+    Parameters
+    ----------
+    data
+        From ``load_dataset``.
+    method
+        Anything with ``encode`` and ``enrol``.
+    protocol
+        ``"kfold"``, ``"cross-session"`` or ``"resubstitution"``; see ``protocols.split``.
+
+    Examples
+    --------
+    >>> import irislib
+    >>> result = irislib.evaluate(irislib.load_dataset("synthetic"), irislib.IrisCode())
+    >>> list(result.predictions)
+    ['id', 'label', 'predicted', 'distance']
+    """
+    return evaluate_many(data, [method], protocol)[0]
+
+
+def evaluate_many(
+    data: Dataset, methods: Iterable[Method], protocol: str = "kfold"
+) -> list[Result]:
+    """Evaluate several methods, decoding and segmenting each image once for them all."""
+    if not isinstance(data, Dataset):
+        raise ParameterError(f"data is a {type(data).__name__}: pass load_dataset(name_or_path).")
+    needed = _members(split(data, protocol, digests=[]))
+    encoded = encode_all(data.subset(needed), methods)
+    if not encoded:
+        return []
+    digests = np.full(len(data.samples), "", object)
+    digests[needed] = encoded[0].digests
+    runs = [
+        _Run(
+            each.method,
+            dict(zip(needed, each.templates, strict=True)),
+            each.failures.set_axis(needed[each.failures.index]),
+        )
+        for each in encoded
+    ]
+    return _evaluate(data, runs, protocol, split(data, protocol, list(digests)))
+
+
+def evaluate_templates(
+    data: Dataset,
+    method: Method,
+    templates: Sequence[Template | None],
+    protocol: str = "kfold",
+    *,
+    folds: Sequence[Fold] | None = None,
+) -> Result:
+    """Run a protocol on ready templates, for controls and parameter searches.
+
+    Parameters
+    ----------
+    templates
+        One for each row of ``data.samples``, or None for a failure.
+    folds
+        Galleries and probes of your own, in place of the protocol's. Each image may be probed once.
+    """
+    if len(templates) != len(data.samples):
+        raise ParameterError(
+            f"templates has {len(templates)} items: give one, or None, for each of "
+            f"the {len(data.samples)} samples."
+        )
+    folds = split(data, protocol) if folds is None else folds
+    probes = [position for fold in folds for position in fold.probes]
+    if not probes or len(set(probes)) < len(probes):
+        raise ParameterError("folds must probe at least one image, and none of them twice.")
+    failed = [position for position in _members(folds) if templates[position] is None]
+    failures = data.samples.iloc[failed][["id", "label"]].assign(reason="no template")
+    run = _Run(bind(method, data), dict(enumerate(templates)), failures)
+    return _evaluate(data, [run], protocol, folds)[0]
+
+
+class _Run(NamedTuple):
+    method: Method
+    templates: dict[int, Template | None]
+    failures: pd.DataFrame
+
+
+class _Images(NamedTuple):
+    """The acquired images among some positions of a data set."""
+
+    positions: Integers
+    labels: list[str]
+    templates: list[Template]
+
+
+class _Task(NamedTuple):
+    method: Method
+    gallery: _Images
+    probes: _Images
+    strangers: _Images
+    exact: bool
+
+
+class _Found(NamedTuple):
+    probes: list[pd.DataFrame]
+    candidates: list[pd.DataFrame]
+    genuine: Scores
+    impostor: Scores
+    strangers: list[Floats]
+
+
+def _members(folds: Sequence[Fold]) -> Integers:
+    return np.unique(np.concatenate([part for fold in folds for part in fold])).astype(np.intp)
+
+
+def _evaluate(
+    data: Dataset, runs: list[_Run], protocol: str, folds: Sequence[Fold]
+) -> list[Result]:
+    pairs = sum(len(fold.gallery) * len(fold.probes) for fold in folds)
+    exact = pairs <= EXACT_PAIRS
+    labels = data.samples["label"].tolist()
+    tasks = [[task for fold in folds for task in _tasks(run, fold, labels, exact)] for run in runs]
+    found = parallel.run(
+        _search, [task for own in tasks for task in own], "Comparing", long=pairs > 500_000
+    )
+    probes = data.samples.iloc[np.sort(np.concatenate([fold.probes for fold in folds]))]
+    results = [
+        _result(protocol, probes, run, islice(found, len(own)))
+        for run, own in zip(runs, tasks, strict=True)
+    ]
+    next(found, None)  # lets joblib and the progress bar finish
+    return results
+
+
+def _tasks(run: _Run, fold: Fold, labels: list[str], exact: bool) -> Iterator[_Task]:
+    def acquired(positions: Integers) -> _Images:
+        kept = [at for at in positions.tolist() if run.templates[at] is not None]
+        templates = [run.templates[at] for at in kept]
+        return _Images(np.array(kept, np.intp), [labels[at] for at in kept], templates)
+
+    gallery = acquired(fold.gallery)
+    if gallery.labels:
+        parts = 1 + len(fold.probes) // _PROBES_PER_TASK
+        for probes, strangers in zip(
+            np.array_split(fold.probes, parts), np.array_split(fold.strangers, parts), strict=True
+        ):
+            yield _Task(run.method, gallery, acquired(probes), acquired(strangers), exact)
+
+
+def _search(task: _Task) -> _Found:
+    gallery, probes = task.gallery, task.probes
+    # Folds run side by side, so a method that keeps its fit on itself needs a copy for each.
+    method = copy.deepcopy(task.method)
+    index = Index(method.enrol(list(gallery.templates), list(gallery.labels)))
+    if not set(index.classes) <= set(gallery.labels) or not len(index.classes):
+        raise ParameterError(
+            f"The model of {task.method!r} has no labels, or some that it was not given: "
+            "keep the labels passed to enrol, as text."
+        )
+    entries_are_images = index.labels.tolist() == gallery.labels
+    entries = gallery.positions if entries_are_images else np.full(len(index.labels), -1)
+    rows, candidates = [], []
+    genuine = impostor = Scores.of([])
+    for block in index.blocks(probes.templates, probes.labels):
+        positions = probes.positions[block.rows]
+        rank, classes, distances = index.rank(block, CANDIDATES)
+        mate, to_mate = block.nearest(genuine=True)
+        rival, to_rival = block.nearest(genuine=False)
+        comparable = distances < np.inf
+        columns = {
+            "predicted": np.where(comparable[:, 0], index.classes[classes[:, 0]], ""),
+            "distance": np.where(comparable[:, 0], distances[:, 0], np.nan),
+            "rank": rank,
+            "genuine": to_mate,
+            "impostor": to_rival,
+            "mate": np.where(to_mate < np.inf, entries[mate], -1),
+            "rival": np.where(to_rival < np.inf, entries[rival], -1),
+        }
+        rows.append(pd.DataFrame(columns, positions))
+        row, place = np.nonzero(comparable)
+        listed = {
+            "rank": place + 1,
+            "candidate": index.classes[classes[comparable]],
+            "distance": distances[comparable],
+        }
+        candidates.append(pd.DataFrame(listed, positions[row]))
+        same, different = block.distances[block.genuine], block.distances[~block.genuine]
+        genuine = Scores.pool([genuine, Scores.of(same, None if task.exact else "up")])
+        impostor = Scores.pool([impostor, Scores.of(different, None if task.exact else "down")])
+    strangers = index.blocks(task.strangers.templates, task.strangers.labels)
+    nearest = [block.distances.min(axis=1) for block in strangers]
+    return _Found(rows, candidates, genuine, impostor, nearest)
+
+
+def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Found]) -> Result:
+    unanswered = {"predicted": "", "distance": np.nan, "rank": np.inf}
+    unanswered |= {"genuine": np.inf, "impostor": np.inf, "mate": -1, "rival": -1}
+    rows = [pd.DataFrame(unanswered, samples.index)]
+    candidates = [pd.DataFrame({"rank": 0, "candidate": "", "distance": 0.0}, samples.index[:0])]
+    genuine, impostor = [Scores.of([])], [Scores.of([])]
+    strangers: list[Floats] = [np.empty(0)]
+    for part in found:
+        rows += part.probes
+        candidates += part.candidates
+        strangers += part.strangers
+        genuine.append(part.genuine)
+        impostor.append(part.impostor)
+        if len(impostor) > 16:
+            genuine, impostor = [Scores.pool(genuine)], [Scores.pool(impostor)]
+    answers = pd.concat(rows)
+    probes = samples[["id", "label"]].join(answers[~answers.index.duplicated(keep="last")])
+    probes["acquired"] = ~probes.index.isin(run.failures.index)
+    listed = pd.concat(candidates).sort_index(kind="stable")
+    listed.insert(0, "id", samples["id"].loc[listed.index].to_numpy())
+    return Result(
+        protocol,
+        probes,
+        listed.reset_index(drop=True),
+        Scores.pool(genuine),
+        impostor,
+        np.sort(np.concatenate(strangers)),
+        run.failures,
+    )

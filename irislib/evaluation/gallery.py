@@ -1,0 +1,162 @@
+"""Enrol a data set once, then ask who a new image shows."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from irislib import parallel, segmentation
+from irislib.arrays import Floats, Image
+from irislib.datasets import Dataset
+from irislib.errors import DatasetError, ParameterError
+from irislib.evaluation.metrics import check_rate
+from irislib.evaluation.search import Index
+from irislib.images import read_image
+from irislib.methods.base import Method, Template, profile_of
+from irislib.stages import encode_all
+
+_TAIL = 20
+_SEARCHES_PER_TASK = 64
+
+
+class Candidate(NamedTuple):
+    """An enrolled class, and the distance to its nearest entry."""
+
+    label: str
+    distance: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    """The answer to one search. It is false when there is no match.
+
+    Attributes
+    ----------
+    label
+        The class identified. None if none is within the threshold, or if the best two tie.
+    candidates
+        The classes within the threshold, nearest first.
+    nearest
+        The nearest classes, whatever their distance.
+    """
+
+    label: str | None
+    candidates: tuple[Candidate, ...]
+    nearest: tuple[Candidate, ...]
+
+    def __bool__(self) -> bool:
+        return self.label is not None
+
+    def __repr__(self) -> str:
+        ranked = ", ".join(f"{label} at {distance:.4g}" for label, distance in self.candidates)
+        return (
+            f"match: {ranked}" if self else f"no match (tied: {ranked})" if ranked else "no match"
+        )
+
+
+class Gallery:
+    """Every image of a data set, enrolled for open-set identification.
+
+    Parameters
+    ----------
+    fpir
+        The false-positive identification rate to aim for: the share of strangers who are given
+        somebody's name. It holds for strangers photographed as the gallery was.
+
+    Attributes
+    ----------
+    threshold : float
+        The largest distance that counts as a match. It comes from searching the gallery for its own
+        images with their class set aside, so it tightens as the gallery grows.
+    failures : DataFrame
+        ``id``, ``label`` and ``reason`` for each image that could not be enrolled.
+    """
+
+    def __init__(self, data: Dataset, method: Method, fpir: float = 0.01) -> None:
+        check_rate("fpir", fpir)
+        if not isinstance(data, Dataset):
+            raise ParameterError(
+                f"data is a {type(data).__name__}: pass load_dataset(name_or_path)."
+            )
+        (encoded,) = encode_all(data, [method])
+        self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
+        self._profile = profile_of(self.method, data)
+        files = pd.DataFrame({"label": data.samples["label"], "digest": encoded.digests})
+        files = files.drop(index=self.failures.index).drop_duplicates()
+        classes = files["label"].nunique()
+        if classes < 2:
+            raise DatasetError(
+                f"Fewer than two classes of {data.name} could be enrolled, so no threshold can be "
+                "set: add images that show an open eye."
+            )
+        templates = [encoded.templates[position] for position in files.index]
+        self._index = Index(self.method.enrol(templates, files["label"].tolist()))
+        # A file enrolled under two labels would find itself, which says nothing about strangers.
+        searched = files.drop_duplicates("digest", keep=False)["label"]
+        searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
+        nonmated = self._nonmated([encoded.templates[at] for at in searched.index], list(searched))
+        # Those searches met one class fewer than a real stranger does.
+        self.threshold = open_set_threshold(nonmated, fpir * (classes - 1) / classes)
+
+    def identify(self, image: Image | str | os.PathLike[str], top: int = 5) -> Identification:
+        """Search for the eye in an image or image file, and rank at most ``top`` classes.
+
+        Raises
+        ------
+        SegmentationError
+            If the image shows no usable eye.
+        """
+        if not isinstance(top, int | np.integer) or top < 1:
+            raise ParameterError(f"top is {top!r}: ask for a whole number of candidates, from 1.")
+        pixels = read_image(Path(image)) if isinstance(image, str | os.PathLike) else image
+        template = self.method.encode(pixels, segmentation.segment(pixels, self._profile))
+        (distances,) = self._index.by_class(self._index.distances([template]))
+        order = np.argsort(distances, kind="stable")
+        nearest = [Candidate(self._index.classes[at], float(distances[at])) for at in order[:top]]
+        candidates = [each for each in nearest if each.distance <= self.threshold]
+        clear = candidates and distances[order[0]] < distances[order[1]]
+        label = candidates[0].label if clear else None
+        return Identification(label, tuple(candidates), tuple(nearest))
+
+    def _nonmated(self, templates: list[Template], labels: list[str]) -> Floats:
+        def search(start: int) -> list[Floats]:
+            rows = slice(start, start + _SEARCHES_PER_TASK)
+            blocks = self._index.blocks(templates[rows], labels[rows])
+            return [block.nearest(genuine=False)[1] for block in blocks]
+
+        starts = range(0, len(labels), _SEARCHES_PER_TASK)
+        found = parallel.run(search, starts, "Setting the threshold", long=len(labels) > 1000)
+        return np.concatenate([np.empty(0), *(part for parts in found for part in parts)])
+
+
+def open_set_threshold(nonmated: Floats, fpir: float) -> float:
+    """The distance that a new stranger's search falls within with probability ``fpir``.
+
+    With enough searches it is their quantile. A small gallery has too few to reach so far into the
+    tail, so an exponential tail is fitted to the lowest twenty. The threshold is that fit's
+    prediction bound, which widens as the evidence thins.
+
+    Parameters
+    ----------
+    nonmated
+        The nearest distance in each search for an eye that was not enrolled.
+    """
+    ordered = np.sort(nonmated[np.isfinite(nonmated)])
+    # Two images that are each other's nearest impostor give one observation, not two.
+    distinct = np.unique(ordered)
+    if len(distinct) < 2:
+        raise DatasetError(
+            "The gallery gives fewer than two different impostor distances, so no threshold can "
+            "be set: enrol more images or more classes."
+        )
+    within = int(fpir * (len(ordered) + 1))
+    tail = min(_TAIL, len(distinct) - 1)
+    anchor = distinct[tail]
+    reach = (np.searchsorted(ordered, anchor) + 1) / (len(ordered) + 1)
+    if reach <= fpir:
+        return float(np.nextafter(ordered[within - 1], -np.inf))
+    scale = np.mean(anchor - distinct[:tail])
+    return float(anchor - scale * tail * ((reach / fpir) ** (1 / tail) - 1))

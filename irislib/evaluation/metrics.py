@@ -1,0 +1,130 @@
+"""Error rates and their statistics. Every rate is a fraction from 0 to 1.
+
+Scores are distances. A comparison is accepted when its distance is at or below the threshold, so
+an impostor that ties with a genuine score is accepted with it. A rate with no data is NaN.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import bdtr, ndtri
+
+from irislib.arrays import Floats
+from irislib.errors import ParameterError
+from irislib.evaluation.scores import Scores
+
+
+class McNemar(NamedTuple):
+    """Probes that only the first method got right, those only the second did, and the p-value."""
+
+    only_first: int
+    only_second: int
+    p_value: float
+
+
+def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, float]:
+    """Wilson's score interval for a proportion.
+
+    Examples
+    --------
+    >>> [round(bound, 3) for bound in wilson(9, 10)]
+    [0.596, 0.982]
+    """
+    if not 0 <= successes <= n:
+        raise ParameterError(f"successes is {successes}: give a count from 0 to n, which is {n}.")
+    check_rate("confidence", confidence)
+    z = float(ndtri((1 + confidence) / 2))
+    centre = (successes + z**2 / 2) / (n + z**2)
+    half = z * (successes * (n - successes) / max(n, 1) + z**2 / 4) ** 0.5 / (n + z**2)
+    return float(centre - half) if successes else 0.0, float(
+        centre + half
+    ) if successes < n else 1.0
+
+
+def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
+    """McNemar's exact two-sided test on two methods' outcomes for the same probes."""
+    first, second = np.asarray(first_correct, bool), np.asarray(second_correct, bool)
+    if first.shape != second.shape:
+        raise ParameterError("McNemar's test pairs outcomes: give both methods the same probes.")
+    wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
+    return McNemar(wins, losses, min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))))
+
+
+def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:
+    """``threshold``, ``fmr`` and ``fnmr`` at each finite distance, after a row that rejects all."""
+    thresholds = _thresholds(genuine.values, impostor.values)
+    fmr, fnmr = impostor.share_within(thresholds), 1 - genuine.share_within(thresholds)
+    return pd.DataFrame({"threshold": thresholds, "fmr": fmr, "fnmr": fnmr})
+
+
+def eer(genuine: Scores, impostor: Scores) -> float:
+    """The equal error rate, as FVC2000 defines it.
+
+    That is the mean of FMR and FNMR on the better side of their crossing. Where genuine and
+    impostor scores tie at the crossing, choosing a side would flatter the method, so the two sides
+    are interpolated.
+    """
+    if not (len(genuine) and len(impostor)):
+        return np.nan
+    curve = det(genuine, impostor)
+    fmr, fnmr = np.r_[curve["fmr"], 1.0], np.r_[curve["fnmr"], 0.0]
+    after = int(np.argmax(fmr >= fnmr))
+    sides = slice(after - 1, after + 1)
+    fmr, fnmr = fmr[sides], fnmr[sides]
+    if fmr[1] == fnmr[1] or (fmr[0] != fmr[1] and fnmr[0] != fnmr[1]):
+        return float(np.interp(0, fmr - fnmr, fmr))
+    return float((fmr + fnmr).min() / 2)
+
+
+def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
+    """The lowest false non-match rate of a threshold whose false-match rate is at most ``fmr``."""
+    check_rate("fmr", fmr)
+    thresholds = _thresholds(genuine.values)
+    allowed = thresholds[impostor.share_within(thresholds) <= fmr]
+    return float(1 - genuine.share_within(allowed[-1])) if len(allowed) else np.nan
+
+
+def d_prime(genuine: Scores, impostor: Scores) -> float:
+    """How far impostor distances lie above genuine ones, in pooled standard deviations."""
+    (near, near_variance), (far, far_variance) = genuine.moments(), impostor.moments()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float((far - near) / np.sqrt((near_variance + far_variance) / 2))
+
+
+def open_set(found_at: Floats, nonmated: Floats) -> pd.DataFrame:
+    """``threshold``, ``fpir`` and ``fnir`` of open-set identification.
+
+    Parameters
+    ----------
+    found_at
+        For each search for an enrolled eye, its distance if it came first, and otherwise inf.
+    nonmated
+        For each search for an eye that is not enrolled, the distance to the nearest entry.
+    """
+    thresholds = _thresholds(found_at, nonmated)
+    fpir = Scores.of(nonmated).share_within(thresholds)
+    fnir = 1 - Scores.of(found_at).share_within(thresholds)
+    return pd.DataFrame({"threshold": thresholds, "fpir": fpir, "fnir": fnir})
+
+
+def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
+    """Eqs. 9–12 of the ARP + SDH paper: the weighted share of other classes' probes a class drew.
+
+    With equal classes and no failures it is FRR / (classes − 1). It is not a false-match rate.
+    """
+    sizes = labels.value_counts()
+    false_positives = predicted[predicted != labels].value_counts().reindex(sizes.index).fillna(0)
+    return float((false_positives / (len(labels) - sizes) * sizes / len(labels)).sum(skipna=False))
+
+
+def check_rate(name: str, rate: float) -> None:
+    """Refuse a rate that is not strictly between 0 and 1."""
+    if not (isinstance(rate, float | np.floating) and 0 < rate < 1):
+        raise ParameterError(f"{name} is {rate!r}: give a fraction between 0 and 1, such as 0.01.")
+
+
+def _thresholds(*distances: Floats) -> Floats:
+    values = np.unique(np.concatenate([[-np.inf], *distances]))
+    return values[values < np.inf]

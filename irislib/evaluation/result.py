@@ -1,0 +1,181 @@
+"""The outcome of one method under one protocol, and every metric that follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from irislib.arrays import Floats, Mask
+from irislib.errors import ParameterError
+from irislib.evaluation import metrics
+from irislib.evaluation.scores import Scores
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What ``evaluate`` returns. Rates are fractions from 0 to 1.
+
+    Attributes
+    ----------
+    probes : DataFrame
+        A row for each probe, indexed by its position in the data set.
+
+        - ``id``, ``label``
+        - ``predicted``, ``distance``: the nearest class, or "" and NaN if there is none
+        - ``acquired``: whether the image gave a template
+        - ``rank``: the place of its own class, last among ties; inf if it has none
+        - ``genuine``, ``impostor``: the distance to its own class, and to the nearest other
+        - ``mate``, ``rival``: the positions of those two images; -1 if there is no such image,
+          as when the model's entries are classes
+    candidates : DataFrame
+        The five nearest classes for each probe: ``id``, ``rank``, ``candidate``, ``distance``.
+    genuine, impostor : Scores
+        Every comparison of an acquired probe with an entry of its own class, or of another.
+    strangers : (n,) floats
+        The distance from each acquired stranger to the nearest entry.
+    failures : DataFrame
+        ``id``, ``label`` and ``reason`` for each image of the protocol that gave no template.
+    """
+
+    protocol: str
+    probes: pd.DataFrame
+    candidates: pd.DataFrame
+    genuine: Scores
+    _impostor_parts: list[Scores]
+    strangers: Floats
+    failures: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return (
+            f"Result({self.protocol}: CRR {self.crr:.2%} of {self.n} probes, EER {self.eer:.2%}, "
+            f"failure to acquire {self.failure_to_acquire:.2%})"
+        )
+
+    @cached_property
+    def impostor(self) -> Scores:
+        """Pooled on first use: they are many, and a table of accuracies needs none of them."""
+        self._impostor_parts[:] = [Scores.pool(self._impostor_parts)]
+        return self._impostor_parts[0]
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each probe: ``id``, ``label``, ``predicted``, ``distance``."""
+        return self.probes[["id", "label", "predicted", "distance"]].reset_index(drop=True)
+
+    @property
+    def correct(self) -> Mask:
+        """For each probe, whether its own class came strictly first."""
+        return (self.probes["rank"] == 1).to_numpy()
+
+    @property
+    def n(self) -> int:
+        """The number of probes, failures included."""
+        return len(self.probes)
+
+    @property
+    def hits(self) -> int:
+        """The number of probes recognised."""
+        return int(self.correct.sum())
+
+    @property
+    def crr(self) -> float:
+        """Correct recognition rate, or rank-1 accuracy. A failure counts as a miss."""
+        return self.hits / self.n
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for ``crr``."""
+        return metrics.wilson(self.hits, self.n)
+
+    @property
+    def failure_to_acquire(self) -> float:
+        """The share of probes that gave no template. Verification metrics leave them out."""
+        return float((~self.probes["acquired"]).mean())
+
+    @property
+    def far(self) -> float:
+        """The ARP + SDH paper's FAR (eqs. 9–12), which is not a false-match rate."""
+        return metrics.paper_far(self.probes["label"], self.probes["predicted"])
+
+    @property
+    def frr(self) -> float:
+        """The ARP + SDH paper's FRR (eqs. 13–15), whose weights reduce it to 1 − CRR."""
+        return (self.n - self.hits) / self.n
+
+    @cached_property
+    def eer(self) -> float:
+        """Equal error rate over every comparison of an acquired probe with a model entry."""
+        return metrics.eer(self.genuine, self.impostor)
+
+    @property
+    def d_prime(self) -> float:
+        """The separation of genuine and impostor distances, in standard deviations."""
+        return metrics.d_prime(self.genuine, self.impostor)
+
+    def fnmr_at(self, fmr: float) -> float:
+        """The false non-match rate when the false-match rate may not pass ``fmr``."""
+        return metrics.fnmr_at(self.genuine, self.impostor, fmr)
+
+    def det(self) -> pd.DataFrame:
+        """The detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
+        return metrics.det(self.genuine, self.impostor)
+
+    def cmc(self, ranks: int = 20) -> pd.Series:
+        """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
+        places = pd.RangeIndex(1, ranks + 1, name="rank")
+        return pd.Series(Scores.of(self.probes["rank"]).share_within(places), places, name="cmc")
+
+    def open_set(self) -> pd.DataFrame:
+        """Open-set identification: ``threshold``, ``fpir``, ``fnir``.
+
+        The searches that should find nobody are the protocol's strangers, and each acquired probe
+        with its own class set aside. FNIR counts failures to acquire as misses.
+        """
+        found_at = np.where(self.correct, self.probes["genuine"], np.inf)
+        set_aside = self.probes.loc[self.probes["acquired"], "impostor"]
+        return metrics.open_set(found_at, np.r_[set_aside, self.strangers])
+
+    def fnir_at(self, fpir: float) -> float:
+        """The share of probes missed when at most ``fpir`` of strangers may be identified."""
+        metrics.check_rate("fpir", fpir)
+        curve = self.open_set()
+        return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
+
+    def confusion(self) -> pd.DataFrame:
+        """Counts of true class (rows) against prediction; a last column "" holds any failures."""
+        labels, predicted = self.probes["label"], self.probes["predicted"]
+        classes = list(dict.fromkeys([*labels, *predicted[predicted != ""]]))
+        columns = classes + [""] * bool((predicted == "").any())
+        return pd.crosstab(labels, predicted).reindex(index=classes, columns=columns, fill_value=0)
+
+    def mcnemar(self, other: Result) -> metrics.McNemar:
+        """Test whether this method and another differ in rank-1 accuracy on the same probes."""
+        if self.probes["id"].tolist() != other.probes["id"].tolist():
+            raise ParameterError(
+                "McNemar's test pairs probes: evaluate both methods on one data set and protocol."
+            )
+        return metrics.mcnemar(self.correct, other.correct)
+
+
+def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
+    """The headline metrics of named results, a row for each. Rates are in per cent."""
+    rows = {
+        name: {
+            "probes": result.n,
+            "rank1": 100 * result.crr,
+            "low": 100 * result.interval[0],
+            "high": 100 * result.interval[1],
+            "eer": 100 * result.eer,
+            "failure_to_acquire": 100 * result.failure_to_acquire,
+            "fnmr_at_fmr_1": 100 * result.fnmr_at(0.01),
+            "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
+            "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
+            "d_prime": result.d_prime,
+        }
+        for name, result in results.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")

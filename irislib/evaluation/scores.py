@@ -1,0 +1,66 @@
+"""Distributions of distances, gathered block by block."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from irislib.arrays import Floats, Integers
+
+SIGNIFICANT_BITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A sparse histogram: ascending distinct distances, and how often each occurred."""
+
+    values: Floats
+    counts: Integers
+
+    @classmethod
+    def of(cls, distances: ArrayLike, rounding: Literal["up", "down"] | None = None) -> Scores:
+        """Count distances exactly, or rounded to 16 significant bits.
+
+        Rounding bounds the histogram's size without knowing the distances' range in advance.
+        """
+        values = np.asarray(distances, np.float64)
+        if rounding:
+            fraction, exponent = np.frexp(values)
+            whole = (np.ceil if rounding == "up" else np.floor)(fraction * 2**SIGNIFICANT_BITS)
+            values = np.ldexp(whole, exponent - SIGNIFICANT_BITS)
+        return cls(*np.unique(values, return_counts=True))
+
+    @classmethod
+    def pool(cls, parts: Sequence[Scores]) -> Scores:
+        """One histogram from several."""
+        parts = [part for part in parts if len(part.values)] or parts[:1]
+        if len(parts) == 1:
+            return parts[0]
+        values = np.concatenate([part.values for part in parts])
+        counts = np.concatenate([part.counts for part in parts])
+        order = np.argsort(values, kind="stable")  # merges the sorted runs
+        values = values[order]
+        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        return cls(values[starts], np.add.reduceat(counts[order], starts))
+
+    def __len__(self) -> int:
+        return int(self.counts.sum())
+
+    def share_within(self, thresholds: ArrayLike) -> Floats:
+        """The fraction of distances at or below each threshold; NaN if there are none."""
+        cumulative = np.r_[0, np.cumsum(self.counts)]
+        within = cumulative[np.searchsorted(self.values, np.asarray(thresholds), side="right")]
+        return np.asarray(within / (len(self) or np.nan))
+
+    def moments(self) -> tuple[float, float]:
+        """Mean and variance of the finite distances."""
+        finite = np.isfinite(self.values)
+        if not finite.any():
+            return np.nan, np.nan
+        values, counts = self.values[finite], self.counts[finite]
+        mean = np.average(values, weights=counts)
+        return float(mean), float(np.average((values - mean) ** 2, weights=counts))
