@@ -1,0 +1,143 @@
+"""What a data set is: a table of labelled image files, with a digest of each."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from irislib.arrays import Mask
+from irislib.errors import DatasetError
+from irislib.files import file_digest
+
+
+class Sample(NamedTuple):
+    """One row of `Dataset.samples`."""
+
+    id: str
+    label: str
+    session: int
+    shot: int
+    path: Path
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Labelled eye images, as `irislib.load_dataset` finds them.
+
+    Attributes
+    ----------
+    name : str
+        Names the set in tables and file names.
+    samples : DataFrame
+        A row for each image: ``id``, ``label``, ``session``, ``shot`` and ``path``, in natural
+        order of label, session and shot. A label names one eye, which is one class.
+    digests : tuple of str
+        The SHA-256 of each image file, aligned with `samples`.
+    known : str or None
+        Which published set this is. None for synthetic eyes and the user's own images.
+    profile : str
+        The segmentation profile of the paper that used this set, and otherwise ``"auto"``.
+    whole : bool
+        Whether this is a known set with all its classes and shots, and so comparable to a paper.
+    verified : bool
+        Whether this is a known set and every file matches the recorded checksum.
+    ignored : tuple of str
+        Files in the set's folder that are not among its images, system litter aside.
+    """
+
+    name: str
+    samples: pd.DataFrame
+    digests: tuple[str, ...]
+    known: str | None = None
+    profile: str = "auto"
+    whole: bool = False
+    verified: bool = False
+    ignored: tuple[str, ...] = field(default=())
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {len(self)} images, {self.samples.label.nunique()} classes>"
+
+    @property
+    def in_kfold(self) -> Mask:
+        """Which images the k-fold uses: shots 1 to 5 of session 1 on UBIRIS, otherwise all."""
+        if self.profile == "ubiris":
+            return np.array((self.samples.session == 1) & (self.samples.shot <= 5), dtype=bool)
+        return np.ones(len(self), dtype=bool)
+
+    @property
+    def checksum(self) -> str:
+        """One SHA-256 over every image's bytes, id, label, session and shot."""
+        rows = self.samples.drop(columns="path").assign(digest=list(self.digests))
+        return hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
+
+    def subset(self, rows: ArrayLike) -> "Dataset":
+        """The images chosen by a boolean mask or by positions. A subset is never `whole`."""
+        chosen = np.asarray(rows)
+        positions = np.arange(len(self))[chosen if chosen.size else slice(0)]
+        return replace(
+            self,
+            samples=self.samples.iloc[positions].reset_index(drop=True),
+            digests=tuple(self.digests[position] for position in positions),
+            whole=False,
+        )
+
+    def identical_files(self) -> list[list[str]]:
+        """The ids of each group of files that have the same bytes."""
+        copies = Counter(self.digests)
+        groups: dict[str, list[str]] = {}
+        for digest, sample_id in zip(self.digests, self.samples.id, strict=True):
+            if copies[digest] > 1:
+                groups.setdefault(digest, []).append(sample_id)
+        return list(groups.values())
+
+
+def natural_key(text: str) -> tuple[list[str | int], str]:
+    """A sort key that puts 2 before 10."""
+    parts = re.split(r"(\d+)", text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
+
+
+def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
+    """Put samples in their natural order and take the digest of each file."""
+    ordered = sorted(
+        samples, key=lambda s: (natural_key(s.label), s.session, s.shot, natural_key(s.id))
+    )
+    with ThreadPoolExecutor(4) as pool:
+        digests = tuple(pool.map(_digest, (sample.path for sample in ordered)))
+    return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests)
+
+
+def require_two_classes(data: Dataset, source: Path, remedy: str) -> Dataset:
+    """Return `data`, unless there is nobody to tell apart."""
+    if data.samples.label.nunique() < 2:
+        raise DatasetError(
+            f"{source} holds a single class ({len(data)} images), and recognition needs at "
+            f"least two. {remedy}"
+        )
+    return data
+
+
+def some(names: Iterable[object], limit: int = 3) -> str:
+    """The first few of many names, for a message."""
+    every = [str(name) for name in names]
+    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
+    return ", ".join(every[:limit]) + rest
+
+
+def _digest(path: Path) -> str:
+    try:
+        return file_digest(path)
+    except OSError:
+        # The file stays in the set, to be named and counted as a failure when it is read.
+        return hashlib.sha256(f"unreadable {path!a}".encode()).hexdigest()

@@ -1,0 +1,139 @@
+"""Find the images under a folder, and label them by their folders or their names."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from pathlib import Path, PurePath
+
+from irislib.datasets.dataset import Sample, natural_key, some
+from irislib.errors import DatasetError, ParameterError
+from irislib.images import SUFFIXES
+
+RUN_MARKER = ".irislib-run"
+"""Marks a run's output, so that its charts are not taken for a class of eyes."""
+
+PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
+
+_LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is one that an operating system or editor leaves behind."""
+    return name.startswith(".") or name.casefold() in _LITTER
+
+
+def as_text(path: PurePath | str) -> str:
+    """A path as the same text under every locale and file system, with forward slashes."""
+    text = os.fsencode(PurePath(path).as_posix()).decode("utf-8", "backslashreplace")
+    return unicodedata.normalize("NFC", text)
+
+
+def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The image files and the other files under `folder`, in natural order."""
+
+    def refuse(error: OSError) -> None:
+        raise DatasetError(
+            f"{error.filename} cannot be listed ({error.strerror}). Check its permissions."
+        )
+
+    files = []
+    for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        parent = Path(here)
+        folders[:] = [name for name in folders if _worth_entering(parent / name, folder)]
+        files += [parent / name for name in names if not is_litter(name)]
+    files.sort(key=lambda path: natural_key(as_text(path)))
+    return (
+        [path for path in files if path.suffix.lower() in SUFFIXES],
+        [path for path in files if path.suffix.lower() not in SUFFIXES],
+    )
+
+
+def short_ids(paths: Sequence[Path]) -> list[str]:
+    """Each path below the deepest folder that holds them all: enclosing folders do not count."""
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [as_text(PurePath(*path.parts[shared:])) for path in paths]
+
+
+def label_by_folder(images: Sequence[Path]) -> list[Sample]:
+    """Make each folder that holds images a class."""
+    ids = short_ids(images)
+    labels = [sample_id.rpartition("/")[0] for sample_id in ids]
+    loose = [path for path, label in zip(images, labels, strict=True) if not label]
+    if 0 < len(loose) < len(images):
+        raise DatasetError(
+            f"{loose[0].parent} has images beside the class folders, in no class: "
+            f"{some(path.name for path in loose)}. Move them, or list the set in a CSV."
+        )
+    return number_shots(
+        Sample(sample_id, label, 1, -1, path)
+        for sample_id, label, path in zip(ids, labels, images, strict=True)
+    )
+
+
+def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list[Sample]:
+    """Take label, session and shot from the named groups of a regular expression."""
+    expression, label_groups = _compile(pattern)
+    names = [as_text(path.relative_to(folder) if "/" in pattern else path.name) for path in images]
+    samples, unmatched = [], []
+    for sample_id, name, path in zip(short_ids(images), names, images, strict=True):
+        match = expression.search(name)
+        groups = {key: text for key, text in match.groupdict().items() if text} if match else {}
+        if label := "/".join(groups[key] for key in label_groups if key in groups):
+            session = whole_number(groups.get("session", "1"), f"{path}: the session")
+            shot = whole_number(groups["shot"], f"{path}: the shot") if "shot" in groups else -1
+            samples.append(Sample(sample_id, label, session, shot, path))
+        else:
+            unmatched.append(name)
+    if unmatched:
+        raise DatasetError(
+            f"The pattern {pattern} does not match {len(unmatched)} of the {len(images)} images "
+            f"in {folder}: {some(unmatched)}. Change the pattern, or list the set in a CSV."
+        )
+    return number_shots(samples)
+
+
+def number_shots(samples: Iterable[Sample]) -> list[Sample]:
+    """Give each sample whose shot is negative its place within its class and session."""
+    seen: Counter[tuple[str, int]] = Counter()
+    numbered = []
+    for sample in sorted(samples, key=lambda sample: natural_key(sample.id)):
+        seen[sample.label, sample.session] += 1
+        place = seen[sample.label, sample.session]
+        numbered.append(sample._replace(shot=place) if sample.shot < 0 else sample)
+    return numbered
+
+
+def whole_number(text: str, what: str) -> int:
+    """Read a session or shot written as ``2``, ``02``, ``2.0``, ``S2`` or ``day 2``."""
+    # Three zeros are left out: 1.000 may be one or a thousand.
+    match = re.fullmatch(r"(?:[^\W\d]+[ -]?)?(\d{1,9})(?:[.,]0{1,2})?", text)
+    if not match:
+        raise DatasetError(f"{what} is {text!r}, not a whole number. Number them 1, 2, 3 …")
+    return int(match[1])
+
+
+def _worth_entering(folder: Path, root: Path) -> bool:
+    if is_litter(folder.name) or os.path.lexists(folder / RUN_MARKER):
+        return False
+    above = (parent.resolve() for parent in folder.parents if parent.is_relative_to(root))
+    return not (folder.is_symlink() and any(p.is_relative_to(folder.resolve()) for p in above))
+
+
+def _compile(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+    try:
+        expression = re.compile(unicodedata.normalize("NFC", pattern), re.IGNORECASE)
+    except re.error as error:
+        raise ParameterError(
+            f"The pattern {pattern} is not a regular expression ({error}). "
+            f"An example: {PATTERN_EXAMPLE}"
+        ) from None
+    label_groups = [name for name in expression.groupindex if name not in ("session", "shot")]
+    if not label_groups:
+        raise ParameterError(
+            f"The pattern {pattern} has no named group for the label. An example: {PATTERN_EXAMPLE}"
+        )
+    return expression, label_groups

@@ -1,0 +1,185 @@
+"""The published data sets: how their files are named, what whole means, and who has them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from irislib import paths
+from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes
+from irislib.datasets.folders import as_text, find_images
+from irislib.errors import DatasetError
+from irislib.files import read_csv
+
+
+@dataclass(frozen=True)
+class KnownSet:
+    """A published data set.
+
+    Attributes
+    ----------
+    naming : str
+        Matches the end of an image's path, without its extension.
+    classes, images
+        What the k-fold of a whole copy has. `images` holds every count that is accepted.
+    subfolder : str
+        Where this set lies in an archive that also holds others with the same file names.
+    """
+
+    name: str
+    credit: str
+    access: str
+    naming: str
+    example: str
+    classes: int
+    images: tuple[int, ...]
+    profile: str = "auto"
+    subfolder: str = ""
+    downloads: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        """Where the set lies on this machine."""
+        return paths.data_folder() / self.name
+
+    @property
+    def how_to_add(self) -> str:
+        """How to get the set by hand."""
+        return f"{self.access}, then run: irislib data add {self.name} ARCHIVE_OR_FOLDER"
+
+    @property
+    def how_to_get(self) -> str:
+        """The easiest way to get the set."""
+        return f"Run: irislib data download {self.name}" if self.downloads else self.how_to_add
+
+    def match(self, path: Path) -> re.Match[str] | None:
+        """The part of `path` that names an image of this set, if it is one."""
+        return re.search(rf"(?<![^/]){self.naming}\.\w+$", as_text(path), re.IGNORECASE)
+
+    def recognise(self, images: Iterable[Path]) -> list[Sample]:
+        """The samples among `images`. Ids hold no file name, since MMU's carry people's names."""
+        samples = []
+        for path in images:
+            if match := self.match(path):
+                parts = match.groupdict()
+                label, shot = str(int(parts["person"])), int(parts["shot"])
+                session = int(parts.get("session", 1))
+                if "side" in parts:
+                    label += "/left" if parts["side"][0] in "lL" else "/right"
+                sample_id = f"{label}/{shot}" if "side" in parts else f"{label}/{session}/{shot}"
+                samples.append(Sample(sample_id, label, session, shot, path))
+        return samples
+
+    def checksums(self) -> dict[str, str]:
+        """The recorded SHA-256 of each image, by id."""
+        table = read_csv(paths.DATA / "checksums" / f"{self.name}.csv", text=("id", "sha256"))
+        return dict(zip(table.id, table.sha256, strict=True))
+
+
+_UBIRIS_GREY = KnownSet(
+    name="ubiris-grey",
+    credit="UBIRIS.v1, H. Proença and L. A. Alexandre, ICIAP 2005",
+    access="Ask the owners for the ZIP and its password at http://iris.di.ubi.pt/ubiris1.html",
+    naming=r"Img_(?P<person>\d+)_(?P<session>[12])_(?P<shot>\d+)",
+    example="Img_1_1_1.jpg",
+    classes=241,
+    images=(1204, 1205),
+    profile="ubiris",
+    subfolder="UBIRIS_200_150_R",
+)
+_SETS = (
+    _UBIRIS_GREY,
+    replace(_UBIRIS_GREY, name="ubiris-colour", subfolder="UBIRIS_200_150"),
+    KnownSet(
+        name="upol",
+        credit="UPOL iris database, M. Dobeš and L. Machala",
+        access="Get the eight ZIP files from https://phoenix.inf.upol.cz/iris/",
+        naming=r"(?P<person>\d+)(?P<side>[LR])_(?P<shot>[1-3])",
+        example="001L_1.png",
+        classes=128,
+        images=(384,),
+        profile="upol",
+        downloads=tuple(
+            f"https://phoenix.inf.upol.cz/iris/download/iris{first}_{first + 7}.zip"
+            for first in range(1, 64, 8)
+        ),
+    ),
+    KnownSet(
+        name="mmu",
+        credit="MMU iris database v1, Multimedia University",
+        access="Ask the owners at http://pesona.mmu.edu.my/~ccteo/",
+        naming=r"(?P<person>\d+)/(?P<side>left|right)/[^/]*(?P<shot>[1-5])",
+        example="1/left/name1.bmp",
+        classes=90,
+        images=(450,),
+        profile="mmu",
+    ),
+    KnownSet(
+        name="casia1",
+        credit="CASIA-Iris V1, Institute of Automation, Chinese Academy of Sciences",
+        access="Register with the Institute of Automation, Chinese Academy of Sciences",
+        naming=r"(?P<person>\d+)_(?P<session>[12])_(?P<shot>[1-4])",
+        example="001_1_1.bmp",
+        classes=108,
+        images=(756,),
+    ),
+)
+KNOWN = {known.name: known for known in _SETS}
+
+
+def known_set(name: str) -> KnownSet:
+    """Look a published set up by name."""
+    if name not in KNOWN:
+        raise DatasetError(f"{name!r} is not a known data set. Choose from {', '.join(KNOWN)}.")
+    return KNOWN[name]
+
+
+def present() -> list[str]:
+    """The names of the known sets that have images on this machine."""
+    return [name for name, known in KNOWN.items() if stored_samples(known)]
+
+
+def stored_samples(known: KnownSet) -> list[Sample]:
+    """The images of a known set that are on this machine."""
+    return known.recognise(find_images(known.folder)[0]) if known.folder.is_dir() else []
+
+
+def load_known(known: KnownSet, folder: Path) -> Dataset:
+    """Load a known set from `folder`, and judge whether it is whole and verified."""
+    images, others = find_images(folder) if folder.is_dir() else ([], [])
+    samples = known.recognise(images)
+    if not samples:
+        raise DatasetError(
+            f"{known.name} is not on this machine: {folder} holds no image named like "
+            f"{known.example}. {known.how_to_get}"
+        )
+    data = _without_spare_copies(assemble(known.name, samples))
+    unused = sorted({*images, *others} - set(data.samples.path))
+    data = replace(data, known=known.name, profile=known.profile)
+    folded = data.samples[data.in_kfold]
+    recorded = known.checksums()
+    return replace(
+        data,
+        whole=folded.label.nunique() == known.classes and len(folded) in known.images,
+        verified=tuple(map(recorded.get, data.samples.id)) == data.digests,
+        ignored=tuple(as_text(path.relative_to(folder)) for path in unused),
+    )
+
+
+def load_stored(name: str) -> Dataset:
+    """Load a known set from the data folder, for recognition."""
+    known = known_set(name)
+    data = load_known(known, known.folder.absolute())
+    return require_two_classes(data, known.folder, known.how_to_get)
+
+
+def _without_spare_copies(data: Dataset) -> Dataset:
+    data = data.subset(~data.samples.assign(digest=list(data.digests)).duplicated(["id", "digest"]))
+    clashes = data.samples[data.samples.duplicated("id", keep=False)]
+    if len(clashes):
+        first, second = clashes.path.iloc[:2]
+        raise DatasetError(
+            f"{first} and {second} differ, yet both are named as image {clashes.id.iloc[0]} of "
+            f"{data.name}. Keep only one version of the set in the folder."
+        )
+    return data

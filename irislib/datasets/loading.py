@@ -1,0 +1,102 @@
+"""Turn a name, a folder or a CSV into a data set."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from irislib import paths
+from irislib.datasets import folders
+from irislib.datasets.dataset import Dataset, assemble, require_two_classes, some
+from irislib.datasets.known import KNOWN, load_stored
+from irislib.datasets.listings import read_listing
+from irislib.datasets.rendered import load_synthetic
+from irislib.errors import DatasetError, ParameterError
+
+NAMES = ("synthetic", *KNOWN)
+
+
+def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = None) -> Dataset:
+    r"""Load a data set by name, from a folder, or from a CSV.
+
+    Parameters
+    ----------
+    name_or_path : str or path
+        One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu`` and ``casia1``;
+        or a folder, in which each subfolder with images, at any depth, is a class; or a CSV with
+        the columns ``path`` and ``label``, and optionally ``session`` and ``shot``.
+    pattern : str, optional
+        For a folder whose file names hold the labels: a regular expression with named groups,
+        such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
+        ``shot`` are numbers, and all the others together are the label. It is sought in each
+        file's name or, if it contains ``/``, in the path below the folder.
+
+    Raises
+    ------
+    DatasetError
+        If there are no images, there is a single class, or the labels are ambiguous.
+
+    Examples
+    --------
+    >>> list(load_dataset("synthetic").samples.columns)
+    ['id', 'label', 'session', 'shot', 'path']
+    """
+    if not isinstance(name_or_path, str | os.PathLike) or name_or_path == "":
+        raise ParameterError(f"The data set is {name_or_path!r}. Give a name, a folder or a CSV.")
+    source = None if name_or_path in NAMES else locate(name_or_path)
+    if source and source.is_dir():
+        return _load_folder(source, pattern)
+    if pattern:
+        raise ParameterError(f"A pattern labels a folder, and {name_or_path} is none. Omit it.")
+    if source:
+        return _load_listing(source)
+    return load_synthetic() if name_or_path == "synthetic" else load_stored(str(name_or_path))
+
+
+def locate(path: str | os.PathLike[str]) -> Path:
+    """The absolute path of the user's own set, from the current folder or the data folder."""
+    given = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on "~eyes")
+    for candidate in (given, paths.data_folder() / given):
+        if os.path.exists(candidate):  # noqa: PTH110 (Path.exists raises on an overlong name)
+            return Path(os.path.normpath(candidate.absolute()))
+    raise DatasetError(
+        f"{path} is neither a folder, a CSV nor the name of a data set. "
+        f"Check the path, or choose from {', '.join(NAMES)}."
+    )
+
+
+def _load_folder(folder: Path, pattern: str | None) -> Dataset:
+    images, others = folders.find_images(folder)
+    ignored = tuple(folders.as_text(path.relative_to(folder)) for path in others)
+    if not images:
+        found = f", only {some(ignored)}" if ignored else ""
+        raise DatasetError(
+            f"{folder} holds no images{found}. Give a folder with BMP, PNG, JPEG or TIFF files; "
+            "unpack archives and convert other formats first."
+        )
+    if pattern:
+        samples = folders.label_by_pattern(images, folder, pattern)
+        remedy = "Check that the pattern's named groups tell the eyes apart."
+    else:
+        samples = folders.label_by_folder(images)
+        remedy = (
+            "Put each eye's images in a folder of their own or, if the file names hold the "
+            f"labels, give a pattern such as {folders.PATTERN_EXAMPLE}"
+        )
+    data = replace(assemble(_own_name(folder.name), samples), ignored=ignored)
+    return require_two_classes(data, folder, remedy)
+
+
+def _load_listing(listing: Path) -> Dataset:
+    if listing.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise DatasetError(
+            f"{listing} is neither a folder nor a CSV. Unpack an archive, save a workbook as "
+            "'CSV UTF-8', or give the folder that holds the images."
+        )
+    data = assemble(_own_name(listing.stem), read_listing(listing))
+    return require_two_classes(data, listing, "Give each eye a label of its own.")
+
+
+def _own_name(stem: str) -> str:
+    """The user's set never takes a known set's name, so it is never compared with a paper."""
+    name = folders.as_text(stem).strip(". ") or "images"
+    return f"own-{name}" if name.casefold() in NAMES else name

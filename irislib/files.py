@@ -1,0 +1,78 @@
+"""Write files that are whole or absent, and tables that are safe to open in a spreadsheet."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+TEXT_COLUMNS = ("id", "label", "predicted")
+
+# A leading apostrophe is guarded too, so that removing the guard is never ambiguous.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
+
+
+def atomic_write(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write a file, and its folders, so that a reader sees the old content or all of the new."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table, without its index, atomically and the same on every platform.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_csv`
+    removes.
+    """
+    guarded = frame.rename(columns=_guard)
+    for column in guarded.select_dtypes(exclude=["number", "bool"]):
+        guarded[column] = guarded[column].astype(object).map(_guard)
+    text = guarded.to_csv(index=False, lineterminator="\n")
+    # Excel reads UTF-8 only after a byte-order mark, which other readers are better without.
+    atomic_write(path, text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
+
+
+def read_csv(path: str | os.PathLike[str], text: Iterable[str] = TEXT_COLUMNS) -> pd.DataFrame:
+    """Read a table that `write_csv` wrote.
+
+    The columns named in `text` stay text (``001``, ``NA``), and their empty cells are ``""``.
+    Elsewhere only an empty cell is missing.
+    """
+    frame = pd.read_csv(
+        path,
+        encoding="utf-8-sig",
+        dtype=dict.fromkeys(text, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    for column in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[column] = frame[column].map(lambda c: unguard(c) if isinstance(c, str) else c)
+    return frame.fillna(dict.fromkeys(frame.columns.intersection(list(text)), "")).rename(
+        columns=unguard
+    )
+
+
+def unguard(cell: str) -> str:
+    """Remove the apostrophe that `write_csv` puts before text that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _guard(cell: object) -> object:
+    text = os.fspath(cell) if isinstance(cell, Path) else cell
+    return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text

@@ -1,0 +1,40 @@
+"""Fixtures that every test may use."""
+
+import functools
+from collections.abc import Callable, Iterator
+
+import matplotlib
+import pytest
+
+from irislib import paths
+from irislib.datasets import KNOWN, Dataset
+from irislib.datasets.known import load_known
+
+matplotlib.use("Agg")
+
+# Read before any test points IRISLIB_DATA elsewhere.
+REAL_DATA = paths.data_folder()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """Keep the tests out of the user's cache. They share one that starts empty."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IRISLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_dataset() -> Callable[[str], Dataset]:
+    """Load a real data set by name, or skip the test if this machine does not have it.
+
+    ``ubiris-colour-sample`` loads as an incomplete copy of ``ubiris-colour``.
+    """
+
+    @functools.cache
+    def load(name: str) -> Dataset:
+        if not (REAL_DATA / name).is_dir():
+            pytest.skip(f"the real images of {name} are not on this machine")
+        return load_known(KNOWN[name.removesuffix("-sample")], REAL_DATA / name)
+
+    return load
