@@ -6,6 +6,7 @@ share a cache without locks, and whatever a crash or a bad disk leaves behind re
 
 import dataclasses
 import hashlib
+import inspect
 import os
 import pickle
 import shutil
@@ -26,7 +27,7 @@ def describe(value: object) -> str | None:
     """Text that pins down a parameter or one of irislib's methods, for use in a key.
 
     None for anything whose behaviour the source fingerprint does not cover: a class or subclass
-    from outside irislib, one whose ``encode`` was replaced, or a parameter that is not plain data.
+    from outside irislib, one with a patched function, or a parameter that is not plain data.
     """
     kind = type(value)
     if value is None or kind in (bool, int, float, str, range):
@@ -34,9 +35,7 @@ def describe(value: object) -> str | None:
     if isinstance(value, tuple):
         parts = [describe(item) for item in value]
         return None if None in parts else f"({','.join(map(str, parts))})"
-    if not (
-        dataclasses.is_dataclass(value) and _ours(kind) and _ours(getattr(value, "encode", kind))
-    ):
+    if not (dataclasses.is_dataclass(value) and _ours(kind)):
         return None
     encoding = getattr(value, "encoding", value)
     if type(encoding) is kind:
@@ -45,10 +44,14 @@ def describe(value: object) -> str | None:
     return parameters and f"{kind.__module__}.{kind.__qualname__}:{parameters}"
 
 
-def _ours(definition: object) -> bool:
+def _ours(kind: type) -> bool:
     # A function's globals tell where it was written even when functools.wraps has renamed it.
-    module = getattr(definition, "__globals__", {}).get("__name__", definition.__module__)
-    return str(module).startswith("irislib.")
+    modules = [kind.__module__] + [
+        member.__globals__.get("__name__", "")
+        for name, member in vars(kind).items()
+        if inspect.isfunction(member) and not name.startswith("__")
+    ]
+    return all(module.startswith("irislib.") for module in modules)
 
 
 class Cache:

@@ -1,0 +1,141 @@
+"""Charts of a method's results. None of them shows an eye."""
+
+from collections.abc import Callable, Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.special import ndtri
+
+from irislib.arrays import Floats
+from irislib.display.explorer import Explorer, choice, explorer, slider
+from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
+from irislib.evaluation import Result
+
+# Line styles repeat what the colours say, for readers who cannot tell them apart.
+LINES = ("-", "--", "-.", ":")
+_DET_TICKS = np.array([0.01, 0.1, 1, 5, 20, 50, 90])
+_DET_FLOOR = 5e-5
+
+
+def plot_cmc(ax: Axes, results: Mapping[str, Result], ranks: int = 10) -> None:
+    """Cumulative match curves: how often the right class is among the nearest few."""
+    for number, (name, result) in enumerate(results.items()):
+        ax.plot(100 * result.cmc(ranks), LINES[number % len(LINES)], label=plain(name))
+    ax.set(xlabel="Rank", ylabel="Probes identified (%)")
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def plot_det(ax: Axes, results: Mapping[str, Result]) -> None:
+    """Detection error trade-offs on normal-deviate axes. A rate of zero lies along the edge."""
+    for number, (name, result) in enumerate(results.items()):
+        # FNMR changes only at genuine scores, so these few points draw the whole staircase.
+        thresholds = np.r_[-np.inf, result.genuine.values[np.isfinite(result.genuine.values)]]
+        fmr = np.r_[result.impostor.share_within(thresholds), 1]
+        fnmr = 1 - result.genuine.share_within(thresholds)
+        x, y = _deviate(fmr), _deviate(np.r_[fnmr, fnmr[-1]])
+        ax.step(x, y, LINES[number % len(LINES)], where="post", label=plain(name))
+    limits = ndtri([_DET_FLOOR * 0.8, 0.95])
+    ax.plot(limits, limits, color=GREY, linewidth=0.5)
+    labels = [f"{tick:g}" for tick in _DET_TICKS]
+    ax.set_xticks(ndtri(_DET_TICKS / 100), labels, fontsize="small")
+    ax.set_yticks(ndtri(_DET_TICKS / 100), labels, fontsize="small")
+    ax.set(xlim=limits, ylim=limits)
+    ax.set(xlabel="False matches, FMR (%)", ylabel="False non-matches, FNMR (%)")
+
+
+def plot_open_set(ax: Axes, results: Mapping[str, Result]) -> None:
+    """Enrolled eyes missed against strangers identified, as the threshold moves."""
+    for number, (name, result) in enumerate(results.items()):
+        curve = 100 * result.open_set()
+        style = LINES[number % len(LINES)]
+        ax.step(curve["fpir"], curve["fnir"], style, where="post", label=plain(name))
+    ax.set(xscale="log", xlim=(0.1, 100), ylim=(-2, 102))
+    ax.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
+    ax.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
+
+
+def plot_histograms(ax: Axes, result: Result) -> None:
+    """Genuine and impostor distances, each as a share of its own comparisons."""
+    edges = np.linspace(*_span(result), 61)
+    for scores, name, colour in (
+        (result.genuine, "Same eye", GENUINE),
+        (result.impostor, "Different eyes", IMPOSTOR),
+    ):
+        counts, _ = np.histogram(scores.values, edges, weights=scores.counts)
+        shares = 100 * counts / max(len(scores), 1)
+        ax.stairs(shares, edges, fill=True, alpha=0.6, color=colour, label=name)
+    ax.set(xlabel="Distance", ylabel="Comparisons (%)")
+
+
+def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
+    """CMC, DET and open-set curves above each method's score histograms."""
+    figure = plt.figure(figsize=(9.5, 5.8), layout="constrained")
+    upper, lower = figure.subfigures(2, 1, height_ratios=(4, 3))
+    curves = upper.subplots(1, 3)
+    plot_cmc(curves[0], results)
+    plot_det(curves[1], results)
+    plot_open_set(curves[2], results)
+    for ax, name in zip(curves, ("Identification", "Verification", "Open set"), strict=True):
+        ax.set_title(name)
+    curves[0].legend(curves[0].lines, [plain(name) for name in results], loc="lower right")
+    (histograms,) = lower.subplots(1, len(results), squeeze=False)
+    for ax, (name, result) in zip(histograms, results.items(), strict=True):
+        plot_histograms(ax, result)
+        ax.set_title(plain(name))
+    lower.legend(*histograms[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.suptitle(plain(title))
+    return figure
+
+
+def threshold_explorer(results: Mapping[str, Result]) -> Explorer:
+    """Slide a threshold across a method's histograms, and watch its point on the DET curve."""
+    views = {name: _threshold_view(name, result) for name, result in results.items()}
+    return explorer(
+        lambda method, threshold: views[method](threshold / 100),
+        method=choice(results),
+        threshold=slider(50, 0, 100, label="threshold (% of range)"),
+    )
+
+
+def _threshold_view(name: str, result: Result) -> Callable[[float], Figure]:
+    low, high = _span(result)
+
+    def draw(position: float) -> Figure:
+        threshold = low + position * (high - low)
+        fmr = result.impostor.share_within([threshold])
+        fnmr = 1 - result.genuine.share_within([threshold])
+        figure = Figure((8.5, 3.4), layout="none")
+        left, right = (
+            figure.add_axes((0.08, 0.15, 0.5, 0.74)),
+            figure.add_axes((0.68, 0.15, 0.3, 0.74)),
+        )
+        plot_histograms(left, result)
+        left.axvline(threshold, color="black")
+        left.legend(loc="upper left")
+        left.set_title(f"Accept at or below {threshold:.3g}")
+        plot_det(right, {name: result})
+        right.plot(_deviate(fmr), _deviate(fnmr), "o", color="black", clip_on=False)
+        right.set_title(f"FMR {fmr[0]:.2%}, FNMR {fnmr[0]:.2%}")
+        return figure
+
+    return draw
+
+
+def _span(result: Result) -> tuple[float, float]:
+    """A range of distances that a few far outliers cannot stretch."""
+    ends = []
+    for scores in (result.genuine, result.impostor):
+        finite = np.isfinite(scores.values)
+        if finite.any():
+            values, below = scores.values[finite], np.cumsum(scores.counts[finite])
+            ends += [values[0], values[np.searchsorted(below, 0.99 * below[-1])]]
+    low, high = min(ends, default=0.0), max(ends, default=0.0)
+    margin = 0.05 * (high - low) or 0.5
+    return float(low - margin), float(high + margin)
+
+
+def _deviate(rates: Floats) -> Floats:
+    return np.asarray(ndtri(np.clip(rates, _DET_FLOOR, 0.95)))
