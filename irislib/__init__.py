@@ -1,6 +1,34 @@
 """Learn, check and extend iris recognition."""
 
 from irislib import source  # noqa: F401  (first, to fingerprint the code before it is loaded)
+from irislib.datasets import Dataset, load_dataset
+from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, evaluate, evaluate_many
+from irislib.images import read_image
+from irislib.methods.arp_sdh import ArpSdh
+from irislib.methods.iris_code import IrisCode
+from irislib.methods.run_length import RunLength
+from irislib.methods.run_length_texture import run_length_features
+from irislib.segmentation import Circle, Eye, quality, segment
 
-__all__ = ["Gallery", "evaluate", "evaluate_many"]
+__all__ = [
+    "ArpSdh",
+    "Circle",
+    "Dataset",
+    "DatasetError",
+    "Eye",
+    "Gallery",
+    "ImageError",
+    "IrisCode",
+    "IrisError",
+    "ParameterError",
+    "RunLength",
+    "SegmentationError",
+    "evaluate",
+    "evaluate_many",
+    "load_dataset",
+    "quality",
+    "read_image",
+    "run_length_features",
+    "segment",
+]

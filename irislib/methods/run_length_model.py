@@ -70,8 +70,8 @@ class ClassTemplates:
         if mu is None:
             few = classes < _TUNING_CLASSES
             mu = _choose_mu(samples[few], names[few], features, spread, floor)
-        alpha, values = samples[:, 0], samples[:, features]
-        means, squares, counts = _moments(values, alpha, classes)
+        alpha, values = samples[:, 0], samples.take(features, axis=1)
+        means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes)
         spreads = _spreads(values, squares, counts, spread, floor)
         class_alpha = np.zeros((len(labels_seen), alpha.shape[1]))
         np.add.at(class_alpha, classes, alpha)
@@ -86,18 +86,18 @@ class ClassTemplates:
         """
         probes = np.asarray(templates, np.float32).reshape(-1, *TEMPLATE_SHAPE)
         return _weighted_manhattan(
-            np.ascontiguousarray(probes[:, self.features]),
+            probes.take(self.features, axis=1),
             block_weights(probes[:, 0].astype(np.float64), self.mu),
             self.means,
             self.spreads,
             block_weights(self.alpha, self.mu),
         )
 
-    def only(self, feature: int) -> Self:
-        """The same templates, compared by one of their features."""
-        row = [self.features.index(feature)]
-        means, spreads = (np.ascontiguousarray(part[:, row]) for part in (self.means, self.spreads))
-        return replace(self, features=(feature,), means=means, spreads=spreads)
+    def only(self, features: tuple[int, ...]) -> Self:
+        """The same templates, compared by some of their features."""
+        rows = [self.features.index(feature) for feature in features]
+        means, spreads = self.means.take(rows, axis=1), self.spreads.take(rows, axis=1)
+        return replace(self, features=features, means=means, spreads=spreads)
 
 
 def inner_folds(labels: Labels) -> Iterator[Mask]:
@@ -130,23 +130,43 @@ def _choose_mu(
     return MU_CHOICES[hits.argmax()]
 
 
-def _moments(values: Floats, alpha: Floats, classes: Integers) -> tuple[Floats, Floats, Floats]:
+@compiled
+def _moments(values: Floats, shown: Mask, classes: Integers) -> tuple[Floats, Floats, Floats]:
     """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
-    shape = (classes.max() + 1, *values.shape[1:])
-    means, squares, counts = (np.empty(shape, np.float32) for _ in range(3))
-    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(np.bincount(classes))[:-1])
-    for index, rows in enumerate(members):
-        own = values[rows].astype(np.float64)
-        kept = alpha[rows, None] < NOISY_BLOCK
-        seen = kept.any(axis=0)
-        kept = kept | ~seen  # a block that no sample shows has weight 0, but needs a finite mean
-        for _ in range(2):
-            count = kept.sum(axis=0)
-            mean = (own * kept).sum(axis=0) / count
-            square = ((own - mean) ** 2 * kept).sum(axis=0)
-            kept = kept & (np.abs(own - mean) <= OUTLIER * np.sqrt(square / count))
-        means[index], squares[index], counts[index] = mean, square * seen, count * seen
+    shape = (classes.max() + 1, values.shape[1], values.shape[2])
+    means, squares = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    counts = np.zeros(shape, np.float32)
+    for index in range(shape[0]):
+        members = np.flatnonzero(classes == index)
+        for block in range(shape[2]):
+            showing = members[shown[members, block]]
+            # A block that no sample shows has weight 0, but still needs a finite mean.
+            rows = showing if len(showing) else members
+            for feature in range(shape[1]):
+                column = values[:, feature, block]
+                mean, square, count = _within(column, rows, 0.0, np.inf)
+                if count - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
+                    reach = OUTLIER * np.sqrt(square / count)
+                    mean, square, count = _within(column, rows, mean, reach)
+                means[index, feature, block] = mean
+                if len(showing):
+                    squares[index, feature, block], counts[index, feature, block] = square, count
     return means, squares, counts
+
+
+@compiled
+def _within(
+    column: Floats, rows: Integers, centre: float, reach: float
+) -> tuple[float, float, int]:
+    """Welford's mean, sum of squares and count, over the values within reach of the centre."""
+    mean, square, count = 0.0, 0.0, 0
+    for row in rows:
+        if abs(column[row] - centre) <= reach:
+            count += 1
+            step = column[row] - mean
+            mean += step / count
+            square += step * (column[row] - mean)
+    return mean, square, count
 
 
 def _spreads(

@@ -15,7 +15,9 @@ NOISY_BLOCK = 0.95
 """A block with this share of noisy pixels, or more, is neglected."""
 
 _CELLS = (4, 20)  # the coarse grid of the local stretch
-_STRETCH = 2.0  # standard deviations from mid-grey to black or white
+# Standard deviations from mid-grey to black or white. With 1, the paper's four levels each take a
+# quarter of normally distributed pixels.
+_STRETCH = 1.0
 _LEAST_CONTRAST = 0.5  # grey levels; a flat patch stays flat
 
 

@@ -78,7 +78,7 @@ def _as_levels(levels: ArrayLike) -> Integers:
 
 @compiled
 def block_features(levels: Integers, corners: Integers, height: int, width: int) -> Floats:
-    """The (blocks, 16) features of the blocks with these (top, left) corners. Nothing is checked."""
+    """The (blocks, 16) features of blocks with these (top, left) corners, which must fit."""
     features = np.zeros((len(corners), 16))
     run_levels = np.empty(height * width + 1, np.int32)
     run_lengths = np.empty(height * width + 1, np.int32)

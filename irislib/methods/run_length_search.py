@@ -1,0 +1,67 @@
+"""The exhaustive search for the best one, two, three and four run-length features."""
+
+from itertools import combinations
+
+import numpy as np
+
+from irislib.arrays import Floats, Integers
+from irislib.jit import compiled
+from irislib.methods.run_length import ALL_FEATURES, RunLength
+from irislib.methods.run_length_model import ClassTemplates, Labels, inner_folds
+
+SIZES = (1, 2, 3, 4)
+SUBSETS = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
+_SIZE = np.array([len(subset) for subset in SUBSETS])
+_MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in SUBSETS])
+
+
+def best_subsets(
+    method: RunLength, templates: Floats, labels: Labels, *, resubstitution: bool = False
+) -> list[tuple[int, ...]]:
+    """The subset of each of the `SIZES` that recognises the most of these samples.
+
+    Subsets are scored by cross-validation among the samples or, with ``resubstitution``, on
+    templates that contain their probes. Among equals, the lowest-numbered features win. The
+    method gives ``spread`` and ``mu``; if ``mu`` is None it is chosen once, on these samples.
+    """
+    mu = method.enrol(templates, labels).mu
+    everything = np.ones(len(labels), np.bool_)
+    folds = [(everything, everything)] if resubstitution else [(~p, p) for p in inner_folds(labels)]
+    hits = np.zeros(len(SUBSETS), np.int64)
+    for gallery, probes in folds:
+        model = ClassTemplates.fit(
+            templates[gallery], labels[gallery], ALL_FEATURES, method.spread, mu
+        )
+        hits += subset_hits(model, templates[probes], labels[probes])
+    return [SUBSETS[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]
+
+
+def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Integers:
+    """How many probes each of the `SUBSETS` recognises, for a model of all 16 features.
+
+    Eq. 12 is a sum over features, so 16 distance matrices serve all 2516 subsets.
+    """
+    distances = np.zeros((len(probes), len(model.labels), 17))  # feature 0 pads the short subsets
+    for feature in ALL_FEATURES:
+        distances[..., feature] = model.only((feature,)).distances(probes)
+    enrolled, own = np.nonzero(labels[:, None] == model.labels)
+    return _count_hits(distances[enrolled], own, _MEMBERS)
+
+
+@compiled
+def _count_hits(distances: Floats, own: Integers, subsets: Integers) -> Integers:
+    hits = np.zeros(len(subsets), np.int64)
+    for probe in range(len(distances)):
+        margins = distances[probe] - distances[probe, own[probe]]
+        margins[own[probe]] = np.inf
+        for index in range(len(subsets)):
+            a, b, c, d = subsets[index]
+            for rival in range(len(margins)):
+                if (
+                    margins[rival, a] + margins[rival, b] + margins[rival, c] + margins[rival, d]
+                    <= 0
+                ):
+                    break
+            else:
+                hits[index] += 1
+    return hits

@@ -1,0 +1,192 @@
+"""The run-length method: its strip, its templates and its search."""
+
+from statistics import fmean, pstdev
+
+import numpy as np
+import pytest
+
+from irislib import RunLength
+from irislib.datasets.synthetic import render
+from irislib.errors import ParameterError
+from irislib.methods.run_length import ALL_FEATURES
+from irislib.methods.run_length_model import identified
+from irislib.methods.run_length_search import SUBSETS, best_subsets, subset_hits
+from irislib.methods.run_length_strip import block_weights, enhance, noise_shares, quantise
+from irislib.methods.run_length_texture import run_length_features
+from irislib.segmentation import Eye
+
+CLEAR = np.ones((56, 362), bool)
+
+
+def gallery(classes=6, each=4, signal=1.0, seed=0):
+    """Templates with no noisy pixels, whose classes differ by `signal` standard deviations."""
+    rng = np.random.default_rng(seed)
+    centres = (signal * rng.standard_normal((classes, 17, 60))).repeat(each, axis=0)
+    templates = (centres + rng.standard_normal(centres.shape)).astype(np.float32)
+    templates[:, 0] = 0
+    return templates, np.arange(classes).repeat(each).astype(str)
+
+
+def test_enhancement_removes_uneven_light():
+    texture = np.random.default_rng(0).normal(100, 10, CLEAR.shape)
+    lit = texture * (1 + 0.4 * np.sin(np.linspace(0, 2 * np.pi, 362))) + 20
+
+    def agreement(local):
+        a, b = (quantise(enhance(strip, CLEAR, local=local), 4) for strip in (texture, lit))
+        return (a == b).mean()
+
+    assert agreement(local=True) > 0.9 > 0.5 > agreement(local=False)
+    shares = np.bincount(quantise(enhance(lit, CLEAR), 4).ravel())[1:] / lit.size
+    assert shares == pytest.approx([0.25] * 4, abs=0.02)
+
+
+def test_noisy_pixels_do_not_steer_the_enhancement():
+    strip = np.random.default_rng(0).normal(100, 10, CLEAR.shape)
+    usable = CLEAR.copy()
+    usable[20:, 50:130] = False
+    with_lid = np.where(usable, strip, 250)
+    np.testing.assert_allclose(enhance(with_lid, usable)[usable], enhance(strip, usable)[usable])
+
+
+def test_quantisation_rounds_and_counts_from_one():
+    assert quantise(np.array([0, 42, 43, 127, 128, 212, 213, 255]), 4).tolist() == [
+        *(1, 1, 2, 2, 3, 3, 4, 4)
+    ]
+
+
+def test_weights_follow_eq_1_and_the_95_per_cent_rule():
+    usable = CLEAR.copy()
+    usable[:19, :20] = False
+    alpha = noise_shares(usable)
+    assert alpha[[0, 1, 20, 21, 2]].tolist() == [380 / 400, 38 / 400, 20 / 400, 2 / 400, 0]
+    weights = block_weights(alpha, 3)
+    assert weights[0] == 0
+    decay = np.exp(-3 * alpha[1:])
+    np.testing.assert_allclose(weights[1:], 1 - (1 - decay) / (1 + decay))
+
+
+def test_a_template_holds_the_features_of_overlapping_blocks():
+    image, eye = render(1, 1)
+    method = RunLength(qstep=6)
+    levels = quantise(method.strip(image, eye)[0], 6)
+    corners = [(top, left) for top in (0, 18, 36) for left in range(0, 343, 18)]
+    expected = [run_length_features(levels[y : y + 20, x : x + 20]) for y, x in corners]
+    np.testing.assert_allclose(method.encode(image, eye)[1:].T, expected, rtol=1e-6)
+    methods = [method, RunLength(), RunLength(enhancement="global")]
+    together = RunLength.encode_together(methods, image, eye)
+    np.testing.assert_array_equal(together, [each.encode(image, eye) for each in methods])
+
+
+def test_distances_follow_eqs_11_and_12():
+    templates, labels = gallery(classes=3, each=6)
+    templates[:, 0] = np.random.default_rng(1).uniform(0, 0.9, (18, 60))
+    probe, templates, labels = templates[0], templates[1:], labels[1:]
+    probe[0, :7] = 0.96
+    distances = RunLength(features=(2, 11), mu=3).enrol(templates, labels).distances([probe])[0]
+    for distance, label in zip(distances, "012", strict=True):
+        own = templates[labels == label].astype(float)
+        terms, weights = [], []
+        for block in range(7, 60):
+            alphas = np.array([probe[0, block], fmean(own[:, 0, block])])
+            for feature in (2, 11):
+                values = own[:, feature, block].tolist()
+                terms.append(abs(probe[feature, block] - fmean(values)) / pstdev(values))
+                weights.append(np.prod(1 - np.tanh(3 * alphas / 2)))
+        assert distance == pytest.approx(fmean(terms, weights), rel=1e-5)
+
+
+@pytest.mark.parametrize(("each", "excluded"), [(6, False), (7, True)])
+def test_the_outlier_rule_needs_seven_samples(each, excluded):
+    templates, labels = gallery(classes=2, each=each)
+    templates[0, 1, 0] = 1000
+    model = RunLength(features=[1], mu=0).enrol(templates, labels)
+    kept = templates[int(excluded) : each, 1, 0]
+    assert model.means[0, 0, 0] == pytest.approx(kept.mean(), rel=1e-5)
+    assert model.spreads[0, 0, 0] == pytest.approx(kept.std(), rel=1e-5)
+
+
+def test_a_neglected_block_stays_out_of_its_template():
+    templates, labels = gallery()
+    templates[0, :, 5] = 1000
+    templates[0, 0, 5] = 1
+    model = RunLength(features=[1], mu=0).enrol(templates, labels)
+    assert model.means[0, 0, 5] == pytest.approx(templates[1:4, 1, 5].mean())
+
+
+def test_pooled_spread_estimates_the_variation_within_classes():
+    model = RunLength(spread="pooled", mu=0).enrol(*gallery(classes=200, each=2, signal=5))
+    assert model.spreads.mean() == pytest.approx(1, abs=0.02)
+    assert (model.spreads == model.spreads[0]).all()
+
+
+@pytest.mark.parametrize("spread", ["class", "pooled"])
+@pytest.mark.parametrize("labels", ["aabbcc", "abcdef", "aaaaab", "aaaaaa"])
+def test_degenerate_galleries_give_finite_distances(spread, labels):
+    method = RunLength(features=ALL_FEATURES, spread=spread)
+    image, eye = render(1, 1)
+    usual = method.encode(image, eye)
+    constant = method.encode(np.full_like(image, 90), eye)
+    masked = method.encode(image, Eye(eye.pupil, eye.limbus, np.zeros_like(eye.mask)))
+    probes = [usual, constant, masked]
+    for templates in (
+        [usual, usual, constant, constant, masked, masked],
+        *([p] * 6 for p in probes),
+    ):
+        assert np.isfinite(method.enrol(templates, list(labels)).distances(probes)).all()
+
+
+def test_a_class_with_one_sample_can_be_recognised():
+    templates, labels = gallery(signal=2)
+    model = RunLength().enrol(templates[3:], labels[3:])
+    assert model.labels[model.distances(templates[:3]).argmin(axis=1)].tolist() == ["0"] * 3
+
+
+def test_enrolment_chooses_steep_weights_when_noise_misleads():
+    templates, labels = gallery(classes=12, signal=0.9)
+    rng = np.random.default_rng(2)
+    spoiled = rng.random((48, 60)) < 0.15
+    templates += 30 * spoiled[:, None] * rng.standard_normal(templates.shape)
+    templates[:, 0] = 0.3 * spoiled
+    assert RunLength(spread="pooled").enrol(templates, labels).mu >= 10
+
+
+def test_the_search_counts_what_each_subset_would_score():
+    templates, labels = gallery(signal=0.35, each=8)
+    model = RunLength(features=ALL_FEATURES, mu=0).enrol(templates[::2], labels[::2])
+    hits = subset_hits(model, templates[1::2], labels[1::2])
+    assert len(hits) == 16 + 120 + 560 + 1820
+    assert len(set(hits)) > 5
+    for index in range(0, len(SUBSETS), 13):
+        alone = RunLength(features=SUBSETS[index], mu=0).enrol(templates[::2], labels[::2])
+        genuine = labels[1::2, None] == alone.labels
+        assert hits[index] == identified(alone.distances(templates[1::2]), genuine).sum()
+
+
+def test_the_search_finds_the_feature_that_matters():
+    templates, labels = gallery(signal=0)
+    templates[:, 13] = gallery(signal=3)[0][:, 13]
+    assert all(13 in subset for subset in best_subsets(RunLength(), templates, labels))
+
+
+def test_a_tie_is_a_miss():
+    genuine = np.array([[True, False]] * 3)
+    assert identified(np.array([[1, 2], [2, 2], [3, 2]]), genuine).tolist() == [True, False, False]
+
+
+def test_spelling_does_not_matter():
+    assert RunLength(features=range(1, 4)) == RunLength(features=np.array([3, 1, 2]))
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *({"features": features} for features in ((), (0, 1), (17,), (1, 1), 4, "14", (1.5,))),
+        *({"qstep": qstep} for qstep in (1, 257, 4.5)),
+        *({"mu": mu} for mu in (-1, float("nan"), "5")),
+        {"spread": "all"},
+        {"enhancement": None},
+    ],
+)
+def test_bad_parameters_are_named(bad):
+    with pytest.raises(ParameterError, match=next(iter(bad))):
+        RunLength(**bad)
