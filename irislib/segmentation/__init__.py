@@ -1,6 +1,18 @@
 """From an image to two circles and a mask."""
 
 from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation.highlights import fill_highlights
+from irislib.segmentation.measures import Quality, quality
+from irislib.segmentation.profiles import PROFILES, segment
 from irislib.segmentation.strips import unwrap
 
-__all__ = ["Circle", "Eye", "unwrap"]
+__all__ = [
+    "PROFILES",
+    "Circle",
+    "Eye",
+    "Quality",
+    "fill_highlights",
+    "quality",
+    "segment",
+    "unwrap",
+]

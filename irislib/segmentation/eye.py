@@ -9,7 +9,7 @@ from irislib.arrays import Mask
 
 
 class Circle(NamedTuple):
-    """A circle in an image's pixels: x grows to the right, y downwards, (0, 0) is a pixel centre."""
+    """In an image's pixels: x grows to the right, y downwards, and (0, 0) is a pixel's centre."""
 
     x: float
     y: float
@@ -19,6 +19,10 @@ class Circle(NamedTuple):
         """True on the pixels inside the circle, in an image of this shape."""
         rows, columns = np.ogrid[: shape[0], : shape[1]]
         return np.asarray((columns - self.x) ** 2 + (rows - self.y) ** 2 <= self.radius**2)
+
+    def gap(self, other: "Circle") -> float:
+        """How far apart the two outlines are where they are farthest apart, in pixels."""
+        return float(np.hypot(self.x - other.x, self.y - other.y) + abs(self.radius - other.radius))
 
 
 @dataclass(frozen=True, eq=False)

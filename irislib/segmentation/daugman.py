@@ -1,0 +1,122 @@
+"""Daugman's integro-differential operator (eq. 1 of the first paper), and the search over it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from irislib.arrays import Floats
+from irislib.jit import compiled
+from irislib.segmentation.eye import Circle
+
+
+def arcs(above: float, below: float, spacing: float = 6.0) -> Floats:
+    """Angles in radians, clockwise on screen, of two arcs that mirror each other left and right.
+
+    They reach `above` and `below` degrees from the horizontal; 90 and 90 make a whole circle.
+    """
+    right = np.radians(np.arange(-above + spacing / 2, below, spacing))
+    return np.concatenate([right, np.pi - right])
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """The smoothed radial derivative of the mean level along arcs.
+
+    It keeps the sign, since both boundaries get brighter outwards, and limits each point's
+    derivative to ±`cap`, so that a short, strong edge such as a lash cannot outscore a circle.
+    With a `threshold`, a centre's circle is the first peak above it, and not the highest.
+    """
+
+    angles: Floats
+    sigma: float = 1.0
+    cap: float = np.inf
+    threshold: float = np.inf
+
+    def response(self, pixels: Floats, x: float, y: float, radii: Floats) -> Floats:
+        """The operator's value at each of `radii`, which are one pixel apart, about (x, y)."""
+        return self._responses(pixels, np.array([[x, y]], float), radii)[0]  # type: ignore[no-any-return]
+
+    def search(
+        self, pixels: Floats, around: Circle, low: float, high: float
+    ) -> tuple[Circle, float]:
+        """The best circle and its response, coarse to fine.
+
+        Its centre starts within `around`'s bounding square, and its radius is `low` to `high`.
+        """
+        radii = np.arange(low, high + 1)
+        stride = max(min(low / 8, around.radius / 2), 1.0)
+        x, y, reach = around.x, around.y, int(around.radius / stride)
+        while True:
+            offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
+            centres = (x, y) + stride * offsets
+            responses = self._responses(pixels, centres, radii)
+            peaks = _choose_peaks(responses, self.threshold)
+            best = int(peaks[:, 1].argmax())
+            (x, y), radius = centres[best], radii[0] + peaks[best, 0]
+            if stride < 0.4:
+                return Circle(float(x), float(y), float(radius)), float(peaks[best, 1])
+            radii = np.arange(max(low, round(radius - stride - 2)), min(high, radius + stride + 2) + 1)
+            stride, reach = stride / 2.5, 2
+
+    def _responses(self, pixels: Floats, centres: Floats, radii: Floats) -> Floats:
+        reach = int(np.ceil(2.5 * self.sigma))
+        taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / self.sigma) ** 2)
+        directions = np.stack([np.cos(self.angles), np.sin(self.angles)], axis=1)
+        first = float(radii[0])
+        return _integrate(pixels, centres, directions, first, len(radii), taps / taps.sum(), self.cap)
+
+
+@compiled
+def _integrate(
+    pixels: Floats,
+    centres: Floats,
+    directions: Floats,
+    first: float,
+    count: int,
+    taps: Floats,
+    cap: float,
+) -> Floats:
+    rows, columns = pixels.shape
+    start = first - len(taps) // 2 - 0.5
+    responses = np.zeros((len(centres), count))
+    slopes = np.empty(count + len(taps) - 1)
+    for c in range(len(centres)):
+        slopes.fill(0)
+        for k in range(len(directions)):
+            previous = 0.0
+            for n in range(len(slopes) + 1):
+                radius = max(start + n, 0.0)
+                x = centres[c, 0] + radius * directions[k, 0]
+                y = centres[c, 1] + radius * directions[k, 1]
+                if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
+                    break
+                i, j, one = np.uintp(y), np.uintp(x), np.uintp(1)
+                dy, dx = y - i, x - j
+                upper = pixels[i, j] + (pixels[i, j + one] - pixels[i, j]) * dx
+                lower = pixels[i + one, j] + (pixels[i + one, j + one] - pixels[i + one, j]) * dx
+                level = upper + (lower - upper) * dy
+                if n:
+                    slopes[n - 1] += min(max(level - previous, -cap), cap)
+                previous = level
+        for n in range(count):
+            for k in range(len(taps)):
+                responses[c, n] += taps[k] * slopes[n + k] / len(directions)
+    return responses
+
+
+@compiled
+def _choose_peaks(responses: Floats, threshold: float) -> Floats:
+    """Each row's (position, height): of its first peak above the threshold, or else its highest."""
+    peaks = np.empty((len(responses), 2))
+    for c in range(len(responses)):
+        row, best = responses[c], 0
+        for n in range(1, len(row)):
+            if row[n] > row[best]:
+                best = n
+            elif row[best] > threshold:
+                break
+        peaks[c, 0], peaks[c, 1] = best, row[best]
+        if 0 < best < len(row) - 1:
+            left, right = row[best] - row[best - 1], row[best] - row[best + 1]
+            peaks[c, 0] += (left - right) / (2 * (left + right))
+    return peaks

@@ -1,0 +1,141 @@
+"""Score circles by how well an edge field lines up with their outward normals."""
+
+import numpy as np
+
+from irislib.arrays import Floats, Integers
+from irislib.jit import compiled
+
+
+@compiled
+def vote(
+    field: Floats, normals: Floats, radius: float, left: int, top: int, columns: int, rows: int
+) -> Floats:
+    """The score, from -1 to 1, of a circle at each centre in a rectangle.
+
+    `normals` has a row (cos, sin, weight) for each point of the circle. A point votes with the
+    cube of the field's outward component, so an edge that crosses the circle counts for little.
+    """
+    _, height, width = field.shape
+    scores = np.zeros((rows, columns), np.float32)
+    for k in range(len(normals)):
+        cos, sin, weight = normals[k, 0], normals[k, 1], normals[k, 2]
+        x0, y0 = left + round(radius * cos), top + round(radius * sin)
+        first, count = max(-x0, 0), min(columns, width - x0) - max(-x0, 0)
+        for y in range(max(-y0, 0), min(rows, height - y0)):
+            for x in range(count):
+                # Unsigned indices spare numba its wraparound check, which blocks vectorising.
+                row, column = np.uintp(y0 + y), np.uintp(x0 + first + x)
+                outward = field[0, row, column] * cos + field[1, row, column] * sin
+                scores[np.uintp(y), np.uintp(first + x)] += weight * outward * outward * outward
+    return scores
+
+
+@compiled
+def peaks(field: Floats, normals: Floats, radii: Floats, count: int) -> Floats:
+    """Rows (x, y, radius, score) of the best circles with distinct centres, anywhere."""
+    _, height, width = field.shape
+    best = np.full((height, width), -1, np.float32)
+    size = np.zeros((height, width), np.float32)
+    for radius in radii:
+        scores = vote(field, normals, radius, 0, 0, width, height)
+        for y in range(height):
+            for x in range(width):
+                if scores[y, x] > best[y, x]:
+                    best[y, x], size[y, x] = scores[y, x], radius
+    found = np.empty((count, 4))
+    for k in range(count):
+        y, x = divmod(int(np.argmax(best)), width)
+        found[k] = np.array([x, y, size[y, x], best[y, x]])
+        reach = int(size[y, x] / 2) + 1
+        best[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1] = -1
+    return found
+
+
+@compiled
+def _votes_along(field: Floats, normals: Floats, x: float, y: float, radius: float) -> float:
+    """One circle's score, interpolated between pixels."""
+    _, height, width = field.shape
+    score = 0.0
+    for k in range(len(normals)):
+        cos, sin = normals[k, 0], normals[k, 1]
+        across, down = x + radius * cos, y + radius * sin
+        if 0 <= across < width - 1 and 0 <= down < height - 1:
+            i, j = int(down), int(across)
+            dy, dx = down - i, across - j
+            upper = (field[0, i, j] * cos + field[1, i, j] * sin) * (1 - dx)
+            upper += (field[0, i, j + 1] * cos + field[1, i, j + 1] * sin) * dx
+            lower = (field[0, i + 1, j] * cos + field[1, i + 1, j] * sin) * (1 - dx)
+            lower += (field[0, i + 1, j + 1] * cos + field[1, i + 1, j + 1] * sin) * dx
+            score += normals[k, 2] * (upper * (1 - dy) + lower * dy) ** 3
+    return score
+
+
+@compiled
+def climb(
+    field: Floats, normals: Floats, circle: Floats, stride: float, finest: float, moves: int
+) -> Floats:
+    """(x, y, radius, score) of the peak nearest to a circle, halving the stride down to `finest`."""
+    x, y, radius = circle[0], circle[1], circle[2]
+    best = (x, y, radius, _votes_along(field, normals, x, y, radius))
+    for _ in range(moves):
+        x, y, radius, start = best
+        for k in range(len(_MOVES)):
+            dx, dy, dr = _MOVES[k, 0] * stride, _MOVES[k, 1] * stride, _MOVES[k, 2] * stride
+            score = _votes_along(field, normals, x + dx, y + dy, radius + dr)
+            if score > best[3] and radius + dr > 1:
+                best = (x + dx, y + dy, radius + dr, score)
+        if best[3] == start:
+            stride /= 2
+            if stride < finest:
+                break
+    return np.array(best)
+
+
+@compiled
+def circles_near(
+    fields: tuple[Floats, ...],
+    normals: Floats,
+    smallest: float,
+    x: float,
+    y: float,
+    radii: tuple[float, float],
+    reach: tuple[float, float],
+) -> Floats:
+    """Rows (x, y, radius, score): the best circle near (x, y) on each level that suits `radii`.
+
+    Each of `fields` is √2 times smaller than the last, and is searched for radii from `smallest`
+    of its own pixels to √2 times that. All other lengths are in pixels of the first. A centre may
+    be `reach[0] + reach[1] * radius` away, and pays a little for its distance.
+    """
+    found = np.empty((len(fields), 4))
+    count = 0
+    for level in range(len(fields)):
+        field, step = fields[level], 2 ** (level / 2)
+        low = max(radii[0] / step, smallest if level else 2.0)
+        high = min(radii[1] / step, smallest * 2**0.5)
+        if low >= high:
+            continue
+        x0, y0 = (x + 0.5) / step - 0.5, (y + 0.5) / step - 0.5
+        best, best_score = np.array([x0, y0, low]), -np.inf
+        for radius in np.arange(low, high, 0.7):
+            limit = reach[0] / step + reach[1] * radius
+            side = 2 * round(limit) + 1
+            left, top = round(x0) - side // 2, round(y0) - side // 2
+            scores = vote(field, normals, radius, left, top, side, side)
+            for row in range(side):
+                for column in range(side):
+                    away = ((left + column - x0) ** 2 + (top + row - y0) ** 2) / limit**2
+                    if scores[row, column] - 0.08 * away > best_score:
+                        best_score = scores[row, column] - 0.08 * away
+                        best[0], best[1], best[2] = left + column, top + row, radius
+        found[count] = climb(field, normals, best, 0.4, 0.3, 3)
+        found[count, :2] = (found[count, :2] + 0.5) * step - 0.5
+        found[count, 2] *= step
+        count += 1
+    return found[:count]
+
+
+# Moving the centre and the radius together keeps one side of the circle on its edge.
+_MOVES: Integers = np.array(
+    [(x, y, r) for x, y in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)) for r in (-1, 0, 1)]
+)
