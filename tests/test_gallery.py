@@ -1,0 +1,88 @@
+"""Open-set identification, and the threshold behind it."""
+
+import shutil
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from irislib import Gallery, IrisCode, load_dataset, read_image
+from irislib.datasets.synthetic import render
+from irislib.errors import DatasetError, ParameterError, SegmentationError
+from irislib.evaluation.gallery import open_set_threshold
+
+
+@pytest.fixture(scope="module")
+def enrolled():
+    data = load_dataset("synthetic")
+    return data.subset((data.samples["session"] == 1) & (data.samples["shot"] <= 3))
+
+
+@pytest.fixture(scope="module")
+def gallery(enrolled):
+    return Gallery(enrolled, IrisCode())
+
+
+def test_most_enrolled_eyes_are_named_and_none_wrongly(gallery):
+    answers = {str(person): gallery.identify(render(person, 4)[0]) for person in range(1, 13)}
+    assert all(answer.label in (label, None) for label, answer in answers.items())
+    assert sum(map(bool, answers.values())) >= 9
+    for answer in answers.values():
+        distances = [candidate.distance for candidate in answer.nearest]
+        assert distances == sorted(distances)
+        assert len({candidate.label for candidate in answer.nearest}) == 5
+        assert len(answer.candidates) == sum(np.array(distances) <= gallery.threshold)
+
+
+def test_strangers_get_no_match(gallery):
+    answers = [gallery.identify(render(person, 1)[0]) for person in range(101, 121)]
+    assert [repr(answer) for answer in answers].count("no match") >= 19
+
+
+def test_a_file_and_its_pixels_give_the_same_answer(gallery, enrolled):
+    path = enrolled.samples["path"][4]
+    assert gallery.identify(str(path), top=2) == gallery.identify(read_image(path), top=2)
+    assert gallery.identify(path).label == enrolled.samples["label"][4]
+
+
+def test_a_blank_is_an_error_rather_than_a_stranger(gallery):
+    with pytest.raises(SegmentationError):
+        gallery.identify(np.full((180, 240), 128, np.uint8))
+
+
+def test_a_file_under_two_labels_names_nobody_and_leaves_the_threshold_usable(enrolled, tmp_path):
+    for sample in enrolled.samples.itertuples():
+        (tmp_path / sample.label).mkdir(exist_ok=True)
+        shutil.copy(sample.path, tmp_path / sample.label / f"{sample.shot}.png")
+    shutil.copy(tmp_path / "1" / "1.png", tmp_path / "2" / "9.png")
+    gallery = Gallery(load_dataset(tmp_path), IrisCode())
+    answer = gallery.identify(tmp_path / "1" / "1.png", top=2)
+    assert not answer
+    assert {candidate.label for candidate in answer.candidates} == {"1", "2"}
+    assert gallery.identify(render(3, 4)[0]).label == "3"
+
+
+@pytest.mark.parametrize(("searches", "entries"), [(6, 6), (30, 30), (300, 300), (4000, 40)])
+def test_the_threshold_keeps_to_its_rate_at_any_size(searches, entries):
+    rng = np.random.default_rng(0)
+    rates = []
+    for _ in range(60):
+        nearest = norm.ppf(rng.beta(1, entries, searches))  # the least of so many normal scores
+        rates.append(1 - norm.sf(open_set_threshold(nearest, 0.01)) ** entries)
+    assert np.mean(rates) < 0.012
+    assert searches < 100 or np.mean(rates) > 0.005
+
+
+def test_a_laxer_rate_gives_a_laxer_threshold(gallery, enrolled):
+    assert Gallery(enrolled, IrisCode(), fpir=0.5).threshold > gallery.threshold
+
+
+def test_what_cannot_work_is_refused(gallery, enrolled):
+    with pytest.raises(ParameterError, match="fpir"):
+        Gallery(enrolled, IrisCode(), fpir=5)
+    with pytest.raises(ParameterError, match="top"):
+        gallery.identify(enrolled.samples["path"][0], top=0)
+    with pytest.raises(DatasetError, match="two classes"):
+        Gallery(enrolled.subset([0, 1]), IrisCode())
+    with pytest.raises(DatasetError, match="enrol more"):
+        Gallery(enrolled.subset([0, 3]), IrisCode())
