@@ -12,6 +12,17 @@ Paper = Literal["arp-sdh", "run-length"]
 Verdict = Literal["better", "matches", "worse", "not run"]
 VERDICTS: tuple[Verdict, ...] = ("better", "matches", "worse", "not run")
 
+TITLES = {
+    "III": "UBIRIS in grey",
+    "IV": "UBIRIS in colour",
+    "V": "UPOL in grey",
+    "VI": "UPOL in colour",
+    "VII": "FAR and FRR",
+    "VIII": "segmentation",
+    "IX": "against earlier systems",
+}
+"""What each table of the ARP + SDH paper is about."""
+
 ERROR_RATES = ("far", "frr")
 """The measures for which lower is better."""
 

@@ -19,7 +19,8 @@ DIFFERENCES = SUMS - WHITE
 Neighbours = Literal["polar", "cartesian"]
 Rounding = Literal["half-up", "down"]
 
-_V1_TO_V4 = ((-1, -1), (-1, 0), (-1, 1), (0, 1))
+V1_TO_V4 = ((-1, -1), (-1, 0), (-1, 1), (0, 1))
+"""The four neighbours of the paper's Figure 7, as steps (down, right)."""
 
 
 class Pairs(NamedTuple):
@@ -45,7 +46,7 @@ def pair_up(
     if neighbours == "polar":
         total = _polar_total(levels, walk.stride)
     else:
-        beside = [walk.read(channel, down, right)[:-1] for down, right in _V1_TO_V4]
+        beside = [walk.read(channel, down, right)[:-1] for down, right in V1_TO_V4]
         total = np.sum(beside, axis=0, dtype=np.uint16)
     around = (total + (2 if rounding == "half-up" else 0)) >> 2
     return Pairs(walk, levels[:-1], around.astype(np.uint8))

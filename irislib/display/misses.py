@@ -1,0 +1,147 @@
+"""Where ARP + SDH goes wrong: the confusion matrix, the missed eyes, and the sectors to blame."""
+
+from typing import NamedTuple
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from irislib.arrays import Floats, Image
+from irislib.datasets import Dataset
+from irislib.display.explorer import Explorer, choice, explorer
+from irislib.display.eyes import contact_sheet, show_eye
+from irislib.display.sectors import outline_sector, paint_sectors
+from irislib.display.style import BLUE, ORANGE, RED, plain
+from irislib.errors import DatasetError, ImageError
+from irislib.evaluation import Result, split
+from irislib.images import read_image
+from irislib.methods.arp_sdh import ArpSdh
+from irislib.methods.nearest import NearestNeighbour
+from irislib.stages import encode_all, segment_all
+
+_OUTLINED = 8
+
+
+class Contest(NamedTuple):
+    """A probe with its nearest wrong and nearest right image, as positions in the data set."""
+
+    probe: int
+    rival: int
+    mate: int
+    blame: Floats
+    """(rings - 2, sectors): each sector's part of the gap to the mate, less that to the rival.
+
+    Positive sectors favour the wrong eye. Euclidean gaps are squared, so that the parts add up.
+    """
+
+
+def contests(data: Dataset, method: ArpSdh, result: Result, most: int = 200) -> list[Contest]:
+    """The k-fold's misses that have a right and a wrong match, or if none, its closest calls."""
+    probes = result.probes.query("mate >= 0 and rival >= 0")
+    probes = probes.iloc[np.argsort(probes["impostor"] - probes["genuine"], kind="stable")]
+    missed = probes[probes["rank"] > 1]
+    chosen = missed.head(most) if len(missed) else probes.head(5)
+    used = np.flatnonzero(data.in_kfold)
+    (encoded,) = encode_all(data.subset(used), [method])
+    templates = {at: t for at, t in zip(used, encoded.templates, strict=True) if t is not None}
+    models: dict[int, NearestNeighbour] = {}
+    for fold in split(data):
+        if len(own := np.intersect1d(fold.probes, chosen.index)):
+            gallery = [at for at in fold.gallery if at in templates]
+            labels = data.samples["label"].iloc[gallery].tolist()
+            models |= dict.fromkeys(own, method.enrol([templates[at] for at in gallery], labels))
+    found = []
+    for trio in chosen[["rival", "mate"]].itertuples(name=None):
+        probe, rival, mate = models[trio[0]].scale([templates[at] for at in trio])
+        power = 2 if method.distance == "euclidean" else 1
+        excess = abs(probe - mate) ** power - abs(probe - rival) ** power
+        blame = excess.reshape(method.rings - 2, method.sectors, -1).sum(axis=2)
+        found.append(Contest._make((*trio, blame)))
+    return found
+
+
+def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
+    """Step through `contests`, worst first, with the sectors that most favoured the wrong eye."""
+    found = contests(data, method, result)
+    if not found:
+        raise DatasetError(
+            f"No probe of {data.name} has both a right and a wrong match to compare. "
+            "Give at least two eyes two usable images each."
+        )
+    shown = sorted({position for contest in found for position in contest[:3]})
+    eyes = dict(zip(shown, segment_all(data.subset(shown), method.profile(data)), strict=True))
+    ids = data.samples["id"]
+
+    def draw(probe: int) -> Figure:
+        contest = found[probe]
+        scores = result.probes.loc[contest.probe]
+        titles = (
+            "probe",
+            f"wrong eye, at {scores['impostor']:.4g}",
+            f"right eye, at {scores['genuine']:.4g}",
+        )
+        figure, axes = plt.subplots(1, 4, figsize=(9, 3.1), layout="none")
+        figure.subplots_adjust(0.01, 0.12, 0.99, 0.86, wspace=0.05)
+        worst = np.argsort(contest.blame, axis=None)[::-1][:_OUTLINED]
+        for ax, position, title in zip(axes, contest[:3], titles, strict=False):
+            eye = eyes[position]
+            assert eye is not None  # it has a template
+            image = read_image(data.samples["path"].iloc[position])
+            show_eye(ax, image, eye, zoom=True, title=f"{title}\n{ids.iloc[position][-28:]}")
+            for sector in worst[contest.blame.flat[worst] > 0]:
+                outline_sector(ax, eye, method, int(sector), ORANGE)
+            if position == contest.probe:
+                limit = float(abs(contest.blame).max()) or 1.0
+                paint_sectors(
+                    axes[3], method.annulus(eye), contest.blame, "PuOr_r", (-limit, limit)
+                )
+        axes[3].set_title("orange favours the wrong eye,\npurple the right one")
+        figure.text(0.01, 0.03, "Outlined: the sectors that favoured the wrong eye most.")
+        return figure
+
+    options = [(ids.iloc[contest.probe], place) for place, contest in enumerate(found)]
+    return explorer(draw, probe=choice(options))
+
+
+def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -> Figure:
+    """The paper's Figure 10: missed probes, spread evenly over the list, with their circles."""
+    missed = result.probes[~result.correct]
+    missed = missed.iloc[:: max(1, len(missed) // most)].head(most)
+    shown = data.subset(missed.index)
+    titles = [
+        f"{sample_id[-24:]}\n" + (f"taken for {predicted[-20:]}" if predicted else "no answer")
+        for sample_id, predicted in zip(missed["id"], missed["predicted"], strict=True)
+    ]
+    images = [_read_or_none(path) for path in shown.samples["path"]]
+    return contact_sheet(images, segment_all(shown, method.profile(data)), titles, width=7.5)
+
+
+def plot_confusion(matrix: pd.DataFrame, title: str = "") -> Figure:
+    """The paper's Figure 9, from `Result.confusion`. A square's area grows with its count."""
+    counts = matrix.to_numpy()[:, : len(matrix)]
+    rows, columns = np.nonzero(counts)
+    figure, ax = plt.subplots(figsize=(4.8, 5))
+    full = max(250 / len(matrix), 4) ** 2
+    for chosen, colour, name in (
+        (rows == columns, BLUE, "recognised"),
+        (rows != columns, RED, "taken for another"),
+    ):
+        sizes = full * counts[rows, columns][chosen] / max(counts.max(), 1)
+        ax.scatter(columns[chosen], rows[chosen], sizes, colour, marker="s", linewidths=0)
+        ax.plot([], [], "s", color=colour, label=name)
+    ticks = range(0, len(matrix), -(-len(matrix) // 10))
+    names = [plain(matrix.index[tick][-14:]) for tick in ticks]
+    ax.set_xticks(ticks, names, rotation=90)
+    ax.set_yticks(ticks, names)
+    ax.set(xlim=(-1, len(matrix)), ylim=(len(matrix), -1), aspect="equal", title=plain(title))
+    ax.set(xlabel="predicted class", ylabel="actual class")
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def _read_or_none(path: str) -> Image | None:
+    try:
+        return read_image(path)
+    except ImageError:
+        return None
