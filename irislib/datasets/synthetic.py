@@ -104,9 +104,9 @@ def render(
     # Points are complex numbers, so that one product scales and rolls them.
     radius = scale * rng.uniform(52, 58)
     centre = complex(width / 2, height / 2) + scale * complex(*rng.uniform((-14, -4), (14, 12)))
-    pose = radius * complex(np.exp(1j * np.radians(rng.normal(0, 2.2))))
+    pose = radius * complex(np.exp(1j * np.radians(rng.uniform(-7, 7))))
     pupil_radius = who.pupil_radius * rng.uniform(0.84, 1.16)
-    upper, lower = who.upper_lid + rng.uniform(-0.2, 0.1), who.lower_lid + rng.uniform(-0.05, 0.05)
+    upper, lower = who.upper_lid + rng.uniform(-0.35, 0.1), who.lower_lid + rng.uniform(-0.05, 0.05)
     if closed:
         upper = lower = -0.45
     lids = _Lids(who.half_width, upper, lower, who.slant)
@@ -255,10 +255,10 @@ def _photograph(
     scale: float,
 ) -> Image:
     """Add uneven light, defocus and the sensor's noise."""
-    lamp = _rgb(1, 1, 1) if session <= 1 else _rgb(0.88, 0.9, 0.96)
-    slope_x, slope_y = rng.normal(0, 0.025, 2).tolist()
-    light = rng.uniform(0.93, 1.07) * (1 + slope_x * points.real + slope_y * points.imag)
-    blur = scale * rng.uniform(0.45, 0.85)
+    lamp = _rgb(1, 1, 1) if session <= 1 else _rgb(0.76, 0.79, 0.87)
+    slope_x, slope_y = rng.normal(0, 0.05, 2).tolist()
+    light = rng.uniform(0.85, 1.1) * (1 + slope_x * points.real + slope_y * points.imag)
+    blur = scale * rng.uniform(0.45, 1.05)
     picture = ndimage.gaussian_filter(picture * lamp * light, blur, truncate=2.5, axes=(1, 2))
-    picture += 2.2 * rng.standard_normal(points.shape, np.float32)
+    picture += rng.uniform(2, 4.2) * rng.standard_normal(points.shape, np.float32)
     return np.stack(list(np.clip(picture + 0.5, 0, 255).astype(np.uint8)), axis=-1)
