@@ -12,7 +12,7 @@ from irislib.evaluation.published import ERROR_RATES, VERDICTS
 
 def describe(rows: pd.DataFrame) -> "pd.Series[str]":
     """Name each row by whatever sets it apart from the others."""
-    measure = rows["measure"].replace({name: name.upper() for name in ("crr", *ERROR_RATES)})
+    measure = rows["measure"].str.replace(r"\b(crr|far|frr)\b", lambda m: m[0].upper(), regex=True)
     colour = rows["colour"].map({True: "colour", False: "grey"})
     source = rows["dataset"].str.replace(r"-(grey|colour)$", "", regex=True).str.upper()
     parts = {

@@ -24,7 +24,9 @@ def show_sectors(ax: Axes, image: Image, eye: Eye, method: ArpSdh, title: str = 
     circles = np.stack(_grid(annulus, radii, np.linspace(0, 360, 121)), axis=-1)
     spokes = np.stack(_grid(annulus, radii[[1, -2]], np.linspace(0, 360, method.sectors + 1)))
     show_eye(ax, image, title=title)
-    ax.add_collection(LineCollection([*circles[1:-1], *spokes.T], colors=YELLOW, linewidths=0.6))
+    ax.add_collection(
+        LineCollection([*circles[1:-1], *spokes.T], colors=YELLOW, linewidths=0.5, alpha=0.8)
+    )
     ax.add_collection(LineCollection([circles[0], circles[-1]], colors=SKY, linestyles=":"))
     _zoom(ax, annulus)
 
@@ -36,9 +38,9 @@ def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str 
     inner, outer = annulus.radii(method.rings)[ring + 1 : ring + 3]
     span = 360 / method.sectors
     angles = -(wedge + 1) * span, -wedge * span  # the y axis points down
-    ax.add_artist(
-        Wedge(annulus[:2], outer, *angles, width=outer - inner, fill=False, color=colour, lw=1.6)
-    )
+    outline = Wedge(annulus[:2], outer, *angles, width=outer - inner, fill=False, color=colour)
+    outline.set(linewidth=1.6, zorder=3)
+    ax.add_artist(outline)
 
 
 def paint_sectors(
@@ -62,7 +64,8 @@ def paint_sectors(
 
 def plot_scheme(rings: int, sectors: int) -> Figure:
     """The paper's Figure 5: half a disc in M rings and N wedges, with one sector named."""
-    figure, ax = plt.subplots(figsize=(5.5, 3.2), subplot_kw={"projection": "polar"})
+    figure = plt.figure(figsize=(5, 3.6), layout="none")
+    ax = figure.add_axes((0.1, 0, 0.8, 1), projection="polar")
     span = 2 * np.pi / sectors
     ring, wedge = rings // 2, sectors // 8
     ax.bar(wedge * span, 1, span, bottom=ring, align="edge", color=BLUE, label="sector (k, i)")
@@ -70,11 +73,9 @@ def plot_scheme(rings: int, sectors: int) -> Figure:
     ax.bar(0, 1, np.pi, bottom=rings - 1, align="edge", color=GREY, alpha=0.3)
     ax.set_xticks(np.arange(sectors // 2 + 1) * span)
     ax.set(xlim=(0, np.pi), ylim=(0, rings), yticks=range(rings + 1), yticklabels=[])
-    ax.set_position((0.05, -0.28, 0.9, 1.45))
     ax.grid(color=GREY, linewidth=0.5)
-    figure.set_layout_engine("none")
-    figure.suptitle(f"M = {rings} rings along ρ, N = {sectors} wedges round θ")
-    figure.legend(loc="lower center", ncols=2)
+    figure.suptitle(f"M = {rings} rings along ρ, N = {sectors} wedges round θ", y=0.92)
+    figure.legend(loc="lower center", ncols=2, bbox_to_anchor=(0.5, 0.1))
     return figure
 
 
@@ -87,8 +88,8 @@ def plot_partition(image: Image, eye: Eye, method: ArpSdh) -> Figure:
         over, image, eye, method, f"{method.rings} × {method.sectors}: {kept} kept sectors"
     )
     means = sector_statistics(method.pairs(image, eye)[0], method.rings, method.sectors)[..., 0]
-    paint_sectors(mosaic, method.annulus(eye), means, "gray")
-    mosaic.set_title("Each sector's mean level, stretched")
+    paint_sectors(mosaic, method.annulus(eye), means, "cividis")
+    mosaic.set_title("Each sector's mean, from dark to bright")
     return figure
 
 

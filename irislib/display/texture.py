@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from irislib.arrays import Floats, Image
+from irislib.arrays import Floats, Image, Integers
 from irislib.display.eyes import show_eye
 from irislib.display.sectors import outline_sector, paint_sectors, show_sectors
 from irislib.display.style import BLUE, GREY, ORANGE, SKY
@@ -81,7 +81,13 @@ def plot_sector(
     # Fixed positions: solving a layout would double the time of an explorer's redraw.
     figure = plt.figure(figsize=(8, 5.2), layout="none")
     where = figure.add_axes((0.01, 0.44, 0.33, 0.5))
-    show_sectors(where, image, eye, method, f"Sector {sector}")
+    show_sectors(
+        where,
+        image,
+        eye,
+        method,
+        f"Ring {sector // method.sectors + 1}, wedge {sector % method.sectors}",
+    )
     chart = figure.add_axes((0.36, 0.44, 0.33, 0.5))
     shown = values[..., STATISTICS.index(statistic)]
     paint_sectors(chart, method.annulus(eye), shown)
@@ -110,7 +116,7 @@ def plot_statistics(image: Image, eye: Eye, method: ArpSdh) -> Figure:
     return figure
 
 
-def _histogram(ax: Axes, bins: Floats, probability: Floats, name: str, colour: str) -> None:
+def _histogram(ax: Axes, bins: Integers, probability: Floats, name: str, colour: str) -> None:
     start, stop = np.flatnonzero(probability)[[0, -1]] + (0, 1)
     edges = np.append(bins[start:stop], bins[stop - 1] + 1) - 0.5
     ax.stairs(probability[start:stop], edges, fill=True, color=colour)

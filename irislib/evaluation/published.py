@@ -49,7 +49,7 @@ class Measurement(NamedTuple):
 
 
 COLUMNS = (*Figure._fields, *Measurement._fields, "verdict")
-_TYPES = {"rings": "Int64", "n": "Int64", "measured": float, "low": float, "high": float}
+_TYPES = {"rings": "Int64", "n": "Int64", "measured": "float", "low": "float", "high": "float"}
 
 
 def proportion(count: int, n: int) -> Measurement:

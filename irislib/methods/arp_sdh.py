@@ -140,6 +140,12 @@ class ArpSdh:
 
     def channels(self, image: Image) -> list[Image]:
         """The one grey or three colour planes that are described, after any highlight filling."""
+        grey_or_rgb = image.ndim >= 2 and image.shape[2:] in ((), (3,))
+        if not (grey_or_rgb and image.size and image.dtype == np.uint8):
+            raise ParameterError(
+                f"ArpSdh: the image is {image.dtype} of shape {image.shape}. "
+                "Give uint8 of shape (H, W) or (H, W, 3), as read_image does."
+            )
         if self.colour and image.ndim == 2:
             raise ParameterError("ArpSdh: colour=True, but an image is grey. Use colour=False.")
         if not self.colour:
@@ -161,18 +167,20 @@ class ArpSdh:
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
         """`encode` for several variants, walking once for all that differ only in partition."""
-        readings = [
-            replace(method.encoding, rings=3, sectors=1, homogeneity_limit=WHITE)
-            for method in methods
-        ]
-        pairs = {reading: reading.pairs(image, eye) for reading in set(readings)}
-        return [m._describe(pairs[reading]) for m, reading in zip(methods, readings, strict=True)]
+        pairs = {key: m.pairs(image, eye) for key, m in {m._reading: m for m in methods}.items()}
+        return [method._describe(pairs[method._reading]) for method in methods]
 
     def enrol(
         self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | NDArray[np.str_]
     ) -> NearestNeighbour:
         """Fit the scaling on these templates, and keep each as an entry."""
         return NearestNeighbour.fit(templates, labels, self.distance, self.scaling, self.k)
+
+    @property
+    def _reading(self) -> tuple[object, ...]:
+        """The parameters that `pairs` depends on."""
+        planes = self.colour, self.grey, self.fill
+        return (*planes, self.span, self.centre, self.neighbours, self.rounding)
 
     def _describe(self, channels: list[Pairs]) -> Floats:
         statistics = [

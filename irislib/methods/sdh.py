@@ -84,8 +84,9 @@ def sector_statistics(
         The last axis is in the order of `STATISTICS`.
     """
     radii, degrees = pairs.walk.borders(rings, sectors)
-    closeness = (homogeneity_limit >= DIFFERENCES) / (1 + DIFFERENCES**2)
-    return _statistics(pairs.centre, pairs.around, pairs.walk.first, radii, degrees, closeness)
+    return _statistics(
+        pairs.centre, pairs.around, pairs.walk.first, radii, degrees, homogeneity_limit
+    )
 
 
 @compiled
@@ -125,10 +126,11 @@ def _count(
 
 @compiled
 def _statistics(
-    centre: Image, around: Image, first: Mask, radii: Integers, degrees: Integers, closeness: Floats
+    centre: Image, around: Image, first: Mask, radii: Integers, degrees: Integers, limit: int
 ) -> Floats:
     statistics = np.empty((len(radii) - 1, len(degrees) - 1, 7))
     counts = np.zeros((2, BINS), np.int32)
+    closeness = (limit >= DIFFERENCES) / (1 + DIFFERENCES**2)
     # With counts c that add up to n, entropy is log n - Σ c log c / n: no logarithm per bin.
     possible = np.arange(np.diff(radii).max() * np.diff(degrees).max() + 2)
     c_log_c = possible * np.log(np.maximum(possible, 1))

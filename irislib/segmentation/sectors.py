@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irislib.arrays import Floats, Image, Integers, Mask
+from irislib.errors import ParameterError
 from irislib.jit import compiled
 from irislib.segmentation.eye import Eye
 
@@ -75,17 +76,23 @@ class Walk(NamedTuple):
 
         Each array ends with the index past the last, so that a sector is a rectangle of stops.
         """
-        width = self.annulus.outer - self.annulus.inner
-        radii = np.ceil(np.arange(1, rings) * width / rings).astype(np.int64)
-        degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors).astype(np.int64)
-        return radii.clip(0, len(self.first)), degrees
+        return _borders(max(float(self.annulus.outer - self.annulus.inner), 0.0), rings, sectors)
 
 
 def polar_walk(annulus: Annulus) -> Walk:
     """Walk the annulus from the inside out, in steps of one pixel and one degree."""
+    if not (np.isfinite(annulus).all() and annulus.inner >= 0):
+        raise ParameterError(f"{annulus} cannot be walked: give finite circles, with radii from 0.")
     radii = max(1, int(np.ceil(annulus.outer - annulus.inner)))
     x, y, inner, _ = map(float, annulus)
     return Walk(annulus, *_walk(x, y, inner, radii, _COS, _SIN))
+
+
+@compiled
+def _borders(width: float, rings: int, sectors: int) -> tuple[Integers, Integers]:
+    radii = np.ceil(np.arange(1, rings) * width / rings)
+    degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors)
+    return radii.astype(np.int64), degrees.astype(np.int64)
 
 
 @compiled
