@@ -43,6 +43,8 @@ def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     for column in guarded.select_dtypes(exclude=["number", "bool"]):
         guarded[column] = guarded[column].astype(object).map(_guard)
     text = guarded.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # csv quotes only the line ending in use, and a bare one would start a row
+        text = guarded.to_csv(index=False, lineterminator="\r\n")
     # Excel reads UTF-8 only after a byte-order mark, which other readers are better without.
     atomic_write(path, text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
 
@@ -53,19 +55,14 @@ def read_csv(path: str | os.PathLike[str], text: Iterable[str] = TEXT_COLUMNS) -
     The columns named in `text` stay text (``001``, ``NA``), and their empty cells are ``""``.
     Elsewhere only an empty cell is missing.
     """
+    kinds = dict.fromkeys(text, str)
     frame = pd.read_csv(
-        path,
-        encoding="utf-8-sig",
-        dtype=dict.fromkeys(text, str),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
+        path, encoding="utf-8-sig", dtype=kinds, keep_default_na=False, na_values=[""]
     )
     for column in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[column] = frame[column].map(lambda c: unguard(c) if isinstance(c, str) else c)
-    return frame.fillna(dict.fromkeys(frame.columns.intersection(list(text)), "")).rename(
-        columns=unguard
-    )
+        cells = frame[column].fillna("") if column in kinds else frame[column]
+        frame[column] = cells.map(lambda cell: unguard(cell) if isinstance(cell, str) else cell)
+    return frame.rename(columns=unguard)
 
 
 def unguard(cell: str) -> str:

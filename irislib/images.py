@@ -3,6 +3,8 @@
 import os
 import sys
 import warnings
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
@@ -19,8 +21,9 @@ MAX_PIXELS = 100_000_000
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
 _OTHER_BYTE_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
-# Pillow warns from 89 megapixels on; read_image applies MAX_PIXELS instead.
+# Pillow warns from 89 megapixels on, and of damage; read_image has its own limit and errors.
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
 
 
 def read_image(path: str | os.PathLike[str]) -> Image:
@@ -40,7 +43,9 @@ def read_image(path: str | os.PathLike[str]) -> Image:
         If the file is missing, damaged, of another format, or larger than 100 megapixels.
     """
     try:
-        pixels = _decode(path)
+        # Given a name, Pillow maps the file into memory and scrambles a rotated grey TIFF.
+        with Path(path).open("rb") as file:
+            pixels = _decode(file)
     except PIL.Image.DecompressionBombError:
         raise ImageError(
             f"{path} has more than {MAX_PIXELS // 10**6} megapixels. Crop it to the eye."
@@ -75,14 +80,14 @@ def _is_grey(rgb: Image) -> bool:
     return np.array_equal(rgb[..., 0], rgb[..., 1]) and np.array_equal(rgb[..., 0], rgb[..., 2])
 
 
-def _decode(path: str | os.PathLike[str]) -> Image:
-    with PIL.Image.open(path, formats=FORMATS) as picture:
+def _decode(file: BinaryIO) -> Image:
+    with PIL.Image.open(file, formats=FORMATS) as picture:
         if picture.width * picture.height > MAX_PIXELS:
             raise PIL.Image.DecompressionBombError
         low_byte_tiles = _low_byte_tiles(picture)
         pixels = _upright_pixels(picture)
     if low_byte_tiles:
-        with PIL.Image.open(path, formats=FORMATS) as picture:
+        with PIL.Image.open(file, formats=FORMATS) as picture:
             picture.tile = low_byte_tiles
             return _to_8_bits(pixels.astype(np.uint16) << 8 | _upright_pixels(picture))
     return pixels.astype(np.uint8, copy=False) if pixels.dtype == np.uint8 else _to_8_bits(pixels)

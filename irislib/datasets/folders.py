@@ -110,7 +110,7 @@ def number_shots(samples: Iterable[Sample]) -> list[Sample]:
 def whole_number(text: str, what: str) -> int:
     """Read a session or shot written as ``2``, ``02``, ``2.0``, ``S2`` or ``day 2``."""
     # Three zeros are left out: 1.000 may be one or a thousand.
-    match = re.fullmatch(r"(?:[^\W\d]+[ -]?)?(\d{1,9})(?:[.,]0{1,2})?", text)
+    match = re.fullmatch(r"(?:[^\W\d]+[ -]?)?(\d{1,9})(?:[.,]0{1,2})?(?:E\+00)?", text)
     if not match:
         raise DatasetError(f"{what} is {text!r}, not a whole number. Number them 1, 2, 3 …")
     return int(match[1])

@@ -14,6 +14,7 @@ from irislib.files import unguard
 _COLUMNS = ("path", "label", "session", "shot")
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
 
 
 def read_listing(listing: Path) -> list[Sample]:
@@ -32,7 +33,8 @@ def read_listing(listing: Path) -> list[Sample]:
                 f"{where}: {row['path']} is already listed on line {first_line[path]}. "
                 "Delete one of the rows."
             )
-        label = unicodedata.normalize("NFC", row["label"])
+        # Labels that look the same in a spreadsheet must be the same class.
+        label = unicodedata.normalize("NFC", " ".join(row["label"].split()))
         session = whole_number(row.get("session", "1"), f"{where}: the session")
         shot = whole_number(row["shot"], f"{where}: the shot") if "shot" in row else -1
         samples.append(Sample("", label, session, shot, path))
@@ -55,7 +57,7 @@ def read_listing(listing: Path) -> list[Sample]:
 def _rows(listing: Path) -> list[tuple[int, dict[str, str]]]:
     """Each row that is not blank, with its line number."""
     try:
-        lines = io.StringIO(listing.read_text(encoding="utf-8-sig")).readlines()
+        lines = io.StringIO(listing.read_text(encoding="utf-8").translate(_INVISIBLE)).readlines()
         start, delimiter, header = _find_header(lines, listing)
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
         table = [(start + reader.line_num, [unguard(c.strip()) for c in row]) for row in reader]

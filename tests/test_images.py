@@ -1,0 +1,165 @@
+"""Every way of saving a picture reads back as the clean file does."""
+
+import struct
+import zlib
+
+import numpy as np
+import PIL.Image
+import pytest
+import tifffile
+
+import irislib
+from irislib.datasets.synthetic import render
+from irislib.images import luminance, read_image, red_channel
+
+RGB = render(1, 1)[0]
+GREY = RGB[..., 0]
+
+
+def save(pixels, path, mode=None, **options):
+    picture = PIL.Image.fromarray(pixels)
+    (picture.convert(mode) if mode else picture).save(path, **options)
+    return path
+
+
+def png(path, width, height, depth, colour_type, rows):
+    """A PNG put together from its specification, since Pillow writes no 16-bit colour."""
+
+    def chunk(kind, body):
+        return (
+            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        )
+
+    header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
+    pixels = zlib.compress(b"".join(b"\0" + row for row in rows))
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+    return path
+
+
+@pytest.mark.parametrize("clean", [GREY, RGB], ids=["grey", "colour"])
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        ("a.bmp", None),
+        ("a.PNG", None),
+        ("a.tif", None),
+        ("a.bmp", "RGB"),
+        ("a.png", "RGBA"),
+        ("a.tiff", "RGBA"),
+        ("a.tif", "CMYK"),
+    ],
+)
+def test_lossless_files_give_the_same_pixels(clean, name, mode, tmp_path):
+    image = read_image(save(clean, tmp_path / name, mode))
+    assert image.dtype == np.uint8
+    assert image.flags.writeable
+    np.testing.assert_array_equal(image, clean)
+
+
+@pytest.mark.parametrize("mode", ["P", "LA"])
+def test_grey_with_a_palette_or_alpha_is_grey(mode, tmp_path):
+    np.testing.assert_array_equal(read_image(save(GREY, tmp_path / "a.png", mode)), GREY)
+
+
+def test_a_palette_gives_its_colours_and_not_their_numbers(tmp_path):
+    picture = PIL.Image.fromarray(np.uint8([[0, 1]]))
+    picture.putpalette([200, 10, 10, 5, 6, 7])
+    picture.save(tmp_path / "a.png", transparency=b"\x80\xff")
+    assert read_image(tmp_path / "a.png").tolist() == [[[200, 10, 10], [5, 6, 7]]]
+
+
+@pytest.mark.parametrize("scale", [1, 4, 16, 4095 / 255, 64, 256, 257])
+@pytest.mark.parametrize("clean", [GREY, RGB], ids=["grey", "colour"])
+def test_deep_files_give_the_same_pixels(clean, scale, tmp_path):
+    deep = np.rint(clean * float(scale)).astype(np.uint16)
+    rows = [row.astype(">u2").tobytes() for row in deep]
+    files = [png(tmp_path / "a.png", *deep.shape[1::-1], 16, 2 if deep.ndim == 3 else 0, rows)]
+    for number, options in enumerate([{}, {"byteorder": ">"}, {"compression": "zlib"}]):
+        files.append(tmp_path / f"{number}.tif")
+        tifffile.imwrite(files[-1], deep, **options)
+    for file in files:
+        np.testing.assert_array_equal(read_image(file), clean, file.name)
+
+
+def test_floating_point_tiff(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.float32(GREY / 255))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GREY)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+@pytest.mark.parametrize("clean", [GREY, RGB], ids=["grey", "colour"])
+@pytest.mark.parametrize(
+    ("orientation", "store"),
+    [
+        (2, np.fliplr),
+        (3, lambda upright: np.rot90(upright, 2)),
+        (6, np.rot90),
+        (8, lambda upright: np.rot90(upright, -1)),
+    ],
+)
+def test_exif_orientation_is_applied(clean, suffix, orientation, store, tmp_path):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    image = read_image(save(store(clean), tmp_path / f"a.{suffix}", exif=exif))
+    assert np.abs(image.astype(int) - clean).mean() <= (5 if suffix == "jpg" else 0)
+
+
+def test_cmyk_jpeg_is_not_inverted(tmp_path):
+    image = read_image(save(RGB, tmp_path / "a.jpg", "CMYK", quality=95))
+    assert np.abs(image.astype(int) - RGB).mean() < 3
+
+
+def test_a_24_megapixel_photograph_gives_the_same_circles(tmp_path):
+    photograph = PIL.Image.fromarray(RGB).resize((5760, 4320), PIL.Image.Resampling.BILINEAR)
+    photograph.save(tmp_path / "a.jpg")
+    scale = 5760 / RGB.shape[1]
+    small, large = irislib.segment(RGB), irislib.segment(read_image(tmp_path / "a.jpg"))
+    np.testing.assert_allclose(np.divide(large.pupil, scale), small.pupil, atol=2)
+    np.testing.assert_allclose(np.divide(large.limbus, scale), small.limbus, atol=2)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("side", [10_001, 60_000])
+def test_a_huge_image_is_refused_from_its_header(side, tmp_path):
+    with pytest.raises(irislib.ImageError, match=r"huge\.png has more than 100 megapixels"):
+        read_image(png(tmp_path / "huge.png", side, side, 8, 0, rows=[]))
+
+
+@pytest.mark.parametrize("suffix", ["bmp", "png", "jpg", "tif"])
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("share", [0, 0.001, 0.5])
+def test_a_truncated_file_is_named(suffix, share, tmp_path):
+    path = save(RGB, tmp_path / f"cut.{suffix}")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(irislib.ImageError, match=f"cut.{suffix}"):
+        read_image(path)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suffix", ["bmp", "png", "jpg", "tif"])
+def test_a_damaged_header_gives_an_image_or_an_image_error(suffix, tmp_path):
+    path = save(RGB[:16, :16], tmp_path / f"a.{suffix}")
+    clean, random, refused = np.fromfile(path, np.uint8), np.random.default_rng(0), 0
+    for _ in range(100):
+        damaged = clean.copy()
+        damaged[random.integers(200, size=2)] = random.integers(256, size=2)
+        damaged.tofile(path)
+        try:
+            assert read_image(path).dtype == np.uint8
+        except irislib.ImageError:
+            refused += 1
+    assert refused
+
+
+def test_a_missing_file_or_a_folder_is_named(tmp_path):
+    for path in (tmp_path / "absent.png", tmp_path):
+        with pytest.raises(irislib.ImageError, match=path.name):
+            read_image(path)
+
+
+def test_grey_conversions():
+    assert np.abs(luminance(RGB) - RGB @ [0.299, 0.587, 0.114]).max() <= 0.51
+    np.testing.assert_array_equal(red_channel(RGB), RGB[..., 0])
+    assert luminance(GREY) is GREY
+    assert red_channel(GREY) is GREY
