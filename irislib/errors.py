@@ -19,3 +19,7 @@ class DatasetError(IrisError):
 
 class SegmentationError(IrisError):
     """The image shows no usable eye."""
+
+
+class RunError(IrisError):
+    """A run of the notebooks cannot start, or one of them failed."""

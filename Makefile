@@ -1,0 +1,56 @@
+# Needs only Python 3.11 or later. Each target builds .venv from uv.lock when it has to.
+PYTHON ?= python3
+OUT ?= results/latest
+BIN := .venv/bin
+UV := .tools/bin/uv
+SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$(PYTHON)"
+
+.PHONY: results lab test lint unit nbval bench check-install notebooks reference setup
+
+results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
+	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
+
+lab: .venv/.runtime  ## Open the notebooks in JupyterLab
+	$(BIN)/irislib lab $(ARGS)
+
+test: lint unit nbval  ## Everything that must pass before a commit
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+unit: setup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+nbval: setup
+	$(BIN)/python scripts/notebooks.py check
+
+bench: setup  ## Measure each stage beside its baseline
+	$(BIN)/python -m benchmarks $(ARGS)
+
+check-install: setup  ## Install the wheel, and from git, into clean environments and use them
+	$(BIN)/python scripts/check_install.py --uv $(UV) $(ARGS)
+
+notebooks: setup  ## Refresh the outputs committed in notebooks/, on synthetic eyes
+	$(BIN)/python scripts/notebooks.py refresh $(ARGS)
+
+reference: results  ## Run on the real sets, then refresh results/reference/ and the notebooks
+	$(BIN)/python scripts/record_reference.py "$(OUT)"
+	$(BIN)/python scripts/notebooks.py refresh
+
+setup: .venv/.development
+
+.venv/.runtime: uv.lock pyproject.toml | $(UV)
+	$(SYNC) --no-dev
+	touch $@
+
+.venv/.development: uv.lock pyproject.toml | $(UV)
+	$(SYNC)
+	touch $@ .venv/.runtime
+
+# Debian's Python may have pip without venv, or venv without pip.
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "irislib needs Python 3.11 or later: set PYTHON to one.")'
+	$(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet "uv>=0.14,<0.15" \
+		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.14,<0.15"

@@ -1,0 +1,32 @@
+# conda env create -f environment.yml && conda activate irislib && irislib run
+name: irislib
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - filelock>=3.15
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - nbconvert-core>=7.16
+  - nbformat>=5.10
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - papermill>=2.6
+  - pillow>=11.0
+  - platformdirs>=4.2
+  - pooch>=1.8
+  - scikit-image>=0.24
+  - scikit-learn>=1.5
+  - scipy>=1.13
+  - seaborn-base>=0.13
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - -e .

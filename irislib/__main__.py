@@ -1,0 +1,5 @@
+"""``python -m irislib`` is the ``irislib`` command."""
+
+from irislib.cli import main
+
+raise SystemExit(main())

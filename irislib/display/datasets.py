@@ -1,0 +1,100 @@
+"""Pictures of what a data set holds, for notebooks 01 and 09."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from irislib.arrays import Image
+from irislib.datasets import Dataset
+from irislib.display.explorer import Explorer, choice, explorer
+from irislib.display.eyes import contact_sheet, show_eye
+from irislib.errors import ImageError
+from irislib.images import read_image
+from irislib.segmentation import Eye, Quality, quality
+
+_SHOTS_SHOWN = 4
+_MOST_MEASURED = 300
+_QUALITY_AXES = {
+    "usable_area": "Usable share of the iris",
+    "sharpness": "Sharpness",
+    "dilation": "Pupil radius / iris radius",
+}
+
+
+def read_or_none(path: Path) -> Image | None:
+    """An image, or None if its file is unreadable."""
+    with suppress(ImageError):
+        return read_image(path)
+    return None
+
+
+def spread(count: int, most: int) -> list[int]:
+    """Up to `most` positions, evenly spread over `count`."""
+    return [int(at) for at in np.linspace(0, count - 1, min(count, most))]
+
+
+def sheet(
+    data: Dataset, positions: Sequence[int], eyes: Sequence[Eye | None] | None = None
+) -> Figure:
+    """The images at some positions, titled with their ids, and with overlays if `eyes` is given."""
+    images = [read_or_none(data.samples.path[at]) for at in positions]
+    overlays = None if eyes is None else [eyes[at] for at in positions]
+    titles = [_shorten(data.samples.id[at]) for at in positions]
+    return contact_sheet(images, overlays, titles, mask=True, width=7)
+
+
+def class_positions(data: Dataset, label: str) -> list[int]:
+    """Up to four images of a class, from its first to its last."""
+    members = np.flatnonzero(data.samples.label == label)
+    return [int(members[at]) for at in spread(len(members), _SHOTS_SHOWN)]
+
+
+def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> Explorer:
+    """Choose a class and see its images, with their overlays if `eyes` is given."""
+
+    def draw(label: str) -> Figure:
+        figure = Figure((7, 1.6))
+        figure.set_layout_engine("none")
+        grid = figure.add_gridspec(1, _SHOTS_SHOWN, left=0, bottom=0, right=1, wspace=0.03)
+        for column, at in enumerate(class_positions(data, label)):
+            ax = figure.add_subplot(grid[column])
+            image = read_or_none(data.samples.path[at])
+            title = _shorten(data.samples.id[at]) if image is not None else "unreadable"
+            shown = np.zeros((3, 4), np.uint8) if image is None else image
+            show_eye(ax, shown, None if eyes is None else eyes[at], mask=True, title=title)
+            ax.title.set_fontsize(9)
+        return figure
+
+    return explorer(draw, label=choice(data.samples.label.unique()))
+
+
+def measure_quality(data: Dataset, eyes: Sequence[Eye | None]) -> pd.DataFrame:
+    """Id and `Quality` of the segmented images, by position: all, or 300 evenly spread."""
+    rows = {
+        at: (data.samples.id[at], *quality(image, eye))
+        for at in spread(len(data), _MOST_MEASURED)
+        if (eye := eyes[at]) is not None
+        and (image := read_or_none(data.samples.path[at])) is not None
+    }
+    return pd.DataFrame(list(rows.values()), list(rows), ["id", *Quality._fields])
+
+
+def plot_quality(measures: pd.DataFrame) -> Figure:
+    """A histogram of each column of `measure_quality`."""
+    figure, axes = plt.subplots(1, 3, figsize=(8, 2.3), sharey=True)
+    for ax, (column, label) in zip(axes, _QUALITY_AXES.items(), strict=True):
+        ax.hist(measures[column].astype(float), bins=20)
+        ax.set(xlabel=label)
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+    axes[0].set(ylabel="Images")
+    return figure
+
+
+def _shorten(text: str, width: int = 24) -> str:
+    return text if len(text) <= width else f"…{text[1 - width :]}"

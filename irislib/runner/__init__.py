@@ -1,0 +1,5 @@
+"""Run the notebooks through papermill, and gather what they write into one folder."""
+
+from irislib.runner.series import run
+
+__all__ = ["run"]

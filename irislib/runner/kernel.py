@@ -1,0 +1,129 @@
+"""Execute one notebook with papermill, and notice the failures that papermill lets pass."""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+from irislib import errors
+from irislib.files import atomic_write
+
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+_WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
+
+# Failures come back as values, so papermill's own account of them is noise.
+logging.getLogger("papermill").setLevel(logging.CRITICAL)
+
+
+class Failure(NamedTuple):
+    """Why a notebook stopped: the exception's name and its message."""
+
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message if hasattr(errors, self.kind) else f"{self.kind}: {self.message}"
+
+
+def execute(
+    source: Path, target: Path, parameters: Mapping[str, object], stop: Event | None = None
+) -> Failure | None:
+    """Run `source` in a new kernel of this very Python, and save it with its outputs as `target`.
+
+    Safe to call from several threads. Setting `stop` kills the kernel within a second or two.
+    """
+    # papermill reads braces in a path as a template, so it sees only a temporary one.
+    with tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True) as scratch:
+        copy = Path(scratch, source.name)
+        copy.write_bytes(source.read_bytes())
+        name = str(copy).replace("{", "{{").replace("}", "}}")
+        try:
+            papermill.execute_notebook(
+                name,
+                name,
+                {key: _for_kernel(value) for key, value in parameters.items()},
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                kernel_manager_class=_kernel_manager(scratch, stop or Event()),
+            )
+        except papermill.PapermillExecutionError:
+            pass  # the saved notebook holds the error
+        except RuntimeError as error:
+            return Failure("The kernel stopped", f"{error}. If memory ran out, use --jobs 1.")
+        notebook = nbformat.read(copy, as_version=4)  # type: ignore[no-untyped-call]
+    failure = next(_failures(notebook), None)
+    _strip_widgets(notebook)
+    atomic_write(target, nbformat.writes(notebook).encode())  # type: ignore[no-untyped-call]
+    return failure
+
+
+def _kernel_manager(scratch: str, stop: Event) -> type[AsyncKernelManager]:
+    environment = {
+        **os.environ,
+        "IPYTHONDIR": scratch,  # no start-up files, and no history shared between kernels
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
+        "PYTHONUTF8": "1",
+    }
+
+    class ThisPython(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            # With no folders to search, "python3" can only mean the running interpreter.
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options | quiet, env=environment)
+
+        async def is_alive(self) -> bool:  # type: ignore[override]
+            if stop.is_set() and self.provisioner:
+                with suppress(OSError):
+                    await self.provisioner.kill()
+            return await super().is_alive()
+
+    return ThisPython
+
+
+def _for_kernel(value: object) -> object:
+    """The kernel runs in UTF-8 mode, so a path must reach it as that mode would spell it."""
+    if isinstance(value, list):
+        return [_for_kernel(item) for item in value]
+    if isinstance(value, Path):
+        value = str(value)
+    if isinstance(value, str) and sys.getfilesystemencoding() == "ascii":
+        return value.encode(errors="surrogateescape").decode()
+    return value
+
+
+def _failures(notebook: nbformat.NotebookNode) -> Iterator[Failure]:
+    code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+    widgets = notebook.metadata.get("widgets", {}).get(_WIDGET_STATE, {}).get("state", {})
+    # papermill passes over sys.exit(0), and an error inside interact lands in a widget.
+    for holder in [*code, *(widget["state"] for widget in widgets.values())]:
+        for output in holder.get("outputs", []):
+            if output["output_type"] == "error":
+                yield Failure(output["ename"], output["evalue"])
+    if any(cell.execution_count is None for cell in code):
+        yield Failure("Stopped early", "not every cell was run.")
+
+
+def _strip_widgets(notebook: nbformat.NotebookNode) -> None:
+    """Leave each explorer's picture, which shows without a kernel; dead widgets hide it."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(_WIDGET_VIEW, None)

@@ -1,0 +1,54 @@
+"""Record how a run was made."""
+
+import platform
+import subprocess
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+
+from irislib import paths
+from irislib.datasets import Dataset
+from irislib.datasets.summary import caveat
+
+LIBRARIES = (
+    "joblib", "matplotlib", "numba", "numpy", "pandas", "papermill", "pillow", "scikit-image",
+    "scikit-learn", "scipy",
+)  # fmt: skip
+
+
+def describe_run(
+    datasets: Iterable[Dataset], parameters: Mapping[str, object]
+) -> dict[str, object]:
+    """The versions, commit, parameters and data of a run. It names no folder of the machine."""
+    return {
+        "irislib": version("irislib"),
+        "commit": _commit(),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "libraries": {name: version(name) for name in LIBRARIES},
+        "parameters": dict(parameters),
+        "datasets": [
+            {
+                "name": data.name,
+                "known": data.known,
+                "images": len(data),
+                "classes": data.samples.label.nunique(),
+                "whole": data.whole,
+                "verified": data.verified,
+                "note": caveat(data),
+                "checksum": data.checksum,
+            }
+            for data in datasets
+        ],
+    }
+
+
+def _commit() -> str | None:
+    # An installed copy may lie inside some other project's repository.
+    if paths.INSTALLED or not (paths.PACKAGE.parent / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        answer = subprocess.run(command, cwd=paths.PACKAGE, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return answer.stdout.decode().strip()

@@ -1,0 +1,119 @@
+"""Decide which notebooks a run executes, on what, and in which order."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from irislib import paths
+from irislib.datasets import Dataset, acquire, load_dataset
+from irislib.datasets.loading import NAMES, locate
+from irislib.errors import DatasetError, ParameterError
+from irislib.files import write_csv
+from irislib.runner import parameters
+from irislib.runner.parameters import Parameters
+
+# A set's notebooks go into a folder of its name, beside these.
+_RESERVED = frozenset(
+    {"charts", "experiments", "failures", "predictions", "published", "unfinished"}
+    | {"tables.csv", "manifest.json", "report.html"}
+)
+_FOR_ALL_SETS = ("06", "07", "08")
+_FOR_OWN_SETS = "09"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A data set of the run, and its name or path; None if only a new CSV can describe it."""
+
+    data: Dataset
+    source: str | Path | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One execution of a notebook. `name` is where it is saved, within the run's folder."""
+
+    name: str
+    notebook: Path
+    parameters: Parameters
+
+
+def check_parameters(
+    given: Mapping[str, object], datasets: Sequence[str | os.PathLike[str]]
+) -> dict[Path, Parameters]:
+    """The notebooks of the run, each with the given parameters that it takes."""
+    own = any(name not in NAMES for name in datasets)
+    if "pattern" in given and not own:
+        raise ParameterError("A pattern labels your own images. Give --dataset FOLDER with it.")
+    series = sorted(paths.NOTEBOOKS.glob("0[1-9]_*.ipynb"))
+    return parameters.check(given, [n for n in series if own or n.name[:2] != _FOR_OWN_SETS])
+
+
+def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> list[Choice]:
+    """Load each set, under a name that no other has.
+
+    Notebook 01's ``download`` and ``source`` take effect here, since every notebook needs the set.
+    """
+    choices = []
+    taken = {*_RESERVED}
+    pattern = str(settings.get("pattern", ""))
+    for source in dict.fromkeys(str(s) if s in NAMES else locate(s) for s in datasets):
+        if isinstance(source, str) and source != "synthetic":
+            if settings.get("source"):
+                acquire.add(source, str(settings["source"]))
+            elif settings.get("download"):
+                acquire.download(source)
+        labelled = pattern if isinstance(source, Path) and source.is_dir() else None
+        data = load_dataset(source, labelled)
+        if data.samples.label.is_unique:
+            raise DatasetError(
+                f"Every class of {source} has a single image, so there is nothing to recognise. "
+                "Give at least one eye two images, or check the labels with: irislib data show"
+            )
+        name = stem = re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", data.name)
+        number = 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{stem}-{number}"
+        taken.add(name.casefold())
+        # The notebooks take no pattern and no name, but a CSV carries both.
+        listed = labelled or name != data.name
+        choices.append(Choice(replace(data, name=name), None if listed else source))
+    return choices
+
+
+def plan(choices: list[Choice], notebooks: dict[Path, Parameters], listings: Path) -> list[Step]:
+    """The steps, in the order in which to start them."""
+    sources = [choice.source or _list(choice.data, listings) for choice in choices]
+    own, shared, each = [], [], []
+    for notebook, given in notebooks.items():
+        given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
+        if notebook.name[:2] in _FOR_ALL_SETS:
+            shared.append(Step(notebook.name, notebook, given | {"datasets": list(sources)}))
+            continue
+        for choice, source in zip(choices, sources, strict=True):
+            name = f"{on_disk(choice.data.name)}/{notebook.name}"
+            step = Step(name, notebook, given | {"dataset": source})
+            if notebook.name[:2] != _FOR_OWN_SETS:
+                each.append(step)
+            elif isinstance(source, Path):
+                own.append(step)
+    # The longest notebook starts early so that no core is left idle at the end, and one set goes
+    # before the rest so that a parameter out of range is soon found.
+    first = [step for step in each if step.parameters["dataset"] == sources[0]]
+    rest = [step for step in each if step not in first]
+    return [*own, *shared[-1:], *first, *shared[:-1], *rest]
+
+
+def _list(data: Dataset, folder: Path) -> Path:
+    listing = folder / f"{on_disk(data.name)}.csv"
+    files = [os.fsencode(path).decode(errors="replace") for path in data.samples.path]
+    write_csv(data.samples.drop(columns="id").assign(path=files), listing)
+    return listing
+
+
+def on_disk(name: str) -> str:
+    """A name as the kernels, which run in UTF-8 mode, spell it on disk."""
+    return os.fsdecode(name.encode())

@@ -1,0 +1,161 @@
+"""One run of the series, from checking its parameters to its report."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import filelock
+import joblib
+import pandas as pd
+from tqdm import tqdm
+
+from irislib.datasets.folders import RUN_MARKER, as_text
+from irislib.datasets.known import KNOWN, present
+from irislib.datasets.summary import describe
+from irislib.display.report import write_report
+from irislib.errors import ParameterError, RunError
+from irislib.evaluation import published
+from irislib.files import atomic_write, read_csv, write_csv
+from irislib.runner import plan, steps
+from irislib.runner.ledger import Ledger, files_below
+from irislib.runner.manifest import describe_run
+
+DEFAULT_OUT = Path("results", "latest")
+
+_SUMMARIES = ("tables.csv", "report.html", "manifest.json")
+_MOST_JOBS = 4  # each notebook also uses every core for its heavy steps
+
+
+def run(
+    datasets: Sequence[str | os.PathLike[str]] = (),
+    out: str | os.PathLike[str] = DEFAULT_OUT,
+    parameters: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+) -> Path:
+    """Run the series, as ``irislib run`` does, and return the path of its report.
+
+    Nothing in `out` changes until every notebook has ended. An interrupted run resumes when it
+    is repeated.
+
+    Parameters
+    ----------
+    datasets
+        Names, folders or CSVs. The default is the real sets on this machine, or synthetic eyes.
+    parameters
+        Each goes to every notebook whose parameters cell has its name.
+    jobs
+        How many notebooks run at once. The default is one for each core, up to four.
+
+    Raises
+    ------
+    RunError
+        If a notebook fails. What was made is then under ``unfinished``, beside earlier results.
+    """
+    if jobs is not None and jobs < 1:
+        raise ParameterError(f"jobs is {jobs}. Give 1 or more.")
+    notebooks = plan.check_parameters(parameters or {}, datasets)
+    settings = {name: value for given in notebooks.values() for name, value in given.items()}
+    choices = plan.choose(datasets or _default_sets(), settings)
+    for choice in choices:
+        print(describe(choice.data), flush=True)
+    settings.pop("source", None)
+    manifest = describe_run([choice.data for choice in choices], settings)
+
+    out = Path(out).expanduser().absolute()
+    with _claim(out, [notebook.name for notebook in notebooks]) as ledger:
+        work = out / RUN_MARKER / "work"
+        todo = plan.plan(choices, notebooks, out / RUN_MARKER / "listings")
+        context = (manifest["libraries"], manifest["datasets"])
+        outcomes = _follow(todo, work, context, jobs or min(joblib.cpu_count(), _MOST_JOBS))
+        failed = {as_text(o.step.name): str(o.failure) for o in outcomes if o.failure}
+        manifest |= {"notebooks": sorted(as_text(o.step.name) for o in outcomes), "failed": failed}
+        files = _gather(outcomes, manifest, Path(tempfile.mkdtemp(dir=work)))
+        if failed:
+            files = {f"unfinished/{name}": path for name, path in files.items()}
+        for kept in ledger.place(files):
+            print(f"A file of yours was in the way, and is now {kept}")
+        if failed:
+            name, message = next(iter(failed.items()))
+            raise RunError(
+                f"{name} stopped: {message}\n{len(failed)} of {len(todo)} notebooks failed. What "
+                f"was made is in {out / 'unfinished'}; the same command resumes the run."
+            )
+        ledger.remove_all_but(files)
+        shutil.rmtree(work, ignore_errors=True)
+    return out / "report.html"
+
+
+def _default_sets() -> list[str]:
+    if names := present():
+        return names
+    print("No real data set is on this machine, so this run uses synthetic eyes and fills none")
+    print("of the papers' tables. To get the real images:")
+    for name, known in KNOWN.items():
+        print(f"  {name}: {known.how_to_get}")
+    return ["synthetic"]
+
+
+@contextmanager
+def _claim(out: Path, notebooks: list[str]) -> Iterator[Ledger]:
+    """Hold `out` for this run alone. The lock ends with the process, however that ends."""
+    record = out / RUN_MARKER / "files.json"
+    ours = Ledger(out, record).digests
+    for name in (*_SUMMARIES, *notebooks):
+        if name not in ours and (out / name).exists():
+            raise RunError(f"{out / name} is not from an earlier run. Choose another --out.")
+    try:
+        record.parent.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(record.with_name("lock")).acquire(timeout=0)
+    except filelock.Timeout:
+        raise RunError(f"Another run is writing to {out}. Wait, or choose another --out.") from None
+    except OSError as error:
+        raise RunError(f"Cannot write to {out} ({error.strerror}). Choose another --out.") from None
+    with lock:
+        # Executed notebooks show people's eyes, which must not slip into a repository.
+        if list(out.iterdir()) == [record.parent]:
+            atomic_write(out / ".gitignore", b"*\n")
+        yield Ledger(out, record)
+
+
+def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> list[steps.Outcome]:
+    outcomes = []
+    print(f"Running {len(todo)} notebooks, {jobs} at a time.", flush=True)
+    with (
+        closing(steps.execute(todo, work, context, jobs)) as ending,
+        tqdm(total=len(todo), unit="notebook", disable=None, leave=False) as bar,
+    ):
+        for outcome in ending:
+            name, failure = as_text(outcome.step.name), outcome.failure
+            if failure and failure.kind == ParameterError.__name__:
+                raise ParameterError(f"{name}: {failure}")
+            outcomes.append(outcome)
+            state = "FAILED" if failure else "kept from before" if outcome.resumed else "done"
+            with bar.external_write_mode():
+                print(f"[{len(outcomes)}/{len(todo)}] {name}: {state}", flush=True)
+            bar.update()
+    return sorted(outcomes, key=lambda outcome: todo.index(outcome.step))
+
+
+def _gather(
+    outcomes: list[steps.Outcome], manifest: dict[str, object], folder: Path
+) -> dict[str, Path]:
+    """Assemble the whole run in `folder`, and list its files with the summaries last."""
+    for outcome in outcomes:
+        for name, path in outcome.files.items():
+            atomic_write(folder / name, path.read_bytes())
+    papers: tuple[published.Paper, ...] = ("arp-sdh", "run-length")
+    tables = []
+    for paper in papers:
+        path = folder / "published" / f"{paper}.csv"
+        if manifest["failed"] and not path.exists():
+            write_csv(published.compare(paper, lambda figure: None), path)
+        tables.append(read_csv(path, text=published.COLUMNS))
+    write_csv(pd.concat(tables), folder / "tables.csv")
+    atomic_write(folder / "manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
+    write_report(folder)
+    files = files_below(folder)
+    return {name: files[name] for name in sorted(files, key=_SUMMARIES.__contains__)}

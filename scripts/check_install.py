@@ -1,0 +1,90 @@
+"""Install irislib as a user would, into a clean environment, and use it in an empty folder.
+
+The libraries are the locked versions, so that a failure here is irislib's own.
+"""
+
+import argparse
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def install(uv: str, origin: str, scratch: Path) -> Path:
+    """Install from a freshly built wheel or from the git HEAD, and return the command."""
+    environment, locked = scratch / "environment", scratch / "locked.txt"
+    export = ["export", "--frozen", "--no-emit-project", "--no-hashes", "--output-file", locked]
+    subprocess.check_call([uv, "--quiet", *export], cwd=ROOT)
+    requirement = f"git+{ROOT.as_uri()}"
+    if origin == "wheel":
+        subprocess.check_call([uv, "--quiet", "build", "--out-dir", scratch, ROOT])
+        requirement = str(next(scratch.glob("*.whl")))
+    subprocess.check_call([uv, "--quiet", "venv", "--python", sys.executable, environment])
+    target = ["--python", environment, "--compile-bytecode", "--constraints", locked]
+    subprocess.check_call([uv, "--quiet", "pip", "install", *target, requirement])
+    return environment / ("Scripts" if os.name == "nt" else "bin") / "irislib"
+
+
+def check_run(irislib: Path, folder: Path) -> None:
+    """`irislib run` executes notebooks 01 to 08 and writes the tables and the report."""
+    subprocess.check_call([irislib, "run"], cwd=folder)
+    out = folder / "results" / "latest"
+    manifest = json.loads((out / "manifest.json").read_bytes())
+    assert [data["name"] for data in manifest["datasets"]] == ["synthetic"]
+    assert len(list(out.rglob("0*.ipynb"))) == 8
+    rows = (out / "tables.csv").read_text(encoding="utf-8").splitlines()[1:]
+    assert rows and all(row.endswith("not run") for row in rows)
+    assert "synthetic" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def check_lab(irislib: Path, folder: Path) -> None:
+    """`irislib lab` serves a copy of all the notebooks."""
+    token = secrets.token_hex()
+    runtime = folder.parent / "runtime"
+    environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_RUNTIME_DIR": str(runtime)}
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen([irislib, "lab", *options], cwd=folder, env=environment) as lab:
+        try:
+            deadline = time.monotonic() + 120
+            while not any(runtime.glob("jpserver-*-open.html")):
+                assert lab.poll() is None and time.monotonic() < deadline, "the lab did not start"
+                time.sleep(0.2)
+            port = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())["port"]
+            with direct.open(f"http://127.0.0.1:{port}/api/contents?token={token}") as answer:
+                served = {entry["name"] for entry in json.load(answer)["content"]}
+        finally:
+            lab.terminate()
+    shipped = {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
+    assert served == shipped | {"solutions"}, served
+    assert {path.name for path in folder.glob("*/*.ipynb")} == shipped
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--uv", default="uv", help="the uv program")
+    parser.add_argument("--only", choices=["wheel", "git"])
+    options = parser.parse_args()
+    uv = str(Path(options.uv).absolute()) if Path(options.uv).is_file() else options.uv
+    for origin in [options.only] if options.only else ["wheel", "git"]:
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            irislib = install(uv, origin, scratch)
+            folder = scratch / "empty földer"
+            folder.mkdir()
+            for variable in ("IRISLIB_DATA", "IRISLIB_CACHE"):
+                os.environ[variable] = str(scratch / variable)
+            check_lab(irislib, folder)
+            check_run(irislib, folder)
+        print(f"Installed from {origin}: irislib lab and irislib run work.", flush=True)
+
+
+if __name__ == "__main__":
+    main()

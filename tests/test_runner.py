@@ -1,0 +1,288 @@
+"""The runner, the command line and the lab, on stand-in notebooks that take no time."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import filelock
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from irislib import ParameterError, cli, lab, paths
+from irislib.evaluation.published import COLUMNS
+from irislib.runner import kernel, parameters, plan
+from irislib.runner.ledger import Ledger
+
+DEFAULTS = """dataset = "synthetic"
+subject = "1"  # a comment with = in it
+flag = True
+rings = 12
+sigma = 1.5
+features = (1, 4)
+out = ""
+"""
+WRITE = """
+import os, pathlib, sys, time
+def write(name, text):
+    pathlib.Path(out, name).parent.mkdir(parents=True, exist_ok=True)
+    pathlib.Path(out, name).write_text(text, encoding="utf-8")
+"""
+PER_SET = """
+if subject == "broken":
+    raise KeyError("no such subject")
+write(f"predictions/{pathlib.Path(dataset).stem}-{subject}.csv", "id,label,predicted,distance")
+"""
+TABLES = f"""
+if gate := os.environ.get("GATE"):
+    pathlib.Path(gate).touch()
+    time.sleep(600)
+for paper, table in (("arp-sdh", "III"), ("run-length", "RLM 1")):
+    row = f"{{table}},upol,False,12,manhattan,crr,96.10,,,,,not run"
+    write(f"published/{{paper}}.csv", "{",".join(COLUMNS)}\\n" + row + "\\n")
+"""
+
+
+def notebook(path, defaults, *cells):
+    tagged = [new_code_cell(defaults, metadata={"tags": ["parameters"]})] if defaults else []
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=[*tagged, *map(new_code_cell, cells)]), path)
+    return path
+
+
+def folder_of_eyes(folder, names=("a/1.png", "a/2.png", "b/1.png")):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(name.encode())
+    return folder
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in files
+        if ".irislib-run" not in path.parts
+    }
+
+
+@pytest.fixture
+def series(tmp_path, monkeypatch):
+    folder = tmp_path / "series"
+    notebook(folder / "01_each.ipynb", DEFAULTS, WRITE, PER_SET)
+    notebook(folder / "06_all.ipynb", 'datasets = ["synthetic"]\nout = ""', WRITE, TABLES)
+    monkeypatch.setattr(paths, "NOTEBOOKS", folder)
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path / "no data"))
+    monkeypatch.chdir(tmp_path)
+    folder_of_eyes(tmp_path / "eyes")
+    return folder
+
+
+def command(series, *arguments):
+    start = "import pathlib, sys; from irislib import cli, paths; "
+    start += "paths.NOTEBOOKS = pathlib.Path(sys.argv[1]); sys.exit(cli.main(sys.argv[2:]))"
+    return [sys.executable, "-c", start, series, *arguments]
+
+
+def test_parameters_reach_this_python_with_the_types_of_their_defaults(tmp_path, monkeypatch):
+    rival = tmp_path / "kernels" / "python3"
+    rival.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "Another", "language": "python"}
+    (rival / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    show = "import sys; print(repr([subject, flag, rings, sigma, features, sys.prefix]))"
+    path = notebook(tmp_path / "a.ipynb", DEFAULTS, show)
+    given = {"subject": "001", "flag": "false", "rings": "6", "sigma": "2", "features": "(9, 10)"}
+    target = tmp_path / "{braces}" / "a.ipynb"
+
+    assert kernel.execute(path, target, parameters.check(given, [path])[path]) is None
+    printed = nbformat.read(target, as_version=4).cells[-1].outputs[0].text
+    assert printed == f"{['001', False, 6, 2.0, [9, 10], sys.prefix]}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("ring", "6", "Did you mean rings"),
+        ("rings", "6.5", "rings takes a whole number"),
+        ("rings", True, "rings takes a whole number"),
+        ("flag", "maybe", "true or false"),
+        ("sigma", "nan", "takes a number"),
+        ("features", "1,x", "takes a list"),
+        ("subject", 1, "takes text"),
+        ("out", "here", "--out"),
+    ],
+)
+def test_a_bad_parameter_is_refused(name, value, cause, tmp_path):
+    with pytest.raises(ParameterError, match=cause):
+        parameters.check({name: value}, [notebook(tmp_path / "a.ipynb", DEFAULTS)])
+
+
+@pytest.mark.parametrize(
+    ("defaults", "cause"), [("", "0 cells tagged"), ("a = 1\nb = 2 * a", "name = literal")]
+)
+def test_a_notebook_that_would_ignore_its_parameters_is_refused(defaults, cause, tmp_path):
+    with pytest.raises(ParameterError, match=cause):
+        parameters.defaults(notebook(tmp_path / "a.ipynb", defaults, "pass"))
+
+
+def test_the_series_takes_what_the_runner_injects():
+    series = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
+    assert [path.name[:2] for path in series] == [f"0{number}" for number in range(1, 10)]
+    for path in series:
+        shared = path.name[:2] in ("06", "07", "08")
+        expected = {"datasets": ["synthetic"]} if shared else {"dataset": "synthetic"}
+        assert parameters.defaults(path).items() >= (expected | {"out": ""}).items(), path.name
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("import sys; sys.exit(0)", "SystemExit"),
+        ("import ipywidgets; ipywidgets.interact(lambda x: 1 / x, x=0)", "ZeroDivisionError"),
+        ("import os; os._exit(0)", "The kernel stopped"),
+    ],
+)
+def test_a_notebook_cannot_fail_quietly(code, kind, tmp_path):
+    path = notebook(tmp_path / "a.ipynb", DEFAULTS, code, "print('the end')")
+    assert kernel.execute(path, tmp_path / "b.ipynb", {}).kind == kind
+
+
+def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path):
+    notebook(series / "09_own.ipynb", 'dataset = "synthetic"\npattern = ""\nout = ""')
+    sets = [folder_of_eyes(tmp_path / name) for name in ("x/eyes", "y/Eyes", "charts")]
+    settings = {"pattern": r"(?P<label>\d)"}
+    notebooks = plan.check_parameters(settings, sets)
+    choices = plan.choose([*sets, sets[0], "synthetic"], settings)
+    steps = plan.plan(choices, notebooks, tmp_path / "listings")
+
+    names = ["eyes", "Eyes-2", "charts-2"]
+    assert [step.name for step in steps[:4]] == [
+        *(f"{name}/09_own.ipynb" for name in names),
+        "06_all.ipynb",
+    ]
+    assert len(steps) == 8
+    reloaded = plan.load_dataset(steps[1].parameters["dataset"])
+    assert (reloaded.name, reloaded.checksum) == ("Eyes-2", choices[1].data.checksum)
+
+
+def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
+    out = tmp_path / "out"
+    arguments = ["run", "--dataset", "eyes", "--out", "out", "-p", "subject"]
+    assert cli.main([*arguments, "old"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.index("class a: a/1.png, a/2.png") < printed.index("Running 2 notebooks")
+    assert (out / "tables.csv").read_text().splitlines()[1:] == [
+        f"{table},upol,False,12,manhattan,crr,96.10,,,,,not run" for table in ("III", "RLM 1")
+    ]
+    manifest = (out / "manifest.json").read_text()
+    assert json.loads(manifest)["parameters"] == {"subject": "old"}
+    assert str(tmp_path) not in manifest
+    (out / "predictions" / "mine.csv").write_text("mine")
+    (out / "eyes" / "01_each.ipynb").write_text("annotated")
+    before = contents(out)
+
+    assert cli.main([*arguments, "broken"]) == 1
+    assert "01_each.ipynb stopped: KeyError: 'no such subject'" in capsys.readouterr().err
+    assert contents(out).items() >= before.items()
+    assert (out / "unfinished" / "eyes" / "01_each.ipynb").exists()
+
+    assert cli.main([*arguments, "new"]) == 0
+    assert {path.name for path in (out / "predictions").iterdir()} == {"eyes-new.csv", "mine.csv"}
+    assert (out / "eyes" / "01_each.yours-1.ipynb").read_text() == "annotated"
+    assert not (out / "unfinished").exists()
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "image replaced"])
+def test_a_killed_run_leaves_earlier_results_and_resumes(meanwhile, series, tmp_path):
+    arguments = ["run", "--dataset", "eyes", "--out", "out", "--jobs", "2"]
+    assert cli.main(arguments) == 0
+    before = contents(tmp_path / "out")
+    environment = os.environ | {"GATE": str(tmp_path / "gate")}
+    with subprocess.Popen(
+        command(series, *arguments), env=environment, stdout=subprocess.PIPE
+    ) as run:
+        assert any(b"01_each.ipynb: done" in line for line in run.stdout)
+        while not (tmp_path / "gate").exists() and run.poll() is None:
+            time.sleep(0.05)
+        run.kill()
+    assert contents(tmp_path / "out") == before
+
+    if meanwhile == "image replaced":
+        (tmp_path / "eyes" / "a" / "1.png").write_bytes(b"another")
+    printed = subprocess.check_output(command(series, *arguments))
+    assert (b"01_each.ipynb: kept from before" in printed) == (meanwhile == "nothing")
+    after = contents(tmp_path / "out")
+    assert after.keys() == before.keys()
+    assert after["tables.csv"] == before["tables.csv"]
+
+
+def test_accents_work_without_a_utf8_locale(series, tmp_path):
+    folder_of_eyes(tmp_path / "Zoë {1}", ["é/1.png", "é/2.png", "ü/1.png"])
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    arguments = ["run", "--dataset", "Zoë {1}", "--pattern", "(?P<label>.)/", "--out", "résultats"]
+    notebook(series / "09_own.ipynb", 'dataset = "synthetic"\npattern = ""\nout = ""', "pass")
+    subprocess.run(command(series, *arguments), env=os.environ | ascii_only, check=True)
+    written = contents(tmp_path / "résultats")
+    assert {"Zoë {1}/01_each.ipynb", "predictions/Zoë {1}-1.csv"} <= written.keys()
+    assert json.loads(written["manifest.json"])["datasets"][0]["name"] == "Zoë {1}"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run -p ring 6", "Did you mean rings"),
+        ("run -p rings 6 -p rings 7", "two values"),
+        ("run --pattern x", "--dataset FOLDER"),
+        ("run --jobs 0", "1 or more"),
+        ("run --dataset upol", "irislib data download upol"),
+        ("run --dataset eyes/a", "single class"),
+        ("run --dataset eyes --out eyes/a/1.png", "Cannot write"),
+        ("run --dataset eyes --out theirs", "not from an earlier run"),
+        ("run --dataset eyes --out busy", "Another run"),
+        ("data add upol absent.zip", "does not exist"),
+        ("data add iitd eyes", "not a known data set"),
+        ("data show eyes/a/1.png", "neither a folder nor a CSV"),
+    ],
+)
+def test_a_mistake_gives_one_line_before_any_work(arguments, cause, series, tmp_path, capsys):
+    folder_of_eyes(tmp_path, ["theirs/tables.csv", "busy/.irislib-run/other"])
+    before = contents(tmp_path)
+    with filelock.FileLock(tmp_path / "busy" / ".irislib-run" / "lock"):
+        assert cli.main(arguments.split()) == 1
+    (message,) = capsys.readouterr().err.splitlines()
+    assert cause in message
+    assert contents(tmp_path) == before
+
+
+def test_data_list_says_how_to_get_each_set(series, capsys):
+    assert cli.main(["data", "list"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.count("absent") == 5
+    assert "irislib data add casia1" in printed
+
+
+def test_the_lab_updates_its_copy_but_never_a_changed_notebook(series, tmp_path):
+    copy = tmp_path / "copy"
+    assert lab.copy_notebooks(copy) == []
+    (copy / "01_each.ipynb").write_text("my work")
+    for path in series.iterdir():
+        path.write_text("a new release")
+    for _ in range(2):
+        assert lab.copy_notebooks(copy) == ["01_each.ipynb"]
+        assert (copy / "01_each.ipynb").read_text() == "my work"
+        assert (copy / "06_all.ipynb").read_text() == "a new release"
+
+
+def test_files_stay_ours_when_placing_them_is_interrupted(tmp_path, monkeypatch):
+    old, new = (folder_of_eyes(tmp_path, [name]) / name for name in ("old", "new"))
+    out, record = tmp_path / "out", tmp_path / "record"
+    Ledger(out, record).place({"a": old, "b": old})
+    interrupted = Ledger(out, record)
+    monkeypatch.setattr(interrupted, "may_replace", {"a": True}.__getitem__)
+    with pytest.raises(KeyError):
+        interrupted.place({"a": new, "b": new})
+    assert Ledger(out, record).place({"a": new, "b": new}) == []
+    assert contents(out) == {"a": b"new", "b": b"new"}
