@@ -27,6 +27,8 @@ def test_the_study_counts_as_evaluate_does(data, protocol):
     result = evaluate(data, PAPER, protocol)
     assert rows.loc[("as published", protocol), ["hits", "n"]].tolist() == [result.hits, result.n]
     assert result.failure_to_acquire > 0
+    variant = evaluate(data, VARIANT, protocol)
+    assert rows.loc[("all 16, pooled σ", protocol), "hits"] == variant.hits
 
 
 def test_noise_passes_resubstitution_and_fails_held_out(data):

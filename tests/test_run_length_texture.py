@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from nyxus import Nyxus
 
 from irislib.errors import ParameterError
 from irislib.methods.run_length_texture import run_length_features, run_length_matrix
@@ -31,7 +30,10 @@ def test_a_block_counted_on_paper():
 @pytest.mark.parametrize("seed", range(60))
 def test_the_features_agree_with_nyxus(seed):
     levels = random_block(seed)
-    oracle = Nyxus([f"GLRLM_{name}" for name in NYXUS_NAMES], ibsi=True, n_feature_calc_threads=1)
+    nyxus = pytest.importorskip("nyxus", reason="nyxus has no build for this Python")
+    oracle = nyxus.Nyxus(
+        [f"GLRLM_{name}" for name in NYXUS_NAMES], ibsi=True, n_feature_calc_threads=1
+    )
     row = oracle.featurize(levels.astype(np.uint32), (levels > 0).astype(np.uint32)).iloc[0]
     expected = [row[f"GLRLM_{name}_{angle}"] for angle in (0, 90) for name in NYXUS_NAMES]
     np.testing.assert_allclose(run_length_features(levels), expected, rtol=0, atol=1e-9)

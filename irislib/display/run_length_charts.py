@@ -36,6 +36,7 @@ def plot_single_features(table: pd.DataFrame) -> Figure:
         _points(ax, rows)
         _mark_published(ax, rows, {feature: _published(feature) for feature in ("5", "16")})
         ax.axvline(7.5, color=PUBLISHED, linewidth=0.6, linestyle=":")
+        ax.tick_params(axis="x", labelsize=8)
         ax.set(xlabel="feature (1–8 at 0°, 9–16 at 90°)")
     return _with_legend(figure)
 
@@ -82,7 +83,7 @@ def _figure(table: pd.DataFrame, title: str, height: float) -> Figure:
     figure, _ = plt.subplots(
         1, panels, figsize=(5.5 + 2 * panels, height), sharey=True, layout="constrained"
     )
-    figure.suptitle(title)
+    figure.suptitle(f"Run-length method. {title}")
     return figure
 
 

@@ -33,7 +33,7 @@ def say(markdown: str) -> None:
 
 def literal(text: object) -> str:
     """A label or file name, escaped so that Markdown shows it as typed."""
-    escaped = re.sub(r"[^\w ,.-]|_", lambda found: f"&#{ord(found[0])};", str(text))
+    escaped = re.sub(r"[^\w ,.()-]|_", lambda found: f"&#{ord(found[0])};", str(text))
     return escaped.replace("&#36;", "<span>&#36;</span>")
 
 

@@ -1,6 +1,6 @@
 """The run-length paper's experiments and our controls, each measured under two protocols."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from irislib.arrays import Floats, Integers, Mask
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation.metrics import mcnemar, wilson
-from irislib.evaluation.protocols import split
+from irislib.evaluation.protocols import Fold, split
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length_model import (
     FLOOR,
@@ -28,22 +28,15 @@ PROTOCOLS = ("resubstitution", "kfold")
 PAPER = RunLength()
 VARIANT = RunLength(features=ALL_FEATURES, spread="pooled")
 PAPER_SUBSETS = ((16,), (8, 15), (1, 10, 15), (1, 4, 9, 10))
-QSTEPS = (2, 3, 4, 6, 8, 12, 16, 32)
+QSTEPS = (2, 3, 4, 6, 8, 16, 32, 64)
 MUS = (0, 2, 5, 10, 20)
 
+_ALL = RunLength(features=ALL_FEATURES)
 _ENCODINGS = [
     *(RunLength(qstep=qstep) for qstep in QSTEPS),
     RunLength(enhancement="global"),
     RunLength(enhancement="none"),
 ]
-
-
-class _Fold(NamedTuple):
-    """The acquired images of a fold, and the μ that the paper's method chooses in its gallery."""
-
-    gallery: Integers
-    probes: Integers
-    mu: float
 
 
 class _Trial(NamedTuple):
@@ -60,8 +53,8 @@ class Study:
 
     Each returns a row for every ``setting`` and ``protocol``, with ``hits`` out of ``n`` probes,
     and ``measured``, ``low`` and ``high`` in per cent. An image that cannot be segmented is a miss,
-    and so is a tie. Unless μ is what changes, a fold keeps the μ that ``RunLength()`` chooses in
-    that fold's gallery.
+    and so is a tie. μ is chosen in each fold's gallery, as ``evaluate`` would choose it, except
+    that `readings` and the searches choose it once for all 16 features.
     """
 
     data: Dataset
@@ -85,21 +78,21 @@ class Study:
         """
         templates, rows = self._templates[PAPER], []
         for protocol in PROTOCOLS:
-            trials = self._trials(protocol, PAPER, ALL_FEATURES)
+            trials = self._trials(protocol, _ALL)
             found = [
                 best_subsets(
-                    replace(PAPER, mu=fold.mu),
+                    replace(PAPER, mu=trial.model.mu),
                     templates[fold.gallery],
                     self._labels[fold.gallery],
                     resubstitution=protocol == "resubstitution",
                 )
-                for fold in self._folds[protocol]
+                for fold, trial in zip(self._folds[protocol], trials, strict=True)
             ]
             for size, subsets in zip(SIZES, zip(*found, strict=True), strict=True):
                 narrowed = [_only(t, subset) for t, subset in zip(trials, subsets, strict=True)]
                 row = self._row(f"best {size} of 16", protocol, narrowed)
                 rows.append(row | {"chosen": " ".join(map(_joined, subsets))})
-        named = self._subsets(list(PAPER_SUBSETS)).assign(chosen="")
+        named = self._subsets(PAPER_SUBSETS).assign(chosen="")
         return pd.concat([named, pd.DataFrame(rows)], ignore_index=True)
 
     def weights(self) -> pd.DataFrame:
@@ -112,8 +105,9 @@ class Study:
         rows = []
         for name, method in {"as published": PAPER, "our variant": VARIANT}.items():
             for protocol in PROTOCOLS:
-                plain = self._trials(protocol, method, templates=noiseless)
-                trials = self._trials(protocol, method)
+                fixed = replace(method, mu=0)
+                plain = self._trials(protocol, fixed, noiseless)
+                trials = self._trials(protocol, fixed)
                 settings = {"no weights": plain} | {
                     f"μ = {mu}": [t._replace(model=replace(t.model, mu=mu)) for t in trials]
                     for mu in MUS
@@ -138,7 +132,7 @@ class Study:
                 f"σ floor {FLOOR / 10:g}": self._trials(protocol, PAPER, floor=FLOOR / 10),
                 f"σ floor {FLOOR * 5:g}": self._trials(protocol, PAPER, floor=FLOOR * 5),
                 "pooled σ": self._trials(protocol, replace(PAPER, spread="pooled")),
-                "all 16 features": self._trials(protocol, PAPER, ALL_FEATURES),
+                "all 16 features": self._trials(protocol, _ALL),
                 "all 16, pooled σ": self._trials(protocol, VARIANT),
             }
             rows += [self._row(name, protocol, trials) for name, trials in settings.items()]
@@ -149,24 +143,22 @@ class Study:
 
         The paper's weakest feature scores 45.68% and its strongest 98.64%. Does any reading?
         """
-        raw = RunLength(enhancement="none")
         rows = []
         for protocol in PROTOCOLS:
-            usual = self._trials(protocol, PAPER, ALL_FEATURES)
-            unenhanced = self._trials(protocol, raw, ALL_FEATURES)
+            usual = self._trials(protocol, _ALL)
+            unenhanced = self._trials(protocol, replace(_ALL, enhancement="none"))
             readings = {
-                "our defaults": usual,
+                "the class's σ": usual,
                 "pooled σ": self._trials(protocol, VARIANT),
                 "the probe's σ": list(map(_with_probe_sigma, usual)),
-                "global stretch": self._trials(
-                    protocol, RunLength(enhancement="global"), ALL_FEATURES
-                ),
+                "global stretch": self._trials(protocol, replace(_ALL, enhancement="global")),
                 "no stretch": unenhanced,
                 "no stretch, the probe's σ": list(map(_with_probe_sigma, unenhanced)),
             }
             for reading, trials in readings.items():
-                singles = self._narrowed(protocol, trials, [(f,) for f in ALL_FEATURES])
-                rows += [{"reading": reading} | row for row in singles]
+                for feature in ALL_FEATURES:
+                    alone = [_only(trial, (feature,)) for trial in trials]
+                    rows.append({"reading": reading} | self._row(str(feature), protocol, alone))
         return pd.DataFrame(rows)
 
     @cached_property
@@ -187,16 +179,17 @@ class Study:
         return {p: sum(len(fold.probes) for fold in split(self.data, p)) for p in PROTOCOLS}
 
     @cached_property
-    def _folds(self) -> dict[str, list[_Fold]]:
-        templates = self._templates[PAPER]
-        acquired = np.flatnonzero(np.isfinite(templates[:, 0, 0]))
-        folds: dict[str, list[_Fold]] = {protocol: [] for protocol in PROTOCOLS}
-        for protocol in PROTOCOLS:
-            for fold in split(self.data, protocol):
-                gallery, probes = (np.intersect1d(part, acquired) for part in fold[:2])
-                if len(gallery):
-                    mu = PAPER.enrol(templates[gallery], self._labels[gallery]).mu
-                    folds[protocol].append(_Fold(gallery, probes, mu))
+    def _folds(self) -> dict[str, list[Fold]]:
+        """Each protocol's folds, without the images that failed."""
+        acquired = np.flatnonzero(np.isfinite(self._templates[PAPER][:, 0, 0]))
+        folds = {
+            protocol: [
+                Fold(gallery, np.intersect1d(fold.probes, acquired))
+                for fold in split(self.data, protocol)
+                if len(gallery := np.intersect1d(fold.gallery, acquired))
+            ]
+            for protocol in PROTOCOLS
+        }
         if not all(folds.values()):
             raise DatasetError(
                 f"Too few images of {self.data.name} could be segmented to enrol anyone. "
@@ -208,38 +201,26 @@ class Study:
         self,
         protocol: str,
         method: RunLength,
-        features: tuple[int, ...] | None = None,
-        *,
         templates: Floats | None = None,
         floor: float = FLOOR,
     ) -> list[_Trial]:
         templates = self._templates[method.encoding] if templates is None else templates
-        features = features or tuple(method.features)
+        settings = tuple(method.features), method.spread, method.mu, floor
         return [
             _Trial(
-                ClassTemplates.fit(
-                    templates[gallery], self._labels[gallery], features, method.spread, mu, floor
-                ),
+                ClassTemplates.fit(templates[gallery], self._labels[gallery], *settings),
                 probes,
                 templates[probes],
             )
-            for gallery, probes, mu in self._folds[protocol]
+            for gallery, probes, _ in self._folds[protocol]
         ]
 
-    def _subsets(self, subsets: list[tuple[int, ...]]) -> pd.DataFrame:
+    def _subsets(self, subsets: Sequence[tuple[int, ...]]) -> pd.DataFrame:
         return pd.DataFrame(
-            row
+            self._row(_joined(subset), protocol, self._trials(protocol, RunLength(subset)))
             for protocol in PROTOCOLS
-            for row in self._narrowed(
-                protocol, self._trials(protocol, PAPER, ALL_FEATURES), subsets
-            )
+            for subset in subsets
         )
-
-    def _narrowed(
-        self, protocol: str, trials: list[_Trial], subsets: list[tuple[int, ...]]
-    ) -> Iterator[dict[str, object]]:
-        for subset in subsets:
-            yield self._row(_joined(subset), protocol, [_only(trial, subset) for trial in trials])
 
     def _correct(self, trials: list[_Trial]) -> Mask:
         correct = np.zeros(len(self.data), np.bool_)

@@ -84,10 +84,10 @@ class ClassTemplates:
         A block's weight is the product of its weights in the probe and in the class. If that leaves
         no block at all, every block counts alike.
         """
-        probes = np.asarray(templates, np.float32).reshape(-1, *TEMPLATE_SHAPE)
+        probes = np.asarray(templates, np.float32).reshape(-1, *TEMPLATE_SHAPE).transpose(1, 2, 0)
         return _weighted_manhattan(
-            probes.take(self.features, axis=1),
-            block_weights(probes[:, 0].astype(np.float64), self.mu),
+            np.ascontiguousarray(probes[list(self.features)]),
+            block_weights(np.ascontiguousarray(probes[0], np.float64), self.mu),
             self.means,
             self.spreads,
             block_weights(self.alpha, self.mu),
@@ -102,8 +102,9 @@ class ClassTemplates:
 
 def inner_folds(labels: Labels) -> Iterator[Mask]:
     """True on the probes of each fold: each class's k-th sample, if the class has another."""
-    members = pd.Series(labels).groupby(labels)
-    position, size = members.cumcount().to_numpy(), members.transform("size").to_numpy()
+    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    places = np.argsort(np.argsort(classes, kind="stable"))
+    position, size = places - (np.cumsum(sizes) - sizes)[classes], sizes[classes]
     for fold in range(_INNER_FOLDS):
         probes = (position % _INNER_FOLDS == fold) & (size > 1)
         if probes.any():
@@ -189,21 +190,24 @@ def _spreads(
 def _weighted_manhattan(
     probes: Floats, probe_weights: Floats, means: Floats, spreads: Floats, class_weights: Floats
 ) -> Floats:
-    features, blocks = means.shape[1:]
-    distances = np.empty((len(probes), len(means)))
-    terms = np.empty(blocks, np.float32)
+    # Probes lie along the last axis, so that every inner loop vectorises.
+    features, blocks, count = probes.shape
+    distances = np.empty((count, len(means)))
     for entry in range(len(means)):
-        mean, scale = means[entry], np.float32(1) / spreads[entry]
-        for probe in range(len(probes)):
-            terms[:] = 0
+        weighted, total, plain = np.zeros(count), np.zeros(count), np.zeros(count)
+        terms = np.zeros(count, np.float32)
+        for block in range(blocks):
             for feature in range(features):
-                for block in range(blocks):
-                    gap = probes[probe, feature, block] - mean[feature, block]
-                    terms[block] += abs(gap) * scale[feature, block]
-            weighted = total = 0.0
-            for block in range(blocks):
-                weight = probe_weights[probe, block] * class_weights[entry, block]
-                weighted += weight * terms[block]
-                total += weight
-            distances[probe, entry] = (weighted / total if total > 0 else terms.mean()) / features
+                mean = means[entry, feature, block]
+                scale = np.float32(1) / spreads[entry, feature, block]
+                for probe in range(count):
+                    terms[probe] += abs(probes[feature, block, probe] - mean) * scale
+            class_weight = class_weights[entry, block]
+            for probe in range(count):
+                weight = probe_weights[block, probe] * class_weight
+                weighted[probe] += weight * terms[probe]
+                total[probe] += weight
+                plain[probe] += terms[probe]
+                terms[probe] = 0
+        distances[:, entry] = np.where(total > 0, weighted / total, plain / blocks) / features
     return distances
