@@ -49,9 +49,8 @@ def enhance(strip: Floats, usable: Mask, *, local: bool = True) -> Floats:
         cells = np.sqrt(_cell_means(detail**2, usable, float(contrast) ** 2))
         # A spline can undershoot to zero; the spline of a logarithm cannot.
         contrast = np.exp(_smooth(np.log(np.maximum(cells, _LEAST_CONTRAST))))
-    return np.clip(
-        127.5 + 127.5 / _STRETCH * detail / np.maximum(contrast, _LEAST_CONTRAST), 0, 255
-    )
+    stretched = detail / (_STRETCH * np.maximum(contrast, _LEAST_CONTRAST))
+    return np.asarray(127.5 + 127.5 * np.clip(stretched, -1, 1))
 
 
 def _cell_means(values: Floats, usable: Mask, otherwise: float) -> Floats:

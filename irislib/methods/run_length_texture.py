@@ -58,7 +58,7 @@ def run_length_features(levels: ArrayLike) -> Floats:
     5.0
     """
     block = _as_levels(levels)
-    return block_features(block, np.zeros((1, 2), np.int64), *block.shape)[0]
+    return np.asarray(block_features(block, np.zeros((1, 2), np.int64), *block.shape)[0])
 
 
 def _as_levels(levels: ArrayLike) -> Integers:
