@@ -234,7 +234,7 @@ def test_failures_are_named_and_stop_nothing(data, work):
     method.refused = segment_all(data)[3].pupil.x
     (encoded,) = encode_all(data, [method])
     assert encoded.templates == [None, 1, None, None, 1, None]
-    assert paths[0].name in encoded.failures.loc[0, "reason"]
+    assert encoded.failures.loc[0, "reason"].startswith("1/1.png cannot be read")
     assert encoded.failures.loc[3, "reason"] == "too little iris"
     result = evaluate(data, ArpSdh())
     assert (result.n, result.failure_to_acquire) == (6, 0.5)

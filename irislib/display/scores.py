@@ -73,7 +73,8 @@ def plot_histograms(ax: Axes, result: Result) -> None:
 def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
     """CMC, DET and open-set curves above each method's score histograms."""
     figure = plt.figure(figsize=(9.5, 5.8), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, height_ratios=(4, 3))
+    grid = figure.add_gridspec(2, 1, height_ratios=(4, 3))
+    upper, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     curves = upper.subplots(1, 3)
     plot_cmc(curves[0], results)
     plot_det(curves[1], results)
@@ -107,14 +108,16 @@ def _threshold_view(name: str, result: Result) -> Callable[[float], Figure]:
         threshold = low + position * (high - low)
         fmr = result.impostor.share_within([threshold])
         fnmr = 1 - result.genuine.share_within([threshold])
-        figure = Figure((8.5, 3.4), layout="none")
+        figure = Figure((8.5, 3.4))
+        figure.set_layout_engine("none")  # laying out would double the time to redraw
         left, right = (
             figure.add_axes((0.08, 0.15, 0.5, 0.74)),
             figure.add_axes((0.68, 0.15, 0.3, 0.74)),
         )
         plot_histograms(left, result)
         left.axvline(threshold, color="black")
-        left.legend(loc="upper left")
+        left.set_ylim(0, 1.15 * left.get_ylim()[1])
+        left.legend(loc="upper right", ncols=2)
         left.set_title(f"Accept at or below {threshold:.3g}")
         plot_det(right, {name: result})
         right.plot(_deviate(fmr), _deviate(fnmr), "o", color="black", clip_on=False)

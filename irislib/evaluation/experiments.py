@@ -1,0 +1,84 @@
+"""Tables that set methods side by side over several data sets, and their recorded versions."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from irislib import paths
+from irislib.datasets import KNOWN, Dataset
+from irislib.evaluation.engine import evaluate_many
+from irislib.evaluation.masks import mmu_mask_overlap
+from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
+from irislib.evaluation.result import Result
+from irislib.files import read_csv, write_csv
+from irislib.methods.base import Method
+from irislib.stages import segment_all
+
+
+def every_protocol(data: Dataset, methods: Mapping[str, Method]) -> dict[str, dict[str, Result]]:
+    """Results by protocol and method, for each protocol that the data set allows."""
+    allowed = [name for name in PROTOCOLS if name != "cross-session" or has_two_sessions(data)]
+    return {
+        protocol: dict(zip(methods, evaluate_many(data, methods.values(), protocol), strict=True))
+        for protocol in allowed
+    }
+
+
+def far_against_fmr(result: Result) -> pd.DataFrame:
+    """The first paper's FAR beside what it is easily mistaken for. Rates are in per cent.
+
+    ``far_by_guessing`` is the expected FAR of naming a class at random. ``fmr_at_that_frr`` is the
+    false-match rate of the strictest threshold that rejects no more than FRR of genuine pairs.
+    """
+    classes = result.probes["label"].nunique()
+    genuine = result.genuine
+    enough = genuine.values[genuine.share_within(genuine.values) >= result.crr]
+    fmr = float(result.impostor.share_within(enough[0])) if len(enough) else np.nan
+    rates = {
+        "frr": result.frr,
+        "far": result.far,
+        "far_by_guessing": 1 / classes,
+        "fmr_at_that_frr": fmr,
+    }
+    return pd.DataFrame([{"classes": classes} | {name: 100 * rate for name, rate in rates.items()}])
+
+
+def mask_overlap(data: Dataset) -> pd.DataFrame:
+    """Mean IoU with the published masks, on MMU's even-numbered people; otherwise no rows."""
+    rows = []
+    for profile in ("auto", "mmu") if data.known == "mmu" else ():
+        overlap = mmu_mask_overlap(data, segment_all(data, profile))
+        even = overlap.loc[overlap["person"] % 2 == 0, "iou"]
+        if len(even):
+            rows.append((profile, "even-numbered", len(even), even.mean()))
+    return pd.DataFrame(rows, columns=["profile", "people", "images", "mean_iou"])
+
+
+def gather(
+    name: str, tables: Iterable[tuple[Dataset, pd.DataFrame]], out: str | Path
+) -> pd.DataFrame:
+    """Stack one experiment's tables under a ``dataset`` column, and return what there is to show.
+
+    The measured rows go to ``<out>/experiments/<name>.csv``, if ``out`` is given. If none of them
+    is from a real set, the reference run's rows follow, labelled as recorded.
+    """
+    parts = [table.assign(dataset=title(data)) for data, table in tables if len(table)]
+    file = Path("experiments", f"{name}.csv")
+    if parts and out:
+        write_csv(_stack(parts).round(4), out / file)
+    measured = {part["dataset"].iloc[0].removesuffix(" (incomplete)") for part in parts}
+    if not measured & set(KNOWN) and (paths.REFERENCE / file).is_file():
+        recorded = read_csv(paths.REFERENCE / file, text=["dataset"])
+        parts.append(recorded.assign(dataset=recorded["dataset"] + " (recorded)"))
+    return _stack(parts) if parts else pd.DataFrame({"dataset": []})
+
+
+def title(data: Dataset) -> str:
+    """The set's name, marked if it is only part of a known set."""
+    return f"{data.name} (incomplete)" if data.known and not data.whole else data.name
+
+
+def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts).set_index("dataset").reset_index()
