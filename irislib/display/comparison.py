@@ -18,7 +18,7 @@ def describe(rows: pd.DataFrame) -> "pd.Series[str]":
     parts = {
         "source": source + " " + colour,
         "distance": rows["distance"].astype("string").str.capitalize(),
-        "rings": rows["rings"].astype("Int64").astype("string") + " × 18",
+        "rings": rows["rings"].astype("Int64").astype("string") + "×18",
         "measure": measure,
     }
     telling = [part for part in parts.values() if part.nunique(dropna=False) > 1] or [measure]

@@ -96,7 +96,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
                 paint_sectors(
                     axes[3], method.annulus(eye), contest.blame, "PuOr_r", (-limit, limit)
                 )
-        axes[3].set_title("orange favours the wrong eye,\npurple the right one")
+        axes[3].set_title("orange: for the wrong eye\npurple: for the right eye")
         figure.text(0.01, 0.03, "Outlined: the sectors that favoured the wrong eye most.")
         return figure
 
@@ -107,7 +107,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
 def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -> Figure:
     """The paper's Figure 10: missed probes, spread evenly over the list, with their circles."""
     missed = result.probes[~result.correct]
-    missed = missed.iloc[:: max(1, len(missed) // most)].head(most)
+    missed = missed.iloc[np.linspace(0, len(missed) - 1, min(most, len(missed)), dtype=int)]
     shown = data.subset(missed.index)
     titles = [
         f"{sample_id[-24:]}\n" + (f"taken for {predicted[-20:]}" if predicted else "no answer")
@@ -122,7 +122,7 @@ def plot_confusion(matrix: pd.DataFrame, title: str = "") -> Figure:
     counts = matrix.to_numpy()[:, : len(matrix)]
     rows, columns = np.nonzero(counts)
     figure, ax = plt.subplots(figsize=(4.8, 5))
-    full = max(250 / len(matrix), 4) ** 2
+    full = max(220 / (len(matrix) + 1), 4) ** 2
     for chosen, colour, name in (
         (rows == columns, BLUE, "recognised"),
         (rows != columns, RED, "taken for another"),

@@ -14,7 +14,7 @@ from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import Distance
 from irislib.stages import segment_all
 
-SEGMENTATION = "segmentation"
+_VERDICTS = (*review.VERDICTS, "unreviewed")
 
 
 def comparable(datasets: Iterable[Dataset]) -> list[Dataset]:
@@ -25,13 +25,15 @@ def comparable(datasets: Iterable[Dataset]) -> list[Dataset]:
 
 def measure_tables(datasets: Iterable[Dataset]) -> pd.DataFrame:
     """The paper's rows of tables.csv. A row whose data set is absent reads "not run"."""
+    datasets = comparable(datasets)
     measured: dict[Figure, Measurement] = {}
-    for data in comparable(datasets):
+    for data in datasets:
         measured |= measure_recognition(data)
-        for figure in published.figures("arp-sdh"):
-            if figure.dataset == data.known and figure.measure == SEGMENTATION:
-                right = segmentation_verdicts(data) == "right"
-                measured[figure] = proportion(int(right.sum()), len(right))
+    segmented = {
+        name: proportion(right, right + wrong + unreviewed)
+        for name, right, wrong, unreviewed in count_verdicts(datasets).itertuples(index=False)
+    }
+    measured |= {f: segmented[f.dataset] for f in _segmentation_figures() if f.dataset in segmented}
     return published.compare("arp-sdh", measured.get)
 
 
@@ -47,10 +49,16 @@ def measure_recognition(data: Dataset) -> dict[Figure, Measurement]:
     return {figure: _rate(results[method], figure.measure) for figure, method in methods.items()}
 
 
-def segmentation_verdicts(data: Dataset) -> "pd.Series[str]":
-    """For each image of the k-fold: "right", "wrong" or "unreviewed", by the recorded labels."""
-    used = data.subset(data.in_kfold)
-    return review.score(used, segment_all(used, data.profile))["verdict"]
+def count_verdicts(datasets: Iterable[Dataset]) -> pd.DataFrame:
+    """For each set of Table VIII: ``dataset``, and its numbers right, wrong and unreviewed."""
+    judged = {figure.dataset for figure in _segmentation_figures()}
+    rows = []
+    for data in comparable(datasets):
+        if data.known in judged:
+            used = data.subset(data.in_kfold)
+            verdicts = review.score(used, segment_all(used, data.profile))["verdict"]
+            rows.append((data.known, *((verdicts == verdict).sum() for verdict in _VERDICTS)))
+    return pd.DataFrame(rows, columns=["dataset", *_VERDICTS])
 
 
 def false_acceptance(result: Result) -> Measurement:
@@ -63,6 +71,10 @@ def false_acceptance(result: Result) -> Measurement:
     share = proportion(int((predicted.isin(labels) & (predicted != labels)).sum()), result.n)
     factor = result.far / share.measured if result.far else 1 / max(labels.nunique() - 1, 1)
     return Measurement(result.far, factor * share.low, factor * share.high, result.n)
+
+
+def _segmentation_figures() -> list[Figure]:
+    return [figure for figure in published.figures("arp-sdh") if figure.table == "VIII"]
 
 
 def _rate(result: Result, measure: str) -> Measurement:

@@ -25,7 +25,6 @@ READINGS = {
     "Cartesian neighbours": ArpSdh(neighbours="cartesian"),
     "mean rounded down": ArpSdh(rounding="down"),
     "homogeneity up to j = 3": ArpSdh(homogeneity_limit=3),
-    "highlights filled": ArpSdh(fill=True),
     "highlights not filled": ArpSdh(fill=False),
     "grey from luminance": ArpSdh(grey="luminance"),
     "grey from the red channel": ArpSdh(grey="red"),

@@ -73,7 +73,8 @@ class ArpSdh:
     homogeneity_limit
         The largest difference that homogeneity sums over.
     fill
-        Fill highlights first. None: on UBIRIS only.
+        Fill highlights first. None: on UBIRIS only. Inside a black frame such as UPOL's, the whole
+        eye is one bright patch, and filling erases it.
     grey
         A colour image becomes grey by "luminance" or as its "red" channel. None: red on UBIRIS,
         whose grey edition is that channel, and luminance elsewhere.

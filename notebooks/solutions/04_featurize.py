@@ -1,0 +1,14 @@
+"""Worked answers to the exercises of notebook 04."""
+
+# %% Exercise 1
+# The differences are 0, 0, 2 and 2.
+homogeneity = 0.5 / (1 + 0**2) + 0.5 / (1 + 2**2)
+
+# %% Exercise 2
+# Variance is (spread + contrast) / 2 and correlation is (spread - contrast) / 2.
+statistics = pd.DataFrame(template.reshape(-1, 7), columns=STATISTICS, dtype=float)
+rebuilt_contrast = statistics["variance"] - statistics["correlation"]
+
+# %% Exercise 3
+# Kept rings, sectors, channels, statistics.
+length = (6 - 2) * 18 * 3 * 7
