@@ -32,6 +32,14 @@ def install(uv: str, origin: str, scratch: Path) -> Path:
     return environment / ("Scripts" if os.name == "nt" else "bin") / "irislib"
 
 
+def check_files(environment: Path) -> None:
+    """The package carries the data and the reference results."""
+    bundled = next(environment.rglob("irislib/bundled"))
+    for folder in ("data", "results/reference"):
+        for path in (ROOT / folder).rglob("*.*"):
+            assert (bundled / path.relative_to(ROOT)).is_file(), f"{path} was not installed"
+
+
 def check_run(irislib: Path, folder: Path) -> None:
     """`irislib run` executes notebooks 01 to 08 and writes the tables and the report."""
     subprocess.check_call([irislib, "run"], cwd=folder)
@@ -81,6 +89,7 @@ def main() -> None:
             folder.mkdir()
             for variable in ("IRISLIB_DATA", "IRISLIB_CACHE"):
                 os.environ[variable] = str(scratch / variable)
+            check_files(scratch / "environment")
             check_lab(irislib, folder)
             check_run(irislib, folder)
         print(f"Installed from {origin}: irislib lab and irislib run work.", flush=True)

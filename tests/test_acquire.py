@@ -1,6 +1,7 @@
 """Adding and downloading known sets. Downloads come from a server on loopback."""
 
 import dataclasses
+import hashlib
 import http.server
 import io
 import socket
@@ -15,7 +16,6 @@ import pytest
 from irislib import DatasetError, load_dataset
 from irislib.datasets import KNOWN, acquire, archives
 from irislib.datasets.known import KnownSet, present
-from irislib.files import file_digest
 
 ARCHIVES = [url.rpartition("/")[2] for url in KNOWN["upol"].downloads]
 TWO_EYES = {"001L_1.png": b"left", "001R_1.png": b"right"}
@@ -115,10 +115,18 @@ def test_the_right_version_is_taken_from_an_archive_of_several(add, store):
         assert stored(store / f"ubiris-{version}") == {"Img_1_1_1.jpg": version.encode()}
 
 
-def test_a_stored_image_is_replaced_only_by_the_verified_one(add, store, tmp_path, monkeypatch):
-    (tmp_path / "right").write_bytes(b"right")
-    recorded = {"1/left/1": file_digest(tmp_path / "right")}
-    monkeypatch.setattr(KnownSet, "checksums", lambda _: recorded)
+def test_grey_images_are_not_added_as_colour(add, monkeypatch):
+    grey = {"1/1/1": hashlib.sha256(b"grey").hexdigest()}
+    monkeypatch.setattr(KnownSet, "checksums", lambda known: grey if "grey" in known.name else {})
+    with pytest.raises(DatasetError, match="holds ubiris-grey, not ubiris-colour"):
+        add("ubiris-colour", zipped({"Img_1_1_1.jpg": b"grey"}))
+
+
+def test_a_stored_image_is_replaced_only_by_the_verified_one(add, store, monkeypatch):
+    recorded = {"1/left/1": hashlib.sha256(b"right").hexdigest()}
+    monkeypatch.setattr(
+        KnownSet, "checksums", lambda known: recorded if known.name == "upol" else {}
+    )
     assert not add("upol", zipped({"001L_1.png": b"damaged"})).verified
     assert add("upol", zipped({"001L_1.png": b"right"})).verified
     with pytest.raises(DatasetError, match="two different versions of 1/left/1"):

@@ -195,6 +195,13 @@ def test_two_versions_of_a_known_image_are_refused_but_a_spare_copy_is_not(ubiri
         load_dataset("ubiris-grey")
 
 
+def test_the_sets_checksum_follows_its_images_but_not_its_place(tmp_path):
+    here, there = (make(tmp_path / name, FILES) for name in ("here", "there"))
+    assert load_dataset(here).checksum == load_dataset(there).checksum
+    (there / FILES[0]).write_bytes(b"another")
+    assert load_dataset(here).checksum != load_dataset(there).checksum
+
+
 def test_a_folder_with_a_known_name_is_not_that_set(tmp_path):
     data = load_dataset(make(tmp_path / "upol", FILES))
     assert (data.name, data.known) == ("own-upol", None)

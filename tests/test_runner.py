@@ -11,9 +11,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from irislib import ParameterError, cli, lab, paths
+from irislib import ParameterError, cli, lab, paths, source
 from irislib.evaluation.published import COLUMNS
-from irislib.runner import kernel, parameters, plan
+from irislib.runner import kernel, parameters, plan, steps
 from irislib.runner.ledger import Ledger
 
 DEFAULTS = """dataset = "synthetic"
@@ -39,6 +39,7 @@ TABLES = f"""
 if gate := os.environ.get("GATE"):
     pathlib.Path(gate).touch()
     time.sleep(600)
+    pathlib.Path(gate).with_name('woke').touch()
 for paper, table in (("arp-sdh", "III"), ("run-length", "RLM 1")):
     row = f"{{table}},upol,False,12,manhattan,crr,96.10,,,,,not run"
     write(f"published/{{paper}}.csv", "{",".join(COLUMNS)}\\n" + row + "\\n")
@@ -155,16 +156,16 @@ def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path)
     sets = [folder_of_eyes(tmp_path / name) for name in ("x/eyes", "y/Eyes", "charts")]
     settings = {"pattern": r"(?P<label>\d)"}
     notebooks = plan.check_parameters(settings, sets)
-    choices = plan.choose([*sets, sets[0], "synthetic"], settings)
-    steps = plan.plan(choices, notebooks, tmp_path / "listings")
+    choices = plan.choose([*sets, sets[0]], settings)
+    todo = plan.plan(choices, notebooks, tmp_path / "listings")
 
     names = ["eyes", "Eyes-2", "charts-2"]
-    assert [step.name for step in steps[:4]] == [
+    assert [step.name for step in todo[:4]] == [
         *(f"{name}/09_own.ipynb" for name in names),
         "06_all.ipynb",
     ]
-    assert len(steps) == 8
-    reloaded = plan.load_dataset(steps[1].parameters["dataset"])
+    assert len(todo) == 7
+    reloaded = plan.load_dataset(todo[1].parameters["dataset"])
     assert (reloaded.name, reloaded.checksum) == ("Eyes-2", choices[1].data.checksum)
 
 
@@ -195,8 +196,7 @@ def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
     assert not (out / "unfinished").exists()
 
 
-@pytest.mark.parametrize("meanwhile", ["nothing", "image replaced"])
-def test_a_killed_run_leaves_earlier_results_and_resumes(meanwhile, series, tmp_path):
+def test_a_killed_run_leaves_earlier_results_and_resumes(series, tmp_path, capsys):
     arguments = ["run", "--dataset", "eyes", "--out", "out", "--jobs", "2"]
     assert cli.main(arguments) == 0
     before = contents(tmp_path / "out")
@@ -210,13 +210,42 @@ def test_a_killed_run_leaves_earlier_results_and_resumes(meanwhile, series, tmp_
         run.kill()
     assert contents(tmp_path / "out") == before
 
-    if meanwhile == "image replaced":
-        (tmp_path / "eyes" / "a" / "1.png").write_bytes(b"another")
-    printed = subprocess.check_output(command(series, *arguments))
-    assert (b"01_each.ipynb: kept from before" in printed) == (meanwhile == "nothing")
+    assert cli.main(arguments) == 0
+    assert capsys.readouterr().out.count("01_each.ipynb: kept from before") == 1
     after = contents(tmp_path / "out")
     assert after.keys() == before.keys()
     assert after["tables.csv"] == before["tables.csv"]
+
+
+def test_a_finished_notebook_is_kept_only_while_nothing_changes(series, tmp_path, monkeypatch):
+    def write_only(source, target, parameters, stop):
+        target.write_text("executed")
+
+    def resumed(context="data", rings=6):
+        step = plan.Step("a.ipynb", series / "01_each.ipynb", {"rings": rings})
+        (outcome,) = steps.execute([step], tmp_path / "work", context, jobs=1)
+        return outcome.resumed
+
+    monkeypatch.setattr(kernel, "execute", write_only)
+    monkeypatch.setattr(source, "fingerprint", lambda: "code")
+    assert [resumed(), resumed()] == [False, True]
+    next((tmp_path / "work").glob("*/a.ipynb")).write_text("damaged")
+    assert [resumed(), resumed("other data"), resumed(rings=7), resumed()] == [0, 0, 0, 1]
+    notebook(series / "01_each.ipynb", DEFAULTS, "'edited'")
+    assert not resumed()
+    folder_of_eyes(paths.data_folder(), ["reviews/upol.csv"])
+    assert not resumed()
+    monkeypatch.setattr(source, "fingerprint", lambda: "edited code")
+    assert not resumed()
+
+
+def test_a_value_out_of_range_stops_the_other_notebooks(series, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("GATE", str(tmp_path / "gate"))  # notebook 06 would sleep for ten minutes
+    refuse = "class ParameterError(Exception): ...\nraise ParameterError('rings is too small')"
+    notebook(series / "01_each.ipynb", DEFAULTS, refuse)
+    assert cli.main(["run", "--dataset", "eyes", "--jobs", "2"]) == 1
+    assert capsys.readouterr().err == "irislib: eyes/01_each.ipynb: rings is too small\n"
+    assert not (tmp_path / "woke").exists()
 
 
 def test_accents_work_without_a_utf8_locale(series, tmp_path):

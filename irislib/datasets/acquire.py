@@ -14,7 +14,7 @@ from irislib import paths
 from irislib.datasets.archives import unpack_images
 from irislib.datasets.dataset import Dataset, some
 from irislib.datasets.folders import find_images
-from irislib.datasets.known import KnownSet, known_set, load_known, stored_samples
+from irislib.datasets.known import KNOWN, KnownSet, known_set, load_known, stored_samples
 from irislib.errors import DatasetError
 from irislib.files import file_digest
 
@@ -115,7 +115,12 @@ def _find_set(known: KnownSet, folder: Path, source: object) -> Dataset:
             f"{source} holds no image named like {known.example}, so it is not {known.name}. "
             "For other images, use: irislib run --dataset FOLDER"
         )
-    return load_known(known, named[0] if named else folder)
+    part = load_known(known, named[0] if named else folder)
+    # UBIRIS's grey and colour versions share their file names.
+    for other in (other for other in KNOWN.values() if other.name != known.name):
+        if 2 * len(set(part.digests) & set(other.checksums().values())) > len(part):
+            raise DatasetError(f"{source} holds {other.name}, not {known.name}. Add it as that.")
+    return part
 
 
 def _store(known: KnownSet, parts: list[Dataset]) -> None:

@@ -6,15 +6,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Any, NamedTuple
 
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
 from irislib import errors
 from irislib.files import atomic_write
@@ -88,14 +88,17 @@ def _kernel_manager(scratch: str, stop: Event) -> type[AsyncKernelManager]:
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             await super().start_kernel(**options | quiet, env=environment)
-
-        async def is_alive(self) -> bool:  # type: ignore[override]
-            if stop.is_set() and self.provisioner:
-                with suppress(OSError):
-                    await self.provisioner.kill()
-            return await super().is_alive()
+            Thread(target=_kill_on, args=(stop, self.provisioner), daemon=True).start()
 
     return ThisPython
+
+
+def _kill_on(stop: Event, provisioner: LocalProvisioner) -> None:
+    """Papermill blocks its thread until the notebook ends, so another must end the kernel."""
+    while (process := provisioner.process) and process.poll() is None:
+        if stop.wait(0.2):
+            process.kill()
+            return
 
 
 def _for_kernel(value: object) -> object:
