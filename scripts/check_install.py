@@ -46,7 +46,8 @@ def check_run(irislib: Path, folder: Path) -> None:
     out = folder / "results" / "latest"
     manifest = json.loads((out / "manifest.json").read_bytes())
     assert [data["name"] for data in manifest["datasets"]] == ["synthetic"]
-    assert len(list(out.rglob("0*.ipynb"))) == 8
+    series = {path.name for path in (ROOT / "notebooks").glob("0[1-8]*.ipynb")}
+    assert {path.name for path in out.rglob("*.ipynb")} == series
     rows = (out / "tables.csv").read_text(encoding="utf-8").splitlines()[1:]
     assert rows and all(row.endswith("not run") for row in rows)
     assert "synthetic" in (out / "report.html").read_text(encoding="utf-8")
