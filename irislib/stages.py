@@ -147,7 +147,7 @@ def _run(data: Dataset, jobs: list[_Job], verb: str) -> tuple[list[str], list[li
             choices = ", ".join(segmentation.PROFILES)
             raise ParameterError(f"profile {job.profile!r} is unknown: choose from {choices}.")
     Cache().prune()
-    paths = [Path(path) for path in data.samples["path"]]
+    paths: list[Path] = data.samples["path"].tolist()
     tasks = [paths[at : at + _IMAGES_PER_TASK] for at in range(0, len(paths), _IMAGES_PER_TASK)]
     long = len(paths) > _LONG_IMAGES or (
         sum(path.stat().st_size for path in paths if path.is_file()) > _LONG_BYTES

@@ -117,7 +117,7 @@ def _threshold_view(name: str, result: Result) -> Callable[[float], Figure]:
         plot_histograms(left, result)
         left.axvline(threshold, color="black")
         left.set_ylim(0, 1.15 * left.get_ylim()[1])
-        left.legend(loc="upper right", ncols=2)
+        left.legend(loc="upper right", ncols=2, frameon=True, framealpha=1, edgecolor="white")
         left.set_title(f"Accept at or below {threshold:.3g}")
         plot_det(right, {name: result})
         right.plot(_deviate(fmr), _deviate(fnmr), "o", color="black", clip_on=False)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from irislib import parallel
 from irislib.arrays import Floats, Integers
@@ -24,6 +25,7 @@ EXACT_PAIRS = 4_000_000
 
 CANDIDATES = 5
 _PROBES_PER_TASK = 400
+_Columns = dict[str, ArrayLike]
 
 
 def evaluate(data: Dataset, method: Method, protocol: str = "kfold") -> Result:
@@ -126,8 +128,10 @@ class _Task(NamedTuple):
 
 
 class _Found(NamedTuple):
-    probes: list[pd.DataFrame]
-    candidates: list[pd.DataFrame]
+    """What one task leaves behind. Its tables are plain columns, since pandas holds the GIL."""
+
+    probes: list[_Columns]
+    candidates: list[_Columns]
     genuine: Scores
     impostor: Scores
     strangers: list[Floats]
@@ -191,7 +195,8 @@ def _search(task: _Task) -> _Found:
         mate, to_mate = block.nearest(genuine=True)
         rival, to_rival = block.nearest(genuine=False)
         comparable = distances < np.inf
-        columns = {
+        columns: _Columns = {
+            "position": positions,
             "predicted": np.where(comparable[:, 0], index.classes[classes[:, 0]], ""),
             "distance": np.where(comparable[:, 0], distances[:, 0], np.nan),
             "rank": rank,
@@ -200,14 +205,15 @@ def _search(task: _Task) -> _Found:
             "mate": np.where(to_mate < np.inf, entries[mate], -1),
             "rival": np.where(to_rival < np.inf, entries[rival], -1),
         }
-        rows.append(pd.DataFrame(columns, positions))
+        rows.append(columns)
         row, place = np.nonzero(comparable)
-        listed = {
+        listed: _Columns = {
+            "position": positions[row],
             "rank": place + 1,
             "candidate": index.classes[classes[comparable]],
             "distance": distances[comparable],
         }
-        candidates.append(pd.DataFrame(listed, positions[row]))
+        candidates.append(listed)
         same, different = block.distances[block.genuine], block.distances[~block.genuine]
         genuine = Scores.pool([genuine, Scores.of(same, None if task.exact else "up")])
         impostor = Scores.pool([impostor, Scores.of(different, None if task.exact else "down")])
@@ -217,10 +223,13 @@ def _search(task: _Task) -> _Found:
 
 
 def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Found]) -> Result:
+    # Every probe starts as a miss with no answer, which stands if no task reaches it.
     unanswered = {"predicted": "", "distance": np.nan, "rank": np.inf}
     unanswered |= {"genuine": np.inf, "impostor": np.inf, "mate": -1, "rival": -1}
-    rows = [pd.DataFrame(unanswered, samples.index)]
-    candidates = [pd.DataFrame({"rank": 0, "candidate": "", "distance": 0.0}, samples.index[:0])]
+    rows: list[_Columns] = [{"position": samples.index}]
+    rows[0] |= {name: np.full(len(samples), value) for name, value in unanswered.items()}
+    kinds = {"position": int, "rank": int, "candidate": str, "distance": float}
+    candidates: list[_Columns] = [{name: np.empty(0, kind) for name, kind in kinds.items()}]
     genuine, impostor = [Scores.of([])], [Scores.of([])]
     strangers: list[Floats] = [np.empty(0)]
     for part in found:
@@ -231,10 +240,10 @@ def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Fo
         impostor.append(part.impostor)
         if len(impostor) > 16:
             genuine, impostor = [Scores.pool(genuine)], [Scores.pool(impostor)]
-    answers = pd.concat(rows)
+    answers = _table(rows)
     probes = samples[["id", "label"]].join(answers[~answers.index.duplicated(keep="last")])
     probes["acquired"] = ~probes.index.isin(run.failures.index)
-    listed = pd.concat(candidates).sort_index(kind="stable")
+    listed = _table(candidates).sort_index(kind="stable")
     listed.insert(0, "id", samples["id"].loc[listed.index].to_numpy())
     return Result(
         protocol,
@@ -245,3 +254,9 @@ def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Fo
         np.sort(np.concatenate(strangers)),
         run.failures,
     )
+
+
+def _table(parts: list[_Columns]) -> pd.DataFrame:
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    positions = columns.pop("position")
+    return pd.DataFrame(columns, positions)

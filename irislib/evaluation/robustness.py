@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from PIL import Image as Pillow
 from PIL import ImageFilter
-from scipy import ndimage
 
 from irislib import parallel, segmentation
 from irislib.arrays import Image
@@ -60,7 +59,8 @@ def misplace(eye: Eye, level: float, angle: float = 0) -> Eye:
     """Move the circles and the mask by ``level`` per cent of the iris radius."""
     dx, dy = eye.limbus.radius * level / 100 * np.array([np.cos(angle), np.sin(angle)])
     pupil, limbus = (Circle(x + dx, y + dy, radius) for x, y, radius in (eye.pupil, eye.limbus))
-    return Eye(pupil, limbus, ndimage.shift(eye.mask, (dy, dx), order=0))
+    mask = Pillow.fromarray(eye.mask.view(np.uint8)).rotate(0, translate=(dx, dy))
+    return Eye(pupil, limbus, np.array(mask) > 0)
 
 
 class Disturbance(NamedTuple):
@@ -84,7 +84,7 @@ DISTURBANCES = {
 def curves(
     data: Dataset,
     methods: Mapping[str, Method],
-    probes: int = 60,
+    probes: int = 40,
     disturbances: Mapping[str, Disturbance] = DISTURBANCES,
 ) -> pd.DataFrame:
     """Rank-1 accuracy at each level of each disturbance.
