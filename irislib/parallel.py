@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 Task = TypeVar("Task")
@@ -24,13 +25,15 @@ def run(
     """
     _, configured_jobs = get_active_backend()
     pool = Parallel(configured_jobs or -1, prefer="threads", return_as="generator")
-    yield from tqdm(
-        pool(delayed(work)(task) for task in tasks),
-        title,
-        total=len(tasks),
-        disable=False if long else None,
-        delay=1,
-        mininterval=0.5,
-        leave=False,
-        bar_format="{l_bar}{bar}| {remaining} left",
-    )
+    # The tasks fill the cores already, and BLAS's own threads would spin against them.
+    with threadpool_limits(1):
+        yield from tqdm(
+            pool(delayed(work)(task) for task in tasks),
+            title,
+            total=len(tasks),
+            disable=False if long else None,
+            delay=1,
+            mininterval=0.5,
+            leave=False,
+            bar_format="{l_bar}{bar}| {remaining} left",
+        )

@@ -54,8 +54,8 @@ def show_disturbances(image: Image, eye: Eye) -> Figure:
     for name, (_, _, levels, spoil) in DISTURBANCES.items():
         images.append(spoil(image, eye, levels[-1]) if spoil else image)
         eyes.append(None if spoil else misplace(eye, levels[-1]))
-        titles.append(f"{name} {levels[-1]:g}")
-    return contact_sheet(images, eyes, titles, columns=3, width=6.5)
+        titles.append(name)
+    return contact_sheet(images, eyes, titles, columns=6, width=9)
 
 
 def plot_robustness(curves: pd.DataFrame) -> Figure:

@@ -64,8 +64,7 @@ def plot_histograms(ax: Axes, result: Result) -> None:
         (result.genuine, "Same eye", GENUINE),
         (result.impostor, "Different eyes", IMPOSTOR),
     ):
-        counts, _ = np.histogram(scores.values, edges, weights=scores.counts)
-        shares = 100 * counts / max(len(scores), 1)
+        shares = 100 * np.diff(np.nan_to_num(scores.share_within(edges)))
         ax.stairs(shares, edges, fill=True, alpha=0.6, color=colour, label=name)
     ax.set(xlabel="Distance", ylabel="Comparisons (%)")
 

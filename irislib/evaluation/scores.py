@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -47,13 +48,16 @@ class Scores:
         starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
         return cls(values[starts], np.add.reduceat(counts[order], starts))
 
+    @cached_property
+    def _cumulative(self) -> Integers:
+        return np.concatenate([[0], np.cumsum(self.counts)])
+
     def __len__(self) -> int:
-        return int(self.counts.sum())
+        return int(self._cumulative[-1])
 
     def share_within(self, thresholds: ArrayLike) -> Floats:
         """The fraction of distances at or below each threshold; NaN if there are none."""
-        cumulative = np.r_[0, np.cumsum(self.counts)]
-        within = cumulative[np.searchsorted(self.values, np.asarray(thresholds), side="right")]
+        within = self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]
         return np.asarray(within / (len(self) or np.nan))
 
     def moments(self) -> tuple[float, float]:
