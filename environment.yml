@@ -26,6 +26,7 @@ dependencies:
   - scikit-learn>=1.5
   - scipy>=1.13
   - seaborn-base>=0.13
+  - threadpoolctl>=3.1
   - tqdm>=4.66
   - pip
   - pip:
