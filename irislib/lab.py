@@ -31,4 +31,4 @@ def launch(arguments: Sequence[str] = ()) -> None:
     os.environ["PYTHONUTF8"] = "1"
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance([str(folder), *arguments])
+    LabApp.launch_instance([str(folder), *arguments])  # type: ignore[no-untyped-call]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from threading import Event
@@ -26,7 +26,9 @@ class Outcome(NamedTuple):
     resumed: bool = False
 
 
-def execute(steps: Sequence[Step], work: Path, context: object, jobs: int) -> Iterator[Outcome]:
+def execute(
+    steps: Sequence[Step], work: Path, context: object, jobs: int
+) -> Generator[Outcome, None, None]:
     """Yield each step's outcome as it ends. Closing the iterator kills the kernels.
 
     Each step writes into a folder of its own under `work`. One that an earlier run finished is
@@ -46,8 +48,8 @@ def execute(steps: Sequence[Step], work: Path, context: object, jobs: int) -> It
 
 
 def _execute(step: Step, work: Path, context: object, stop: Event) -> Outcome:
-    named = [value for value in step.parameters.values() if isinstance(value, str)]
-    inputs = [file_digest(Path(name)) for name in [step.notebook, *named] if Path(name).is_file()]
+    named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
+    inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]
     key = hashlib.sha256(ascii((context, step, inputs)).encode()).hexdigest()[:32]
     seal = work / f"{key}.json"
     if files := _sealed(seal):
