@@ -18,7 +18,6 @@ from irislib.methods.sdh import STATISTICS
 from irislib.segmentation import Eye
 from irislib.segmentation.sectors import sector_map
 
-SHIFTS = 12  # columns each way, as IrisCode searches
 NYXUS_NAMES = ("SRE", "LRE", "LRLGLE", "SRHGLE", "SRLGLE", "LRHGLE", "HGLRE", "LGLRE")
 
 
@@ -104,7 +103,7 @@ def iris_code_comparison(quick: bool) -> list[Row]:
         distances = np.full((len(few), len(few)), np.inf)
         for i, (probe, probe_mask) in enumerate(few):
             for j, (entry, entry_mask) in enumerate(few):
-                for shift in range(-SHIFTS, SHIFTS + 1):
+                for shift in range(-method.shifts, method.shifts + 1):
                     both = np.roll(probe_mask, shift, axis=0) & entry_mask
                     differing = (np.roll(probe, shift, axis=0) ^ entry) & both
                     if compared := both.sum():

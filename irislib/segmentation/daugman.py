@@ -44,7 +44,7 @@ class Operator:
         Its centre starts within `around`'s bounding square, and its radius is `low` to `high`.
         """
         radii = np.arange(low, high + 1)
-        stride = max(min(low / 8, around.radius / 2), 1.0)
+        stride = max(min(low / 11, around.radius / 2), 1.0)
         x, y, reach = around.x, around.y, int(around.radius / stride)
         while True:
             offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
@@ -55,7 +55,9 @@ class Operator:
             (x, y), radius = centres[best], radii[0] + peaks[best, 0]
             if stride < 0.4:
                 return Circle(float(x), float(y), float(radius)), float(peaks[best, 1])
-            radii = np.arange(max(low, round(radius - stride - 2)), min(high, radius + stride + 2) + 1)
+            radii = np.arange(
+                max(low, round(radius - stride - 2)), min(high, radius + stride + 2) + 1
+            )
             stride, reach = stride / 2.5, 2
 
     def _responses(self, pixels: Floats, centres: Floats, radii: Floats) -> Floats:
@@ -63,7 +65,9 @@ class Operator:
         taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / self.sigma) ** 2)
         directions = np.stack([np.cos(self.angles), np.sin(self.angles)], axis=1)
         first = float(radii[0])
-        return _integrate(pixels, centres, directions, first, len(radii), taps / taps.sum(), self.cap)
+        return _integrate(
+            pixels, centres, directions, first, len(radii), taps / taps.sum(), self.cap
+        )
 
 
 @compiled

@@ -6,14 +6,23 @@ from irislib.arrays import Floats
 from irislib.jit import compiled
 
 
+def _directions(first: int, last: int, spacing: int) -> Floats:
+    angles = np.radians(np.arange(first, last + 1, spacing))
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1)
+
+
+_AROUND = _directions(15, 345, 30)
+_SIDES = np.stack([_directions(-15, 45, 10), _directions(135, 195, 10)])
+
+
 @compiled
-def _ring(pixels: Floats, circle: Floats, scale: float, angles: Floats) -> Floats:
+def _ring(pixels: Floats, circle: Floats, scale: float, directions: Floats) -> Floats:
     """The nearest pixels on a circle whose radius is scaled; past the frame, the border's."""
     rows, columns = pixels.shape
-    values = np.empty(len(angles))
-    for k in range(len(angles)):
-        x = round(circle[0] + scale * circle[2] * angles[k, 0])
-        y = round(circle[1] + scale * circle[2] * angles[k, 1])
+    values = np.empty(len(directions))
+    for k in range(len(directions)):
+        x = round(circle[0] + scale * circle[2] * directions[k, 0])
+        y = round(circle[1] + scale * circle[2] * directions[k, 1])
         values[k] = pixels[min(max(y, 0), rows - 1), min(max(x, 0), columns - 1)]
     return values
 
@@ -28,56 +37,63 @@ def _rank(values: Floats, share: float) -> float:
     return float(values[int(share * len(values))])
 
 
-def _directions(degrees):
-    return np.stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], axis=1)
-
-_ALL = _directions(np.arange(15, 360, 30))
-_RIGHT = _directions(np.arange(-15, 46, 10))
-_LEFT = _directions(180 - np.arange(-15, 46, 10))
+@compiled
+def _log(value: float, floor: float) -> float:
+    return float(np.log(max(value, 0.0) + floor))
 
 
 @compiled
-def cues(pixels: Floats, pairs: Floats) -> Floats:
-    table = np.zeros((len(pairs), 22))
+def eye_odds(levels: Floats, pairs: Floats) -> Floats:
+    """The log odds that each pair is an eye: positive for nearly all eyes, negative for the rest.
+
+    `pairs[k]` has the rows (x, y, radius, edge score) of a pupil and of a limbus, in the log image
+    `levels`. The weights are rounded from a logistic fit, described in docs/segmentation.md.
+    """
+    odds = np.empty(len(pairs))
+    iris, sclera, beyond = np.empty((2, 5)), np.empty(2), np.empty(2)
     for k in range(len(pairs)):
         pupil, limbus = pairs[k, 0], pairs[k, 1]
-        ratio = pupil[2] / limbus[2]
-        away = np.hypot(pupil[0] - limbus[0], pupil[1] - limbus[1]) / limbus[2]
-        rim = _rank(_ring(pixels, pupil, 0.72, _ALL), 0.4)
-        core = np.inf
-        for scale in (0.15, 0.3, 0.45):
-            core = min(core, _rank(_ring(pixels, pupil, scale, _ALL), 0.1))
-        collar = _rank(_ring(pixels, pupil, 1.25, _ALL), 0.5)
-        steps, levels, bumps, beyond = np.empty(2), np.empty(2), np.empty(2), np.empty(2)
         for side in range(2):
-            angles = _LEFT if side else _RIGHT
-            iris = np.empty(5)
-            for n in range(5):
-                t = 0.25 + 0.14 * n
-                iris[n] = _rank(_ring(pixels, pupil + t * (limbus - pupil), 1.0, angles), 0.5)
-            white = max(_rank(_ring(pixels, limbus, 1.08, angles), 0.5), _rank(_ring(pixels, limbus, 1.18, angles), 0.5))
-            levels[side] = iris.mean()
-            steps[side] = white - iris[2:].mean()
-            bumps[side] = max(iris[3:].max() - iris[:2].min(), 0)
-            far = -np.inf
-            for scale in (1.4, 1.7, 2.1, 2.6):
-                far = max(far, _rank(_ring(pixels, limbus, scale, angles), 0.5))
-            beyond[side] = max(far - white, 0)
-        step = max(collar - rim, 0)
-        table[k] = np.array([
-            np.log(max(pupil[3], 0) + 0.1),
-            np.log(max(limbus[3], 0) + 0.1),
-            np.log(step + 0.03),
-            np.log(max(rim - core, 0) + 0.03),
-            np.log(max(steps.min(), 0) + 0.03),
-            np.log(max(steps.max(), 0) + 0.03),
-            np.log(bumps.mean() + 0.1),
-            np.log(beyond.min() + 0.1),
-            np.log(abs(levels[0] - levels[1]) + 0.1),
-            np.log(max(levels.min() - rim, 0) + 0.03),
-            away**2 * 25,
-            max(ratio - 0.55, 0) * 5,
-            max(0.22 - ratio, 0) * 10,
-            min(np.log(limbus[2] / np.sqrt(pixels.size) / 0.15), 0),
-            rim, 1.0, pupil[3], limbus[3], 0, 0, 0, 0])
-    return table[:, :18]
+            towards = _SIDES[side]
+            for band in range(5):
+                between = pupil + (0.25 + 0.14 * band) * (limbus - pupil)
+                iris[side, band] = _rank(_ring(levels, between, 1.0, towards), 0.5)
+            sclera[side] = _brightest(levels, limbus, (1.08, 1.18), towards)
+            beyond[side] = _brightest(levels, limbus, (1.4, 1.7, 2.1, 2.6), towards) - sclera[side]
+        rim = _rank(_ring(levels, pupil, 0.72, _AROUND), 0.4)
+        core = min([_rank(_ring(levels, pupil, r, _AROUND), 0.1) for r in (0.15, 0.3, 0.45)])
+        collar = _rank(_ring(levels, pupil, 1.25, _AROUND), 0.5)
+        darkest_iris = (iris[0].min() + iris[1].min()) / 2
+        limbus_step = min(sclera[0] - iris[0, 2:].mean(), sclera[1] - iris[1, 2:].mean())
+        ramp = sum([max(bands[3:].max() - bands[:2].min(), 0.0) for bands in iris]) / 2
+        dilation = pupil[2] / limbus[2]
+        offset = np.hypot(pupil[0] - limbus[0], pupil[1] - limbus[1]) / limbus[2]
+        odds[k] = (
+            5.6
+            # Both circles lie on edges, and each edge is a step up.
+            + 7.8 * _log(pupil[3], 0.1)
+            + 7.4 * _log(limbus[3], 0.1)
+            + 0.6 * _log(min(collar - rim, 0.15), 0.01)
+            + 0.8 * _log(limbus_step, 0.03)
+            # Nothing inside the pupil is darker, nor anything in the iris as dark.
+            - 1.8 * _log(rim - core, 0.03)
+            + 0.8 * _log(darkest_iris - rim, 0.03)
+            # There is no further step up, inside the limbus or beyond it.
+            - 0.7 * _log(ramp, 0.1)
+            - 3.8 * ramp / (max(sclera.mean() - rim, 0.0) + 0.1)
+            - 1.3 * _log(beyond.min(), 0.1)
+            # The circles are nearly concentric, and of likely sizes.
+            - 155 * offset**2
+            - 1.3 * np.log(dilation)
+            - 25 * max(dilation - 0.55, 0.0)
+            - 44 * max(0.22 - dilation, 0.0)
+            + 4.2 * min(np.log(limbus[2] / np.sqrt(levels.size) / 0.15), 0.0)
+        )
+    return odds
+
+
+@compiled
+def _brightest(
+    levels: Floats, circle: Floats, scales: tuple[float, ...], directions: Floats
+) -> float:
+    return max([_rank(_ring(levels, circle, scale, directions), 0.5) for scale in scales])

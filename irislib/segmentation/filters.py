@@ -1,4 +1,4 @@
-"""Small compiled filters. On images this size scipy's general ones would be most of the run time."""
+"""Small compiled filters: scipy's general ones would be most of segmentation's run time."""
 
 import numpy as np
 
@@ -42,11 +42,13 @@ def erode(pixels: Floats, reach: int) -> Floats:
     return result
 
 
+@compiled
 def opening(pixels: Floats, reach: int) -> Floats:
     """Remove bright details, such as highlights, narrower than 2 * reach + 1."""
     return -erode(-erode(pixels, reach), reach)
 
 
+@compiled
 def closing(pixels: Floats, reach: int) -> Floats:
     """Remove dark details, such as lashes, narrower than 2 * reach + 1."""
     return erode(-erode(-pixels, reach), reach)
@@ -102,3 +104,10 @@ def edge_field(pixels: Floats, knee: float) -> Floats:
             field[0, y, x] *= scale
             field[1, y, x] *= scale
     return field
+
+
+@compiled
+def boundary_fields(pixels: Floats) -> tuple[Floats, Floats]:
+    """Edge fields for finding the pupil, without highlights, and the limbus, without lashes."""
+    pupil = edge_field(blur(opening(pixels, 2), 0.7), 0.04)
+    return pupil, edge_field(blur(closing(pixels, 1), 0.9), 0.025)

@@ -1,82 +1,83 @@
+"""The `auto` profile: find a pupil inside a limbus from the pixels alone, or say why not."""
+
 import numpy as np
 
-from irislib.segmentation.filters import blur, closing, edge_field, opening
-from irislib.segmentation.views import View, log_levels, view
-from irislib.segmentation.voting import circles_near, peaks
-from irislib.segmentation.evidence import cues
+from irislib.arrays import Image
+from irislib.errors import SegmentationError
+from irislib.segmentation.candidates import Pair, best_pair
+from irislib.segmentation.daugman import Operator, arcs
+from irislib.segmentation.eye import Circle
+from irislib.segmentation.frames import picture_box
+from irislib.segmentation.refine import fit_limbus, fit_pupil, pupil_merit, search_pupil
+from irislib.segmentation.views import View, level_span, log_levels, view
 
-P = dict(kp=0.04, kl=0.025, pr=6.0, lr=13.0, n=5, sl=0.9, sp=0.7, size=224)
-
-
-def normals(count, top, bottom):
-    angles = (np.arange(count) + 0.5) * (2 * np.pi / count)
-    cos, sin = np.cos(angles), np.sin(angles)
-    side = np.clip((np.abs(cos) - 0.45) / 0.35, 0, 1)
-    weights = side + (1 - side) * np.where(sin < 0, top, bottom)
-    return np.stack([cos, sin, weights / weights.sum()], axis=1).astype(np.float32)
+MIN_RADIUS = 14
+_CLEAR_PUPIL = 0.7
+_SLOPE = Operator(arcs(20, 60, 10), sigma=0.7)
 
 
-ROUND = normals(24, 0.6, 1.0)
-ANY = normals(20, 0.3, 0.7)
-SIDES = normals(32, 0.05, 0.35)
+def locate(grey: Image) -> tuple[Circle, Circle]:
+    """The pupil and the limbus in a one-channel image."""
+    rough = _pair_within(grey, *picture_box(grey))
+    x, y, radius = rough.limbus
+    small = radius < 0.11 * np.sqrt(grey.size)
+    if small:
+        # A small eye had few pixels in that search, so search its surroundings again.
+        across, down = 3.2 * radius, 2.4 * radius
+        rough = _pair_within(grey, x - across, y - down, x + across, y + down)
+
+    near = view(
+        grey, rough.limbus.radius / 24, rough.limbus._replace(radius=1.4 * rough.limbus.radius)
+    )
+    span = level_span(near.pixels)
+    pupil, pupil_score = fit_pupil(grey, rough.pupil, span)
+    if pupil_score < _CLEAR_PUPIL:
+        pupil, pupil_score = max(
+            (pupil, pupil_score),
+            search_pupil(grey, rough.limbus, span),
+            key=lambda found: pupil_merit(found[1], found[0].radius / rough.limbus.radius),
+        )
+    limbus, limbus_score = fit_limbus(grey, rough.limbus, pupil, span)
+
+    # The close fits are stricter than the rough search, so they have most of the say.
+    edges = 6.5 * np.log(max(pupil_score, 0) + 0.1) + 5.9 * np.log(max(limbus_score, 0) + 0.1)
+    if 9.7 + 0.4 * rough.odds + edges < 0 or limbus_score < 0.14:
+        raise _no_eye("nothing in it has the two round edges of a pupil and an iris")
+    offset = np.hypot(pupil.x - limbus.x, pupil.y - limbus.y)
+    # Any scene has small dark spots, so a small eye must show its pupil clearly.
+    faintest = 0.45 if small else 0.2
+    if pupil_score < faintest or offset + pupil.radius > 0.88 * limbus.radius:
+        raise _no_eye("its dark disc has no pupil inside")
+    if not _has_steps(near, pupil, limbus):
+        raise _no_eye("its dark spot fades away without the edges of a pupil and an iris")
+    if limbus.radius < MIN_RADIUS:
+        raise _no_eye(f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide")
+    return pupil, limbus
 
 
-def distinct(circles, count, apart=0.3):
-    kept = []
-    for c in sorted(circles, key=lambda c: -c[3]):
-        if all(abs(c[0] - d[0]) + abs(c[1] - d[1]) + abs(c[2] - d[2]) > apart * d[2] for d in kept):
-            kept.append(c)
-            if len(kept) == count:
-                break
-    return kept
+def _pair_within(grey: Image, left: float, top: float, right: float, bottom: float) -> Pair:
+    left, top = max(int(left), 0), max(int(top), 0)
+    window = grey[top : max(int(bottom), 0), left : max(int(right), 0)]
+    pair = best_pair(window) if min(window.shape) >= 8 else None
+    if pair is None:
+        raise _no_eye("nothing in it is dark and round")
+    pupil, limbus = (Circle(c.x + left, c.y + top, c.radius) for c in (pair.pupil, pair.limbus))
+    return Pair(pupil, limbus, pair.odds)
 
 
-def candidates(grey):
-    base = view(grey, np.sqrt(grey.size / (P["size"] ** 2 * 0.75)))
-    levels = [log_levels(base.pixels)]
-    levels.append(view(levels[0], 2**0.5).pixels)
-    while len(levels) < 9:
-        levels.append(view(levels[-2], 2).pixels)
-    opened = [opening(p, 2) for p in levels]
-    pf = tuple(edge_field(blur(p, P["sp"]), P["kp"]) for p in opened)
-    lf = tuple(edge_field(blur(closing(p, 1), P["sl"]), P["kl"]) for p in levels[:8])
-    size = max(levels[0].shape)
-    seeds = []
-    for k in range(1, 9):
-        step = 2 ** (k / 2)
-        for x, y, r, s in peaks(pf[k], ANY, np.array([6.0, 6.8, 7.6]), 2).tolist():
-            seeds.append(((x + 0.5) * step - 0.5, (y + 0.5) * step - 0.5, r * step, s))
-    seeds = distinct(seeds, P["n"], 0.5)
-    pupils = []
-    for x, y, r, _ in seeds:
-        pupils += distinct(circles_near(pf, ROUND, P["pr"], x, y, (0.9 * r, 1.1 * r), (0.0, 0.15)).tolist(), 1)
-    if P.get("big", 1):
-        for k in (5, 6):
-            step = 2 ** (k / 2)
-            for x, y, r, s in peaks(lf[k], SIDES, np.arange(13, 18.4, 0.8), 1).tolist():
-                seeds.append(((x + 0.5) * step - 0.5, (y + 0.5) * step - 0.5, r * step, s))
-    for x, y, r, _ in seeds:
-        pupils += distinct(circles_near(pf, ROUND, P["pr"], x, y, (0.15 * r, 0.7 * r), (0.2 * r, 0.0)).tolist(), 2)
-    pairs = []
-    for p in distinct(pupils, 8, 0.2):
-        for l in circles_near(lf, SIDES, P["lr"], p[0], p[1], (max(1.28 * p[2], 0.04 * size), min(7 * p[2], 0.7 * size)), (0.0, 0.17)).tolist():
-            if np.hypot(p[0] - l[0], p[1] - l[1]) + p[2] < 0.88 * l[2]:
-                pairs.append((p, l))
-    pairs = np.array(pairs).reshape(-1, 2, 4)
-    F = cues(opening(levels[0], 1), pairs)
-    pairs[..., :2] = (pairs[..., :2] + 0.5) * base.step - 0.5
-    pairs[..., 2] *= base.step
-    return pairs, F
+def _has_steps(near: View, pupil: Circle, limbus: Circle) -> bool:
+    """Whether the level climbs much faster at one of the circles than halfway between them."""
+    levels = log_levels(near.pixels)
+    inner, outer = np.array(near.from_image(pupil)), np.array(near.from_image(limbus))
+    at_pupil, halfway, at_limbus = (
+        _SLOPE.response(levels, x, y, np.array([radius]))[0]
+        for x, y, radius in (inner, (inner + outer) / 2, outer)
+    )
+    return bool(max(at_pupil, at_limbus) > 2 * halfway)
 
 
-W = np.array([2.4, 7.5, -1.4, -1.7, 1.1, 0.5, -0.8, -1.0, -0.4, 3.7, -5.5, -6.4, -1.7, 0.9, 3.9, 6.5, 9.7, -3.2])
-
-
-def locate(grey):
-    from irislib.errors import SegmentationError
-    from irislib.segmentation.eye import Circle
-    pairs, F = candidates(grey)
-    if not len(F) or (F @ W).max() < -2:
-        raise SegmentationError("no eye")
-    p, l = pairs[(F @ W).argmax()].tolist()
-    return Circle(*p[:3]), Circle(*l[:3])
+def _no_eye(reason: str) -> SegmentationError:
+    return SegmentationError(
+        f"The image shows no open eye: {reason}. Use a sharp picture of one open eye, with the "
+        "iris at least a tenth of the frame wide."
+    )

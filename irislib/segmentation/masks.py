@@ -5,105 +5,109 @@ import numpy as np
 from irislib.arrays import Floats, Image, Mask
 from irislib.jit import compiled
 from irislib.segmentation.eye import Circle
-from irislib.segmentation.filters import blur, erode
-from irislib.segmentation.views import View, log_levels, view
+from irislib.segmentation.filters import blur, closing, erode
+from irislib.segmentation.lids import lash_fringe, upper_lid
+from irislib.segmentation.views import log_levels, view
 
-P = dict(R=48, floor=0.05, z0=2.2, zc=4.0, region=1.0, cap=1.0, neg=0.3, lash=4.0, glint=4.5, mu=0.03, ml=0.02, sig=1.2, negl=0.0, regionl=1.0, bias=0.0)
+_RADIUS = 48
+_BANDS = 8
+_GLINT, _SHADOW = 4.0, -5.0  # in standard deviations of the iris's own texture
 
 
 def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
-    """True on usable iris, with the shape of `grey`."""
-    near = view(grey, limbus.radius / P["R"], limbus._replace(radius=1.25 * limbus.radius))
+    """True on usable iris, with the shape of `grey`.
+
+    Everything is judged against this iris's own look in the zone that lids seldom cover, from the
+    pupil's centre to half a radius below it.
+    """
+    near = view(grey, limbus.radius / _RADIUS, limbus._replace(radius=1.25 * limbus.radius))
     levels = log_levels(near.pixels)
     inner, outer = near.from_image(pupil), near.from_image(limbus)
-    surprise, depth, spread = _surprise(blur(levels, 0.6), np.array([inner, outer]), P["floor"])
+    depth = _depth(np.array([inner, outer]), *levels.shape)
+    rows = np.arange(len(levels))[:, None]
     ring = (depth > 0.08) & (depth < 0.92)
-    foreign = np.where(ring, np.minimum(np.abs(surprise), P["zc"]) - P["z0"], 0) / P["R"]
-    slope = np.gradient(blur(levels, P["sig"]), axis=0) * (4 / spread)
-    slope = np.where(depth > 0.15, slope / np.sqrt(slope**2 + P["cap"] ** 2 * 4), 0)
-    rows = len(levels)
-    upper = _lid(np.maximum(slope, -P["neg"] * slope), P["region"] * foreign, outer.x, outer.y, outer.radius)
-    lower = _lid(np.maximum(slope, -P["negl"] * slope)[::-1], P["regionl"] * foreign[::-1], outer.x, rows - 1 - outer.y, outer.radius)
-    upper, lower = upper + P["mu"] * P["R"], rows - 1 - lower - P["ml"] * P["R"]
-    glints = -erode(-np.where(ring, surprise, 0).astype(np.float32), 1) > P["glint"]
-    lashes = (surprise < -P["lash"]) & (depth > 0.1)
-    y = np.arange(rows)[:, None]
-    clear = (y > upper) & (y < lower) & ~glints & ~lashes
-    return _paint(clear, np.array([near.left, near.top, near.step]), np.array([pupil, limbus]), *grey.shape)
+    open_zone = (rows > inner.y - 0.1 * _RADIUS) & (rows < inner.y + 0.5 * _RADIUS)
+
+    surprise, spread = _surprise(blur(levels, 0.6), depth, open_zone[:, 0])
+    lines = blur((closing(levels, 2) - levels) * (depth > 0.05), 1.0)
+    usual = np.sort(lines[ring & open_zone])
+    lines /= 0.01 + (usual[len(usual) // 2] if len(usual) else 0)
+    # Darkness counts half, since the upper lid's shadow leaves the texture usable.
+    foreign = np.minimum(np.maximum(surprise, -0.5 * surprise) + 1.5 * np.maximum(lines - 1, 0), 4)
+    # Both lids' margins get brighter downwards: from lashes to iris, and from iris to skin.
+    slope = np.maximum(np.gradient(blur(levels, 1.0), axis=0), 0) * (depth > 0.15)
+    edge = (slope / np.sqrt(slope**2 + (0.75 * spread) ** 2)).astype(np.float32)
+
+    top = upper_lid(edge, ring * (foreign - 2.0) * (2.8 / _RADIUS), *outer)
+    top = lash_fringe(np.where(depth > 0.05, np.minimum(lines, 4.8) - 2.4, -1), top + 0.5)
+    last = len(levels) - 1
+    hidden = ring * (foreign - 3.2) * (2.2 / _RADIUS)
+    bottom = last - upper_lid(
+        edge[::-1].copy(), hidden[::-1].copy(), outer.x, last - outer.y, outer.radius
+    )
+    glints = erode(-surprise * ring, 1) < -_GLINT
+    clear = (rows > top) & (rows < bottom - 0.5) & ~glints & ((surprise > _SHADOW) | (depth < 0.1))
+
+    margin = 0.01 * limbus.radius
+    circles = np.array([pupil, limbus]) + np.array([(0, 0, margin), (0, 0, -margin / 2)])
+    return _paint(clear, near.left, near.top, near.step, circles, grey.shape[0], grey.shape[1])
 
 
 @compiled
-def _surprise(levels: Floats, circles: Floats, floor: float) -> tuple[Floats, Floats, float]:
-    rows, columns = levels.shape
-    bands = 8
+def _depth(circles: Floats, rows: int, columns: int) -> Floats:
+    """Each pixel's place across the iris: 0 on the pupil's edge and 1 on the limbus."""
     depth = np.empty((rows, columns), np.float32)
-    samples = np.empty((bands, rows * columns // 4 + rows + columns), np.float32)
-    counts = np.zeros(bands, np.int64)
     for y in range(rows):
         for x in range(columns):
             inner = np.sqrt((x - circles[0, 0]) ** 2 + (y - circles[0, 1]) ** 2) - circles[0, 2]
             outer = circles[1, 2] - np.sqrt((x - circles[1, 0]) ** 2 + (y - circles[1, 1]) ** 2)
             depth[y, x] = inner / max(inner + outer, 1.0)
-            drop = (y - circles[0, 1]) / circles[1, 2]
-            if x % 2 == 0 and y % 2 == 0 and 0 <= depth[y, x] < 1 and -0.1 < drop < 0.5:
-                band = int(depth[y, x] * bands)
+    return depth
+
+
+@compiled
+def _surprise(levels: Floats, depth: Floats, open_rows: Mask) -> tuple[Floats, float]:
+    """Each level less the open iris's median at its depth, in units of the spread also returned."""
+    rows, columns = levels.shape
+    samples = np.empty((_BANDS, rows * columns // 4 + rows + columns), np.float32)
+    counts = np.zeros(_BANDS, np.int64)
+    for y in range(0, rows, 2):
+        for x in range(0, columns, 2):
+            if open_rows[y] and 0 <= depth[y, x] < 1:
+                band = int(depth[y, x] * _BANDS)
                 samples[band, counts[band]] = levels[y, x]
                 counts[band] += 1
-    typical, spreads = np.zeros(bands), np.zeros(bands)
-    for band in range(bands):
-        if counts[band]:
-            values = np.sort(samples[band, : counts[band]])
-            typical[band] = values[len(values) // 2]
-            spreads[band] = (values[len(values) * 3 // 4] - values[len(values) // 4]) / 1.35
-    spread = np.hypot(spreads[1:-1].mean(), floor)
+    medians, spreads = np.zeros(_BANDS), np.zeros(_BANDS)
+    for band in range(_BANDS):
+        if not counts[band]:
+            continue
+        values = np.sort(samples[band, : counts[band]])
+        medians[band] = values[len(values) // 2]
+        spreads[band] = (values[len(values) * 3 // 4] - values[len(values) // 4]) / 1.35
+    spread = np.hypot(spreads[1:-1].mean(), 0.08)
     surprise = np.empty((rows, columns), np.float32)
     for y in range(rows):
         for x in range(columns):
-            at = min(max(depth[y, x] * bands - 0.5, 0.5), bands - 1.5)
-            band = int(at)
-            expected = typical[band] + (at - band) * (typical[band + 1] - typical[band])
+            place = min(max(depth[y, x] * _BANDS - 0.5, 0.5), _BANDS - 1.5)
+            band = int(place)
+            expected = medians[band] + (place - band) * (medians[band + 1] - medians[band])
             surprise[y, x] = (levels[y, x] - expected) / spread
-    return surprise, depth, spread
+    return surprise, spread
 
 
 @compiled
-def _lid(edge: Floats, foreign: Floats, x0: float, y0: float, radius: float) -> Floats:
-    rows, columns = edge.shape
-    margin = int(2.5 * radius)
-    gain = np.zeros((columns, rows + 2 * margin), np.float32)
-    for x in range(columns):
-        hidden = 0.0
-        for y in range(rows):
-            hidden += foreign[y, x]
-            gain[x, margin + y] = hidden + edge[y, x]
-        gain[x, margin + rows :] = hidden
-    across = (np.arange(columns) - x0) / radius
-    first, count = int(y0 - 1.25 * radius), int(1.3 * radius)
-    best, best_score = np.zeros(columns), -np.inf
-    scores = np.empty(count, np.float32)
-    for tilt in np.linspace(-0.36, 0.36, 13):
-        for bend in np.linspace(0.0, 0.42, 7):
-            curve = first + radius * (tilt * across + bend * across**2)
-            scores.fill(-2 * tilt**2 * radius / 2)
-            for x in range(max(int(x0 - radius), 0), min(int(x0 + radius), columns), 2):
-                column = gain[x, max(margin + round(curve[x]), 0) :]
-                for k in range(min(count, len(column))):
-                    scores[k] += column[k]
-            if scores.max() > best_score:
-                best, best_score = curve + scores.argmax(), scores.max()
-    return best
-
-
-@compiled
-def _paint(clear: Mask, frame: Floats, circles: Floats, height: int, width: int) -> Mask:
+def _paint(
+    clear: Mask, left: float, top: float, step: float, circles: Floats, height: int, width: int
+) -> Mask:
+    """The ring at the image's own resolution, where the view `clear` is True."""
     mask = np.zeros((height, width), np.bool_)
     x0, y0, radius = circles[1]
     for y in range(max(int(y0 - radius), 0), min(int(y0 + radius) + 2, height)):
-        row = clear[min(int((y + 0.5 - frame[1]) / frame[2]), len(clear) - 1)]
+        row = clear[min(int((y + 0.5 - top) / step), len(clear) - 1)]
         for x in range(max(int(x0 - radius), 0), min(int(x0 + radius) + 2, width)):
             mask[y, x] = (
                 (x - x0) ** 2 + (y - y0) ** 2 <= radius**2
                 and (x - circles[0, 0]) ** 2 + (y - circles[0, 1]) ** 2 > circles[0, 2] ** 2
-                and row[min(int((x + 0.5 - frame[0]) / frame[2]), len(row) - 1)]
+                and row[min(int((x + 0.5 - left) / step), len(row) - 1)]
             )
     return mask

@@ -33,7 +33,7 @@ def quality(image: Image, eye: Eye) -> Quality:
     step = eye.limbus.radius / _RADIUS
     pixels = view(red_channel(image), step, eye.limbus).pixels
     # Keeping away from the mask's edge leaves out the boundaries, which are not texture.
-    inside = erode(view(eye.mask.astype(np.uint8), step, eye.limbus).pixels, 3) > 0
+    inside = erode(view(eye.mask.astype(np.uint8), step, eye.limbus).pixels, 3) > 0.5
     fine = np.abs(pixels - blur(pixels, 1.0))[inside].sum()
     coarse = np.abs(pixels - blur(pixels, 3.0))[inside].sum()
     return Quality(

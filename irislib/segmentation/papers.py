@@ -16,8 +16,9 @@ from irislib.segmentation.highlights import level_peaks
 from irislib.segmentation.views import View, log_levels, view
 
 _PUPIL = Operator(arcs(90, 90, 10), sigma=0.8, cap=0.08)
-_UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.08)
-_UPOL_LIMBUS = Operator(arcs(45, 45, 6), sigma=1.2, cap=0.12, threshold=0.06)
+_UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.12)
+# The threshold is above half the cap, so that one side of the eye cannot reach it alone.
+_UPOL_LIMBUS = Operator(arcs(60, 60, 5), sigma=1.2, cap=0.15, threshold=0.1)
 _MMU_LIMBUS = Operator(arcs(15, 45, 4), sigma=1.5, cap=0.04)
 
 
@@ -25,7 +26,7 @@ def ubiris(grey: Image) -> tuple[Circle, Circle]:
     """The limbus from side arcs, which lids and lashes seldom reach; then the pupil inside it."""
     small = view(grey, grey.shape[1] / 200)
     levels = log_levels(small.pixels)
-    limbus = _limbus(_UBIRIS_LIMBUS, blur(levels, 1.0), _middle(small, 48), 34, 60)
+    limbus = _limbus(_UBIRIS_LIMBUS, blur(levels, 1.0), _middle(small, 48), 38, 56)
     pupil = _pupil(levels, limbus, 0.17, 0.5)
     return small.to_image(pupil), small.to_image(limbus)
 
@@ -34,15 +35,15 @@ def upol(grey: Image) -> tuple[Circle, Circle]:
     """The limbus is the first strong response going outwards, before the black frame."""
     small = view(grey, grey.shape[1] / 200)
     levels = log_levels(small.pixels)
-    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(small, 20), 52, 82)
+    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(small, 20), 58, 82)
     pupil = _pupil(levels, limbus, 0.16, 0.48)
     return small.to_image(pupil), small.to_image(limbus)
 
 
 def mmu(grey: Image) -> tuple[Circle, Circle]:
-    """The pupil by stretch, threshold, morphology and seed fill; the limbus on a smoothed stretch."""
+    """The pupil by stretch, threshold, morphology and seed fill; the limbus after smoothing."""
     small = view(grey, grey.shape[1] / 320)
-    pupil = _darkest_blob(small.pixels)
+    pupil = _dark_blob(small.pixels)
     smooth = blur(closing(log_levels(small.pixels), 1), 1.5)
     around = pupil._replace(radius=5)
     limbus = _limbus(_MMU_LIMBUS, smooth, around, max(42, pupil.radius + 12), 70)
@@ -56,10 +57,10 @@ def _middle(small: View, reach: float) -> Circle:
 
 def _limbus(operator: Operator, levels: Floats, around: Circle, low: float, high: float) -> Circle:
     if low > high:
-        raise SegmentationError("the dark region is too large for this profile's pupil")
+        raise _not_found("pupil")
     limbus, response = operator.search(levels, around, low, high)
-    if response < 0.1 * operator.cap:
-        raise SegmentationError("there is no edge where this profile expects the limbus")
+    if response < 0.004:
+        raise _not_found("limbus")
     return limbus
 
 
@@ -73,14 +74,22 @@ def _pupil(levels: Floats, limbus: Circle, low: float, high: float) -> Circle:
     return middle.to_image(pupil)
 
 
-def _darkest_blob(pixels: Floats) -> Circle:
-    """The circle with the centroid and the area of the dark region around the darkest spot."""
-    smooth = blur(closing(pixels, 2), 3.0)
-    seed = np.unravel_index(smooth.argmin(), smooth.shape)
-    stretched = (pixels - smooth[seed]) / max(np.median(pixels) - smooth[seed], 1)
-    dark = ndimage.binary_fill_holes(stretched < 0.12)
-    regions, _ = ndimage.label(opening(dark.astype(np.float32), 4))
-    rows, columns = np.nonzero(regions == regions[seed])
-    if not regions[seed]:
-        raise SegmentationError("there is no dark region that could be a pupil")
+def _dark_blob(pixels: Floats) -> Circle:
+    """The circle with the centroid and the area of the largest round, dark region."""
+    pixels = opening(closing(pixels, 1), 4)
+    black = blur(pixels, 3.0).min()
+    dark = (pixels - black) / max(np.median(pixels) - black, 1) < 0.12
+    regions, count = ndimage.label(opening(1 - level_peaks((~dark).astype(np.float32)), 4))
+    if not count:
+        raise _not_found("pupil")
+    areas = np.bincount(regions.ravel())[1:]
+    sides = np.array([max(regions[box].shape) for box in ndimage.find_objects(regions)])
+    rows, columns = np.nonzero(regions == 1 + np.argmax(areas * (areas / sides**2) ** 4))
     return Circle(float(columns.mean()), float(rows.mean()), float(np.sqrt(len(rows) / np.pi)))
+
+
+def _not_found(part: str) -> SegmentationError:
+    return SegmentationError(
+        f"The image has no {part} where this profile expects one. If it shows an open eye from "
+        'another camera, use profile="auto".'
+    )

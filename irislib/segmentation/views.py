@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import PIL.Image
 
-from irislib.arrays import Floats, Image
+from irislib.arrays import Floats, Image, Integers
+from irislib.jit import compiled
 from irislib.segmentation.eye import Circle
 
 
@@ -43,14 +43,64 @@ def view(grey: Image | Floats, step: float, around: Circle | None = None) -> Vie
         right = int(max(min(around.x + around.radius + 2, width), left + 1))
         bottom = int(max(min(around.y + around.radius + 2, height), top + 1))
     columns, rows = max(int((right - left) / step), 2), max(int((bottom - top) / step), 2)
-    box = (0, 0, min(columns * step, right - left), min(rows * step, bottom - top))
-    picture = PIL.Image.fromarray(np.ascontiguousarray(grey[top:bottom, left:right]))
-    resized = picture.resize((columns, rows), PIL.Image.Resampling.BILINEAR, box)
-    return View(np.array(resized, np.float32), left, top, step)
+    packed = grey if grey.flags.c_contiguous else grey.copy()
+    pixels = _resample(packed, left, top, float(step), rows, columns)
+    return View(pixels, left, top, step)
 
 
-def log_levels(pixels: Floats) -> Floats:
-    """Stretch, then take logarithms: an edge then counts the same in shadow as in full light."""
-    dark, bright = np.quantile(pixels[::3, ::3], (0.002, 0.98), method="nearest")
-    stretched = np.maximum(pixels - dark, 0) / np.float32(max(bright - dark, 16))
-    return np.asarray(np.log(stretched + np.float32(0.15)), np.float32)
+@compiled
+def _resample(
+    grey: Image | Floats, left: int, top: int, step: float, rows: int, columns: int
+) -> Floats:
+    """Bilinear resampling that averages when it shrinks, at a third of the cost of Pillow's."""
+    first_row, row_taps = _triangles(top, step, rows, grey.shape[0])
+    first_column, column_taps = _triangles(left, step, columns, grey.shape[1])
+    start = first_column[0]
+    line = np.empty(first_column[-1] + column_taps.shape[1] - start, np.float32)
+    pixels = np.empty((rows, columns), np.float32)
+    for y in range(rows):
+        line.fill(0)
+        for k in range(row_taps.shape[1]):
+            source, tap = grey[first_row[y] + k, start:], row_taps[y, k]
+            for x in range(len(line)):
+                line[x] += tap * np.float32(source[x])
+        for x in range(columns):
+            total = np.float32(0)
+            for k in range(column_taps.shape[1]):
+                total += column_taps[x, k] * line[np.uintp(first_column[x] - start + k)]
+            pixels[y, x] = total
+    return pixels
+
+
+@compiled
+def _triangles(origin: int, step: float, count: int, size: int) -> tuple[Integers, Floats]:
+    """For each new pixel along an axis, the first old pixel that it averages, and the weights."""
+    reach = max(step, 1.0)
+    taps = np.empty((count, min(int(np.ceil(2 * reach)), size)), np.float32)
+    first = np.empty(count, np.int64)
+    for n in range(count):
+        centre = min(origin + (n + 0.5) * step - 0.5, size - 1.0)
+        first[n] = min(max(int(np.floor(centre - reach)) + 1, 0), size - taps.shape[1])
+        total = 0.0
+        for k in range(taps.shape[1]):
+            taps[n, k] = max(reach - abs(first[n] + k - centre), 0.0)
+            total += taps[n, k]
+        for k in range(taps.shape[1]):
+            taps[n, k] /= total
+    return first, taps
+
+
+def level_span(pixels: Floats) -> tuple[float, float]:
+    """The levels of black and of white, whatever a few stray pixels and highlights show."""
+    sample = np.sort(pixels[::3, ::3], axis=None)
+    return float(sample[int(0.002 * len(sample))]), float(sample[int(0.98 * len(sample))])
+
+
+def log_levels(pixels: Floats, span: tuple[float, float] | None = None) -> Floats:
+    """Stretch, then take logarithms: an edge then counts the same in shadow as in full light.
+
+    `span` is black and white, by default this picture's own.
+    """
+    black, white = span or level_span(pixels)
+    stretched = np.maximum(pixels - black, 0) / max(white - black, 16)
+    return np.asarray(np.log(stretched + 0.15), np.float32)

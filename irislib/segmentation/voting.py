@@ -5,6 +5,26 @@ import numpy as np
 from irislib.arrays import Floats, Integers
 from irislib.jit import compiled
 
+FREE = (0.0, 0.0, 0.0, 0.0)
+"""The anchor that lets a centre go anywhere."""
+
+# Moving the centre and the radius together keeps one side of the circle on its edge.
+_MOVES: Integers = np.array(
+    [(x, y, r) for x, y in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)) for r in (0, -1, 1)]
+)
+
+
+def outward_normals(count: int, top: float, bottom: float) -> Floats:
+    """Rows (cos, sin, weight) for points around a circle. The weights sum to 1.
+
+    Lids may hide the `top` and the `bottom`, which get these weights relative to the sides.
+    """
+    angles = (np.arange(count) + 0.5) * (2 * np.pi / count)
+    cos, sin = np.cos(angles), np.sin(angles)
+    side = np.clip((np.abs(cos) - 0.45) / 0.35, 0, 1)
+    weights = side + (1 - side) * np.where(sin < 0, top, bottom)
+    return np.stack([cos, sin, weights / weights.sum()], axis=1).astype(np.float32)
+
 
 @compiled
 def vote(
@@ -12,14 +32,14 @@ def vote(
 ) -> Floats:
     """The score, from -1 to 1, of a circle at each centre in a rectangle.
 
-    `normals` has a row (cos, sin, weight) for each point of the circle. A point votes with the
-    cube of the field's outward component, so an edge that crosses the circle counts for little.
+    A point votes with the cube of the field's outward component, so an edge that crosses the
+    circle counts for little.
     """
     _, height, width = field.shape
     scores = np.zeros((rows, columns), np.float32)
     for k in range(len(normals)):
         cos, sin, weight = normals[k, 0], normals[k, 1], normals[k, 2]
-        x0, y0 = left + round(radius * cos), top + round(radius * sin)
+        x0, y0 = left + _nearest(radius * cos), top + _nearest(radius * sin)
         first, count = max(-x0, 0), min(columns, width - x0) - max(-x0, 0)
         for y in range(max(-y0, 0), min(rows, height - y0)):
             for x in range(count):
@@ -28,6 +48,11 @@ def vote(
                 outward = field[0, row, column] * cos + field[1, row, column] * sin
                 scores[np.uintp(y), np.uintp(first + x)] += weight * outward * outward * outward
     return scores
+
+
+@compiled
+def _nearest(value: float) -> int:
+    return int(np.floor(value + 0.5))
 
 
 @compiled
@@ -40,8 +65,8 @@ def peaks(field: Floats, normals: Floats, radii: Floats, count: int) -> Floats:
         scores = vote(field, normals, radius, 0, 0, width, height)
         for y in range(height):
             for x in range(width):
-                if scores[y, x] > best[y, x]:
-                    best[y, x], size[y, x] = scores[y, x], radius
+                size[y, x] = np.float32(radius) if scores[y, x] > best[y, x] else size[y, x]
+                best[y, x] = max(best[y, x], scores[y, x])
     found = np.empty((count, 4))
     for k in range(count):
         y, x = divmod(int(np.argmax(best)), width)
@@ -52,7 +77,7 @@ def peaks(field: Floats, normals: Floats, radii: Floats, count: int) -> Floats:
 
 
 @compiled
-def _votes_along(field: Floats, normals: Floats, x: float, y: float, radius: float) -> float:
+def _score_at(field: Floats, normals: Floats, x: float, y: float, radius: float) -> float:
     """One circle's score, interpolated between pixels."""
     _, height, width = field.shape
     score = 0.0
@@ -60,33 +85,42 @@ def _votes_along(field: Floats, normals: Floats, x: float, y: float, radius: flo
         cos, sin = normals[k, 0], normals[k, 1]
         across, down = x + radius * cos, y + radius * sin
         if 0 <= across < width - 1 and 0 <= down < height - 1:
-            i, j = int(down), int(across)
+            i, j, one = np.uintp(down), np.uintp(across), np.uintp(1)
             dy, dx = down - i, across - j
             upper = (field[0, i, j] * cos + field[1, i, j] * sin) * (1 - dx)
-            upper += (field[0, i, j + 1] * cos + field[1, i, j + 1] * sin) * dx
-            lower = (field[0, i + 1, j] * cos + field[1, i + 1, j] * sin) * (1 - dx)
-            lower += (field[0, i + 1, j + 1] * cos + field[1, i + 1, j + 1] * sin) * dx
+            upper += (field[0, i, j + one] * cos + field[1, i, j + one] * sin) * dx
+            lower = (field[0, i + one, j] * cos + field[1, i + one, j] * sin) * (1 - dx)
+            lower += (field[0, i + one, j + one] * cos + field[1, i + one, j + one] * sin) * dx
             score += normals[k, 2] * (upper * (1 - dy) + lower * dy) ** 3
     return score
 
 
 @compiled
 def climb(
-    field: Floats, normals: Floats, circle: Floats, stride: float, finest: float, moves: int
+    field: Floats,
+    normals: Floats,
+    start: Floats,
+    stride: float,
+    moves: int,
+    anchor: tuple[float, float, float, float],
 ) -> Floats:
-    """(x, y, radius, score) of the peak nearest to a circle, halving the stride down to `finest`."""
-    x, y, radius = circle[0], circle[1], circle[2]
-    best = (x, y, radius, _votes_along(field, normals, x, y, radius))
-    for _ in range(moves):
-        x, y, radius, start = best
-        for k in range(len(_MOVES)):
-            dx, dy, dr = _MOVES[k, 0] * stride, _MOVES[k, 1] * stride, _MOVES[k, 2] * stride
-            score = _votes_along(field, normals, x + dx, y + dy, radius + dr)
-            if score > best[3] and radius + dr > 1:
-                best = (x + dx, y + dy, radius + dr, score)
-        if best[3] == start:
+    """(x, y, radius, score) of the peak nearest to the circle `start`, to a fraction of a pixel.
+
+    `anchor` is a point (x, y), and what the centre pays for each squared pixel away along each.
+    """
+    best = (start[0], start[1], start[2], -np.inf)
+    for move in range(moves):
+        before = best
+        for k in range(1 if move else 0, len(_MOVES)):
+            x, y = before[0] + _MOVES[k, 0] * stride, before[1] + _MOVES[k, 1] * stride
+            radius = before[2] + _MOVES[k, 2] * stride
+            score = _score_at(field, normals, x, y, radius)
+            score -= anchor[2] * (x - anchor[0]) ** 2 + anchor[3] * (y - anchor[1]) ** 2
+            if score > best[3] and radius > 1:
+                best = (x, y, radius, score)
+        if best[:3] == before[:3]:
             stride /= 2
-            if stride < finest:
+            if stride < 0.1:
                 break
     return np.array(best)
 
@@ -128,14 +162,8 @@ def circles_near(
                     if scores[row, column] - 0.08 * away > best_score:
                         best_score = scores[row, column] - 0.08 * away
                         best[0], best[1], best[2] = left + column, top + row, radius
-        found[count] = climb(field, normals, best, 0.4, 0.3, 3)
+        found[count] = climb(field, normals, best, 0.4, 2, FREE)
         found[count, :2] = (found[count, :2] + 0.5) * step - 0.5
         found[count, 2] *= step
         count += 1
     return found[:count]
-
-
-# Moving the centre and the radius together keeps one side of the circle on its edge.
-_MOVES: Integers = np.array(
-    [(x, y, r) for x, y in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)) for r in (-1, 0, 1)]
-)
