@@ -59,13 +59,15 @@ class _Pyramid:
         """One for each level. The radii and the centre's reach are shares of `near`'s radius."""
         x, y, radius, _ = near
         radii, reaches = (low * radius, high * radius), (reach * radius, 0.0)
-        found = circles_near(self._for_pupil, _PUPIL, _PUPIL_RADIUS, x, y, radii, reaches)
+        found = circles_near(self._for_pupil, _PUPIL, _PUPIL_RADIUS, x, y, radii, reaches, -np.inf)
         return list(found.tolist())
 
-    def limbuses(self, near: Scored, low: float, high: float) -> list[Scored]:
-        """One for each level, with radii from `low` to `high` pixels."""
+    def limbuses(self, near: Scored, low: float, high: float, pupil: float) -> list[Scored]:
+        """One for each level, with radii from `low` to `high` pixels, around a pupil's radius."""
         x, y, radii = near[0], near[1], (low, high)
-        found = circles_near(self._for_limbus, _LIMBUS, _LIMBUS_RADIUS, x, y, radii, (0.0, 0.17))
+        found = circles_near(
+            self._for_limbus, _LIMBUS, _LIMBUS_RADIUS, x, y, radii, (0.0, 0.17), pupil
+        )
         return list(found.tolist())
 
 
@@ -82,17 +84,24 @@ def best_pair(grey: Image) -> Pair | None:
             (pupil, limbus)
             for pupil in pupils
             for limbus in pyramid.limbuses(
-                pupil, max(1.28 * pupil[2], 0.04 * side), min(7 * pupil[2], 0.7 * side)
+                pupil, max(1.24 * pupil[2], 0.04 * side), min(7 * pupil[2], 0.7 * side), pupil[2]
             )
-            if math.dist(pupil[:2], limbus[:2]) + pupil[2] < 0.88 * limbus[2]
+            if fits_inside(pupil, limbus)
         ]
 
     def judge(pairs: list[tuple[Scored, Scored]]) -> Pair | None:
         if not pairs:
             return None
-        odds = eye_odds(smooth, np.array(pairs))
-        pupil, limbus = (base.to_image(Circle(*circle[:3])) for circle in pairs[odds.argmax()])
-        return Pair(pupil, limbus, float(odds.max()))
+        circles = np.array(pairs)
+        odds = eye_odds(smooth, circles)
+        best = odds.argmax()
+        # A pupil with a ring of lamps in it passes for a whole eye: prefer a likely eye around it.
+        outer = circles[best, 1, :3]
+        encloses = np.abs(circles[:, 0, :3] - outer).sum(axis=1) < 0.2 * outer[2]
+        if (encloses & (odds > max(odds[best] - 6, -1))).any():
+            best = np.where(encloses, odds, -np.inf).argmax()
+        pupil, limbus = (base.to_image(Circle(*circle[:3])) for circle in pairs[best])
+        return Pair(pupil, limbus, float(odds[best]))
 
     # Three tries, each dearer than the last. In near infrared the roundest disc is the pupil.
     discs = pyramid.small_discs()
@@ -111,14 +120,20 @@ def best_pair(grey: Image) -> Pair | None:
         return best
 
     # In a dark iris the pupil is too faint for the pyramid: look closely inside the best limbus.
-    limbuses = [found for i in irises for found in pyramid.limbuses(i, 0.85 * i[2], 1.18 * i[2])]
+    limbuses = [
+        found for i in irises for found in pyramid.limbuses(i, 0.85 * i[2], 1.18 * i[2], 0.0)
+    ]
     for limbus in _distinct(limbuses, 1, 0.0):
         circle = base.to_image(Circle(*limbus[:3]))
-        if best and best.odds > -1 and circle.gap(best.pupil) < 0.2 * circle.radius:
-            break  # it is the pupil of a likely eye, and what lies inside are lamps
         pupil, score = search_pupil(grey, circle, level_span(base.pixels))
-        best = judge([*pairs, ((*base.from_image(pupil), 0.85 * score), limbus)])
+        if fits_inside(pupil, circle):
+            best = judge([*pairs, ((*base.from_image(pupil), 0.85 * score), limbus)])
     return best
+
+
+def fits_inside(pupil: Sequence[float], limbus: Sequence[float]) -> bool:
+    """Whether there is iris all the way round between two circles (x, y, radius, ...)."""
+    return math.dist(pupil[:2], limbus[:2]) + pupil[2] < 0.88 * limbus[2]
 
 
 def _peaks(

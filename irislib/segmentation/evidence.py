@@ -85,7 +85,7 @@ def eye_odds(levels: Floats, pairs: Floats) -> Floats:
             # The circles are nearly concentric, and of likely sizes.
             - 155 * offset**2
             - 1.3 * np.log(dilation)
-            - 25 * max(dilation - 0.55, 0.0)
+            - 16 * max(dilation - 0.58, 0.0)
             - 44 * max(0.22 - dilation, 0.0)
             + 4.2 * min(np.log(limbus[2] / np.sqrt(levels.size) / 0.15), 0.0)
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from irislib.arrays import Image
 from irislib.errors import SegmentationError
-from irislib.segmentation.candidates import Pair, best_pair
+from irislib.segmentation.candidates import Pair, best_pair, fits_inside
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.eye import Circle
 from irislib.segmentation.frames import picture_box
@@ -43,12 +43,12 @@ def locate(grey: Image) -> tuple[Circle, Circle]:
     edges = 6.5 * np.log(max(pupil_score, 0) + 0.1) + 5.9 * np.log(max(limbus_score, 0) + 0.1)
     if 9.7 + 0.4 * rough.odds + edges < 0 or limbus_score < 0.14:
         raise _no_eye("nothing in it has the two round edges of a pupil and an iris")
-    offset = np.hypot(pupil.x - limbus.x, pupil.y - limbus.y)
     # Any scene has small dark spots, so a small eye must show its pupil clearly.
     faintest = 0.45 if small else 0.2
-    if pupil_score < faintest or offset + pupil.radius > 0.88 * limbus.radius:
+    if pupil_score < faintest or not fits_inside(pupil, limbus):
         raise _no_eye("its dark disc has no pupil inside")
-    if not _has_steps(near, pupil, limbus):
+    # A blurred eye is soft too, but its limbus stays round.
+    if _softness(near, pupil, limbus) > (0.45 if limbus_score > 0.45 else 0.33):
         raise _no_eye("its dark spot fades away without the edges of a pupil and an iris")
     if limbus.radius < MIN_RADIUS:
         raise _no_eye(f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide")
@@ -65,15 +65,15 @@ def _pair_within(grey: Image, left: float, top: float, right: float, bottom: flo
     return Pair(pupil, limbus, pair.odds)
 
 
-def _has_steps(near: View, pupil: Circle, limbus: Circle) -> bool:
-    """Whether the level climbs much faster at one of the circles than halfway between them."""
+def _softness(near: View, pupil: Circle, limbus: Circle) -> float:
+    """The slope beside the stronger edge, over the slope on it: 0 for a step and 1 for a ramp."""
     levels = log_levels(near.pixels)
-    inner, outer = np.array(near.from_image(pupil)), np.array(near.from_image(limbus))
-    at_pupil, halfway, at_limbus = (
-        _SLOPE.response(levels, x, y, np.array([radius]))[0]
-        for x, y, radius in (inner, (inner + outer) / 2, outer)
+    responses = (
+        _SLOPE.response(levels, x, y, radius + np.arange(-3, 4))
+        for x, y, radius in map(near.from_image, (pupil, limbus))
     )
-    return bool(max(at_pupil, at_limbus) > 2 * halfway)
+    on, beside = max((r[2:5].max(), r[[0, -1]].clip(min=0).mean()) for r in responses)
+    return float(beside / max(on, 1e-9))
 
 
 def _no_eye(reason: str) -> SegmentationError:

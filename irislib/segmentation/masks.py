@@ -11,6 +11,7 @@ from irislib.segmentation.views import log_levels, view
 
 _RADIUS = 48
 _BANDS = 8
+_WHITE = 245
 _GLINT, _SHADOW = 4.0, -5.0  # in standard deviations of the iris's own texture
 
 
@@ -45,7 +46,9 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     bottom = last - upper_lid(
         edge[::-1].copy(), hidden[::-1].copy(), outer.x, last - outer.y, outer.radius
     )
-    glints = erode(-surprise * ring, 1) < -_GLINT
+    # On a pale iris even pure white is not far from the usual level.
+    bright = surprise > np.where(near.pixels > _WHITE, _GLINT / 2, _GLINT)
+    glints = erode((~bright | (depth < 0) | (depth > 0.92)).astype(np.float32), 1) == 0
     clear = (rows > top) & (rows < bottom - 0.5) & ~glints & ((surprise > _SHADOW) | (depth < 0.1))
 
     margin = 0.01 * limbus.radius

@@ -35,7 +35,7 @@ def fit_limbus(grey: Image, rough: Circle, pupil: Circle, span: Span) -> tuple[C
     size = 36
     near = view(grey, rough.radius / size, rough._replace(radius=1.3 * rough.radius))
     field = edge_field(blur(closing(log_levels(cover_frame(near.pixels), span), 1), 1.2), 0.02)
-    anchor = (*near.from_image(pupil)[:2], 3 / size**2, 10 / size**2)
+    anchor = (*near.from_image(pupil)[:2], 4 / size**2, 18 / size**2)
     x, y, radius, score = climb(field, _LIMBUS, np.array(near.from_image(rough)), 1.0, 12, anchor)
     return near.to_image(Circle(x, y, radius)), float(score)
 
@@ -50,7 +50,7 @@ def search_pupil(grey: Image, limbus: Circle, span: Span) -> tuple[Circle, float
     found = []
     for least in (0.15 * size, 0.212 * size, 0.3 * size, 0.42 * size):
         rough = circles_near(
-            (field,), _ROUGH_PUPIL, least, x, y, (least, 0.55 * size), (reach, 0.0)
+            (field,), _ROUGH_PUPIL, least, x, y, (least, 0.55 * size), (reach, 0.0), -np.inf
         )
         found.append(climb(field, _PUPIL, rough[0, :3], 0.5, 3, anchor))
     best = max(found, key=lambda circle: pupil_merit(circle[3], circle[2] / size))

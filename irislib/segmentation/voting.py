@@ -78,9 +78,9 @@ def peaks(field: Floats, normals: Floats, radii: Floats, count: int) -> Floats:
 
 @compiled
 def _score_at(field: Floats, normals: Floats, x: float, y: float, radius: float) -> float:
-    """One circle's score, interpolated between pixels."""
+    """One circle's score, interpolated between pixels. What the frame cuts off counts less."""
     _, height, width = field.shape
-    score = 0.0
+    score = seen = 0.0
     for k in range(len(normals)):
         cos, sin = normals[k, 0], normals[k, 1]
         across, down = x + radius * cos, y + radius * sin
@@ -92,7 +92,8 @@ def _score_at(field: Floats, normals: Floats, x: float, y: float, radius: float)
             lower = (field[0, i + one, j] * cos + field[1, i + one, j] * sin) * (1 - dx)
             lower += (field[0, i + one, j + one] * cos + field[1, i + one, j + one] * sin) * dx
             score += normals[k, 2] * (upper * (1 - dy) + lower * dy) ** 3
-    return score
+            seen += normals[k, 2]
+    return score / (0.4 + 0.6 * seen)
 
 
 @compiled
@@ -134,12 +135,14 @@ def circles_near(
     y: float,
     radii: tuple[float, float],
     reach: tuple[float, float],
+    enclosed: float,
 ) -> Floats:
     """Rows (x, y, radius, score): the best circle near (x, y) on each level that suits `radii`.
 
     Each of `fields` is √2 times smaller than the last, and is searched for radii from `smallest`
     of its own pixels to √2 times that. All other lengths are in pixels of the first. A centre may
-    be `reach[0] + reach[1] * radius` away, and pays a little for its distance.
+    be `reach[0] + reach[1] * radius` away, and pays a little for its distance. The circle must
+    keep clear of the one of radius `enclosed` about (x, y), or it would borrow that one's edge.
     """
     found = np.empty((len(fields), 4))
     count = 0
@@ -158,9 +161,10 @@ def circles_near(
             scores = vote(field, normals, radius, left, top, side, side)
             for row in range(side):
                 for column in range(side):
-                    away = ((left + column - x0) ** 2 + (top + row - y0) ** 2) / limit**2
-                    if scores[row, column] - 0.08 * away > best_score:
-                        best_score = scores[row, column] - 0.08 * away
+                    away = np.sqrt((left + column - x0) ** 2 + (top + row - y0) ** 2)
+                    score = scores[row, column] - 0.08 * (away / limit) ** 2
+                    if score > best_score and away + enclosed / step < 0.85 * radius:
+                        best_score = score
                         best[0], best[1], best[2] = left + column, top + row, radius
         found[count] = climb(field, normals, best, 0.4, 2, FREE)
         found[count, :2] = (found[count, :2] + 0.5) * step - 0.5

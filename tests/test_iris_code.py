@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from skimage.transform import rotate
+
+import irislib
+from irislib import Eye, IrisCode, ParameterError, SegmentationError
+from irislib.datasets.synthetic import render
+from irislib.methods.hamming import SHRINKAGE, hamming
+
+
+def distance(method, one, other):
+    return method.enrol([method.encode(*one)], ["one"]).distances([method.encode(*other)])[0, 0]
+
+
+def slow_hamming(probe, entry, shifts):
+    (bits, trusted), (other, other_trusted) = (
+        np.unpackbits(code[..., None].view(np.uint8), axis=-1) > 0 for code in (probe, entry)
+    )
+    tries = []
+    for shift in range(-shifts, shifts + 1):
+        both = np.roll(trusted, shift, axis=0) & other_trusted
+        tries.append(((np.roll(bits, shift, axis=0) != other)[both].mean(), both.mean()))
+    raw, share = min(tries)
+    return 0.5 - (0.5 - raw) * share**SHRINKAGE
+
+
+def test_the_packed_comparison_agrees_with_boolean_arrays():
+    rng = np.random.default_rng(0)
+    for columns, shifts in [(192, 12), (37, 0), (16, 7)]:
+        probes, gallery = rng.integers(0, 2**64, (2, 3, 2, columns), np.uint64)
+        expected = [[slow_hamming(probe, entry, shifts) for entry in gallery] for probe in probes]
+        np.testing.assert_allclose(hamming(probes, gallery, shifts), expected, rtol=1e-6)
+
+
+def test_agreement_counts_for_less_the_fewer_bits_there_are():
+    codes = np.zeros((3, 2, 192), np.uint64)
+    codes[0, 1], codes[1, 1, 0] = 2**64 - 1, 0xFF
+    whole, eight_bits, none = hamming(codes[:1], codes, 12)[0]
+    assert (whole, none) == (0, np.inf)
+    assert 0.45 < eight_bits < 0.5
+
+
+def test_the_search_undoes_a_roll_within_its_reach():
+    image, eye = render(1, 1)
+
+    def turn(picture):
+        return rotate(picture, 15, center=eye.pupil[:2], preserve_range=True)
+
+    eye = Eye(eye.pupil, eye.pupil._replace(radius=0.9 * eye.limbus.radius), eye.mask)
+    turned = turn(image).astype(np.uint8), Eye(eye.pupil, eye.limbus, turn(eye.mask * 1.0) > 0.5)
+    assert distance(IrisCode(), (image, eye), turned) < 0.2
+    assert distance(IrisCode(rotation=4), (image, eye), turned) > 0.4
+
+
+def test_what_the_mask_hides_does_not_matter():
+    image, eye = render(2, 1)
+    hidden = np.arange(len(image))[:, None] < eye.pupil.y
+    eye = Eye(eye.pupil, eye.limbus, eye.mask & ~hidden)
+    scribbled = image.copy()
+    scribbled[: int(eye.pupil.y) - 3] = render(3, 1)[0][: int(eye.pupil.y) - 3]
+    same = distance(IrisCode(), (image, eye), (image, eye))
+    assert distance(IrisCode(), (image, eye), (scribbled, eye)) == pytest.approx(same, abs=0.005)
+
+
+def test_fragile_bits_are_the_ones_that_noise_flips():
+    image, eye = render(4, 1)
+    noisy = np.clip(image + np.random.default_rng(0).normal(0, 4, image.shape), 0, 255)
+    flipped = []
+    for fragile in (0, 0.8):
+        clean, other = (
+            IrisCode(fragile=fragile).encode(i.astype(np.uint8), eye) for i in (image, noisy)
+        )
+        both = clean[1] & other[1]
+        flipped.append(
+            np.bitwise_count((clean[0] ^ other[0]) & both).sum() / np.bitwise_count(both).sum()
+        )
+    assert flipped[1] < flipped[0] / 3
+
+
+def test_no_texture_gives_no_code():
+    image, eye = render(1, 1)
+    for case in [(image * 0 + 90, eye), (image, Eye(eye.pupil, eye.limbus, eye.mask & False))]:
+        with pytest.raises(SegmentationError, match="Too little texture"):
+            IrisCode().encode(*case)
+
+
+@pytest.mark.parametrize("wrong", [{"rotation": -1}, {"rotation": "9"}, {"fragile": np.nan}])
+def test_wrong_parameters_are_named(wrong):
+    with pytest.raises(ParameterError, match=next(iter(wrong))):
+        IrisCode(**wrong)
+
+
+@pytest.mark.parametrize(("name", "crr", "eer"), [("mmu", 0.995, 0.015), ("casia1", 0.995, 0.005)])
+def test_accuracy_in_near_infrared(real_dataset, name, crr, eer):
+    result = irislib.evaluate(real_dataset(name), IrisCode())
+    assert result.crr >= crr
+    assert result.eer <= eer
