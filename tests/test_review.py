@@ -1,0 +1,73 @@
+import pytest
+
+import irislib
+from irislib import DatasetError, Eye, paths
+from irislib.display.review import Reviewer
+from irislib.evaluation import review
+from irislib.stages import segment_all
+
+
+@pytest.fixture
+def four():
+    data = irislib.load_dataset("synthetic").subset([0, 1, 2, 3])
+    return data, list(segment_all(data))
+
+
+def nudged(eye, share):
+    limbus = eye.limbus._replace(x=eye.limbus.x + share * eye.limbus.radius)
+    return Eye(eye.pupil, limbus, eye.mask)
+
+
+def test_a_verdict_holds_only_for_the_same_circles(four, tmp_path):
+    data, eyes = four
+    file = tmp_path / "verdicts.csv"
+    for sample_id, eye, verdict in zip(
+        data.samples["id"], eyes, ["right", "wrong"] * 2, strict=True
+    ):
+        review.record(file, sample_id, eye, verdict)
+
+    def verdicts(eyes):
+        return review.score(data, eyes, [file])["verdict"].tolist()
+
+    assert verdicts([nudged(eye, 0.02) for eye in eyes]) == ["right", "wrong"] * 2
+    assert verdicts([nudged(eye, 0.03) for eye in eyes]) == ["unreviewed"] * 4
+    assert verdicts([None] * 4) == ["wrong"] * 4
+
+
+def test_clicks_are_saved_at_once_survive_a_restart_and_can_be_changed(four, tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    first = Reviewer(*four)
+    first.buttons["right"].click()
+    first.buttons["wrong"].click()
+    assert review.score(*four)["verdict"].tolist() == ["right", "wrong", "unreviewed", "unreviewed"]
+
+    second = Reviewer(*four)
+    assert second.controls["number"].value == 3
+    second.controls["number"].value = 1
+    second.buttons["wrong"].click()
+    assert review.score(*four)["verdict"].tolist()[:2] == ["wrong", "wrong"]
+
+
+def test_a_damaged_file_is_named_and_never_overwritten(four, tmp_path):
+    file = tmp_path / "verdicts.csv"
+    reviewer = Reviewer(*four, file)
+    file.write_text("my,own\nnotes,here\n")
+    reviewer.buttons["right"].click()
+    assert "Not saved" in reviewer.message.value
+    assert file.read_text() == "my,own\nnotes,here\n"
+    with pytest.raises(DatasetError, match=r"verdicts\.csv"):
+        review.score(*four, [file])
+
+
+@pytest.mark.parametrize(("name", "count"), [("ubiris", 1205), ("upol", 384)])
+def test_every_image_of_the_papers_kfold_has_one_recorded_verdict(name, count):
+    rows = review.read_verdicts(paths.DATA / "model-labelled" / f"{name}.csv")
+    assert len(rows) == rows["id"].nunique() == count
+
+
+@pytest.mark.parametrize("name", ["ubiris-grey", "upol"])
+def test_todays_circles_are_the_reviewed_ones(real_dataset, name):
+    data = real_dataset(name)
+    data = data.subset(data.samples.index[data.in_kfold][::12])
+    verdicts = review.score(data, segment_all(data, data.profile), [review.recorded_file(data)])
+    assert "unreviewed" not in set(verdicts["verdict"])
