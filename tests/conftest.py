@@ -1,10 +1,12 @@
 """Fixtures that every test may use."""
 
 import functools
+import shutil
 from collections.abc import Callable, Iterator
 
 import matplotlib
 import pytest
+from playwright.sync_api import Browser, sync_playwright
 
 from irislib import paths
 from irislib.datasets import KNOWN, Dataset
@@ -38,3 +40,13 @@ def real_dataset() -> Callable[[str], Dataset]:
         return load_known(KNOWN[name.removesuffix("-sample")], REAL_DATA / name)
 
     return load
+
+
+@pytest.fixture
+def browser() -> Iterator[Browser]:
+    """Headless chromium from the PATH. Playwright starts it with no background networking."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -7,7 +7,6 @@ import shutil
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import Error, sync_playwright
 
 from irislib.display.report import MOST_ROWS, write_report
 from irislib.display.style import save_chart
@@ -74,20 +73,15 @@ def test_a_run_that_measured_nothing_says_so(tmp_path):
     assert "upol: incomplete" in page
 
 
-def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(run):
-    with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error:
-            pytest.skip("chromium is not installed: run playwright install chromium")
-        page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
-        requested = []
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(write_report(run).as_uri())
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser, run):
+    page = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(write_report(run).as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
 
-        assert [url for url in requested if not url.startswith("data:")] == [page.url]
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert page.evaluate("document.images[0].naturalWidth") > 0
-        assert page.locator("#label").count() == 0
-        assert page.inner_text("body").count(MARKUP) == 3
+    assert [url for url in requested if not url.startswith("data:")] == [page.url]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.images[0].naturalWidth") > 0
+    assert page.locator("#label").count() == 0
+    assert page.inner_text("body").count(MARKUP) == 3

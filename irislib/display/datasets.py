@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from irislib import parallel
 from irislib.arrays import Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
@@ -19,7 +20,6 @@ from irislib.images import read_image
 from irislib.segmentation import Eye, Quality, quality
 
 _SHOTS_SHOWN = 4
-_MOST_MEASURED = 300
 _QUALITY_AXES = {
     "usable_area": "Usable share of the iris",
     "sharpness": "Sharpness",
@@ -75,13 +75,19 @@ def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> E
 
 
 def measure_quality(data: Dataset, eyes: Sequence[Eye | None]) -> pd.DataFrame:
-    """Id and `Quality` of the segmented images, by position: all, or 300 evenly spread."""
-    rows = {
-        at: (data.samples.id[at], *quality(image, eye))
-        for at in spread(len(data), _MOST_MEASURED)
-        if (eye := eyes[at]) is not None
-        and (image := read_or_none(data.samples.path[at])) is not None
-    }
+    """Id and `Quality` of every segmented image, by position."""
+
+    def measure(positions: range) -> dict[int, tuple[object, ...]]:
+        return {
+            at: (data.samples.id[at], *quality(image, eye))
+            for at in positions
+            if (eye := eyes[at]) is not None
+            and (image := read_or_none(data.samples.path[at])) is not None
+        }
+
+    tasks = [range(len(data))[at : at + 16] for at in range(0, len(data), 16)]
+    done = parallel.run(measure, tasks, f"Measuring {len(data)} images", long=len(data) > 300)
+    rows = {at: row for task in done for at, row in task.items()}
     return pd.DataFrame(list(rows.values()), list(rows), ["id", *Quality._fields])
 
 

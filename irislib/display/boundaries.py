@@ -1,0 +1,61 @@
+"""Pictures of the search for an iris's two boundaries."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+
+from irislib.arrays import Floats, Image
+from irislib.display.eyes import draw_circle, show_eye
+from irislib.display.style import GREY, LIMBUS, PUPIL
+from irislib.images import red_channel
+from irislib.segmentation import Circle, Eye, fill_highlights
+from irislib.segmentation.daugman import Operator, arcs
+from irislib.segmentation.views import view
+
+RADIUS = 50
+
+
+def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
+    """The red channel around an iris, rescaled so that its radius is 50 pixels, and its eye."""
+    step, around = eye.limbus.radius / RADIUS, eye.limbus._replace(radius=1.8 * eye.limbus.radius)
+    near = view(red_channel(image), step, around)
+    mask = view(eye.mask.astype(np.uint8), step, around).pixels > 0.5
+    return near.pixels, Eye(near.from_image(eye.pupil), near.from_image(eye.limbus), mask)
+
+
+def plot_operator(
+    grey: Floats, x: float, y: float, above: float, below: float, sigma: float
+) -> Figure:
+    """The operator's response about (x, y) on a `close_up`, and the circles that it would choose.
+
+    The arcs reach `above` and `below` degrees from the horizontal.
+    """
+    operator = Operator(arcs(above, below, 2.5), sigma)
+    radii = np.arange(6.0, 1.5 * RADIUS)
+    response = operator.response(grey, x, y, radii)
+    figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
+    figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.96, wspace=0.25)
+    show_eye(picture, grey)
+    curve.plot(radii, response, color=GREY)
+    inner = radii < 0.7 * RADIUS
+    for name, colour, where in (("inner", PUPIL, inner), ("outer", LIMBUS, ~inner)):
+        radius = radii[where][response[where].argmax()]
+        draw_circle(picture, Circle(x, y, radius), colour, ":")
+        across, down = np.cos(operator.angles), np.sin(operator.angles)
+        picture.plot(x + radius * across, y + radius * down, ".", color=colour, markersize=3)
+        curve.axvline(radius, color=colour, label=f"best {name}: {radius:.0f}")
+    picture.plot(x, y, "+", color=PUPIL)
+    curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")
+    curve.legend(loc="upper center")
+    return figure
+
+
+def plot_filling(images: Sequence[Image]) -> Figure:
+    """Images above, and the same with their highlights filled below."""
+    figure, axes = plt.subplots(2, len(images), figsize=(7.5, 3.9), squeeze=False)
+    for (before, after), image in zip(axes.T, images, strict=True):
+        show_eye(before, image, title="as taken")
+        show_eye(after, fill_highlights(image), title="filled")
+    return figure
