@@ -10,6 +10,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageFile
 import PIL.ImageOps
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from irislib.arrays import Floats, Image, Integers
 from irislib.errors import ImageError
@@ -18,6 +19,8 @@ FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
 SUFFIXES = frozenset({".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff"})
 MAX_PIXELS = 100_000_000
 
+_WHITE_IS_ZERO = 0
+_PLANES = ("R", "G", "B", "A")
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
 _OTHER_BYTE_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
@@ -44,7 +47,7 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     """
     try:
         # Given a name, Pillow maps the file into memory and scrambles a rotated grey TIFF.
-        with Path(path).open("rb") as file:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (may be "~eyes")
             pixels = _decode(file)
     except PIL.Image.DecompressionBombError:
         raise ImageError(
@@ -84,13 +87,20 @@ def _decode(file: BinaryIO) -> Image:
     with PIL.Image.open(file, formats=FORMATS) as picture:
         if picture.width * picture.height > MAX_PIXELS:
             raise PIL.Image.DecompressionBombError
+        tags = picture.tag_v2 if isinstance(picture, TiffImageFile) else None
+        # Pillow sets such a file right only if it has 8 bits.
+        negative = tags and tags.get(PHOTOMETRIC_INTERPRETATION) == _WHITE_IS_ZERO
+        if tags and 16 in tags.get(BITSPERSAMPLE, ()):
+            picture.tile = [_as_16_bit_plane(tile, tags.prefix) for tile in picture.tile]
         low_byte_tiles = _low_byte_tiles(picture)
         pixels = _upright_pixels(picture)
     if low_byte_tiles:
         with PIL.Image.open(file, formats=FORMATS) as picture:
             picture.tile = low_byte_tiles
             return _to_8_bits(pixels.astype(np.uint16) << 8 | _upright_pixels(picture))
-    return pixels.astype(np.uint8, copy=False) if pixels.dtype == np.uint8 else _to_8_bits(pixels)
+    if pixels.dtype == np.uint8:
+        return np.asarray(pixels, np.uint8)
+    return 255 - _to_8_bits(pixels) if negative else _to_8_bits(pixels)
 
 
 def _upright_pixels(picture: PIL.Image.Image) -> Integers:
@@ -99,6 +109,15 @@ def _upright_pixels(picture: PIL.Image.Image) -> Integers:
         return np.array(picture)
     picture.info.pop("transparency", None)
     return np.array(picture.convert("RGB"))
+
+
+def _as_16_bit_plane(tile: "PIL.ImageFile._Tile", prefix: bytes) -> "PIL.ImageFile._Tile":
+    """Pillow takes the planes of a TIFF that is stored channel by channel for 8-bit ones."""
+    if not (isinstance(tile.args, tuple) and tile.args[0] in _PLANES):
+        return tile
+    return tile._replace(
+        args=(f"{tile.args[0]};16{'B' if prefix == b'MM' else 'L'}", *tile.args[1:])
+    )
 
 
 def _low_byte_tiles(picture: PIL.ImageFile.ImageFile) -> "list[PIL.ImageFile._Tile]":
@@ -111,7 +130,7 @@ def _low_byte_tiles(picture: PIL.ImageFile.ImageFile) -> "list[PIL.ImageFile._Ti
     for tile in picture.tile:
         layout, *rest = tile.args if isinstance(tile.args, tuple) else (tile.args,)
         channels, _, order = str(layout).partition(";16")
-        if channels in ("RGB", "RGBA", "RGBX") and order in _OTHER_BYTE_ORDER:
+        if channels in ("RGB", "RGBA", "RGBX", *_PLANES) and order in _OTHER_BYTE_ORDER:
             swapped = f"{channels};16{_OTHER_BYTE_ORDER[order]}"
             tiles.append(tile._replace(args=(swapped, *rest) if rest else swapped))
     return tiles

@@ -163,3 +163,26 @@ def test_grey_conversions():
     np.testing.assert_array_equal(red_channel(RGB), RGB[..., 0])
     assert luminance(GREY) is GREY
     assert red_channel(GREY) is GREY
+
+
+@pytest.mark.parametrize("step", [16, 257])
+@pytest.mark.parametrize("byteorder", "<>")
+def test_a_deep_tiff_stored_channel_by_channel(step, byteorder, tmp_path):
+    planes = np.moveaxis(RGB, 2, 0).astype(np.uint16) * step
+    layout = {"photometric": "rgb", "planarconfig": "separate", "byteorder": byteorder}
+    tifffile.imwrite(tmp_path / "a.tif", planes, **layout)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), RGB)
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_a_tiff_in_which_zero_is_white(depth, tmp_path):
+    negative = (255 - GREY).astype(depth) * (np.iinfo(depth).max // 255)
+    tifffile.imwrite(tmp_path / "a.tif", negative, photometric="miniswhite")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GREY)
+
+
+def test_a_path_may_start_at_home(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    save(GREY, tmp_path / "a.png")
+    np.testing.assert_array_equal(read_image("~/a.png"), GREY)
