@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
+from irislib.errors import ParameterError
 from irislib.methods.nearest import NearestNeighbour
 
 SCALERS = {"min-max": MinMaxScaler, "z-score": StandardScaler, "none": FunctionTransformer}
@@ -57,3 +58,23 @@ def test_votes_agree_with_scikit_learn(k):
 def test_equal_votes_go_to_the_nearest():
     model = NearestNeighbour.fit(np.array([[3], [1], [2]]), ["a", "b", "c"], scaling="none", k=3)
     assert model.distances(np.array([[0]])).tolist() == [[3, 1, 2]]
+
+
+@pytest.mark.parametrize("shape", [(), (3, 4)])
+def test_templates_of_any_shape_are_flattened(shape):
+    templates = np.random.default_rng(0).random((5, *shape))
+    model = NearestNeighbour.fit(list(templates), list("abcde"), scaling="none")
+    flat = templates.reshape(5, -1)
+    expected = cdist(flat, flat, "cityblock")
+    np.testing.assert_allclose(model.distances(list(templates)), expected, atol=1e-5)
+
+
+def test_an_unknown_setting_or_uneven_templates_are_refused():
+    with pytest.raises(ParameterError, match="distance 'cosine'"):
+        NearestNeighbour.fit(np.eye(2), ["a", "b"], "cosine")
+    with pytest.raises(ParameterError, match="scaling 'zscore'"):
+        NearestNeighbour.fit(np.eye(2), ["a", "b"], scaling="zscore")
+    with pytest.raises(ParameterError, match="one shape"):
+        NearestNeighbour.fit([np.ones(2), np.ones(3)], ["a", "b"])
+    with pytest.raises(ParameterError, match="one shape"):
+        NearestNeighbour.fit(np.eye(2), ["a", "b"]).distances([np.ones(3)])

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from irislib.arrays import Floats
+from irislib.errors import ParameterError
 from irislib.jit import compiled
 
 Distance = Literal["manhattan", "euclidean"]
@@ -40,8 +41,14 @@ class NearestNeighbour:
         scaling: Scaling = "min-max",
         k: int = 1,
     ) -> "NearestNeighbour":
-        """Learn each feature's scale from these vectors alone, and enrol them."""
-        gallery = np.asarray(vectors, np.float32)
+        """Learn each feature's scale from these vectors alone, and enrol them.
+
+        Templates with more than one axis, such as strips, are flattened.
+        """
+        for name, value, kind in (("distance", distance, Distance), ("scaling", scaling, Scaling)):
+            if value not in get_args(kind):
+                raise ParameterError(f"{name} {value!r} is unknown: choose from {get_args(kind)}.")
+        gallery = _as_rows(vectors)
         if scaling == "min-max":
             offset = gallery.min(axis=0)
             spread = gallery.max(axis=0) - offset
@@ -56,8 +63,7 @@ class NearestNeighbour:
 
     def scale(self, vectors: Sequence[Floats] | Floats) -> Floats:
         """Put vectors on the gallery's scale. A probe may fall outside the gallery's range."""
-        scaled: Floats = np.asarray(vectors, np.float32).reshape(len(vectors), len(self.gain))
-        return (scaled - self.offset) * self.gain
+        return (_as_rows(vectors, len(self.gain)) - self.offset) * self.gain
 
     def distances(self, probes: Sequence[Floats] | Floats) -> Floats:
         """Distances from each probe to each entry, (probes, entries); smaller is more alike.
@@ -79,6 +85,16 @@ class NearestNeighbour:
         elected = (votes == votes.max(axis=1, keepdims=True))[:, classes]
         best = distances.min(axis=1, keepdims=True, where=elected, initial=np.inf)
         return np.where(elected, distances, np.maximum(distances, np.nextafter(best, np.inf)))
+
+
+def _as_rows(vectors: Sequence[Floats] | Floats, features: int = -1) -> Floats:
+    try:
+        return np.asarray(vectors, np.float32).reshape(len(vectors), features)
+    except (ValueError, TypeError) as error:
+        raise ParameterError(
+            "NearestNeighbour needs templates that are arrays of numbers, all of one shape: "
+            "make encode return the same number of features for every eye."
+        ) from error
 
 
 @compiled
