@@ -236,3 +236,29 @@ def test_the_real_sets_are_named_without_their_files(name, real_dataset):
         assert set(data.samples.id) <= set(KNOWN[name].checksums())
     if data.whole:
         assert data.samples.label[data.in_kfold].value_counts().max() in (3, 5, 7)
+
+
+def test_labels_that_differ_only_in_case_are_ambiguous(tmp_path):
+    make(tmp_path, ["1_L_1.png", "1_l_2.png", "2_R_1.png"])
+    with pytest.raises(DatasetError, match="label 1/l, and others have 1/L"):
+        load_dataset(tmp_path, r"(?P<person>\d+)_(?P<side>[LR])")
+
+
+def test_two_sessions_with_one_number_are_not_merged(tmp_path):
+    listing = "path,label,session\n001/2.png,a,A1\n001/10.PNG,a,{}\nNA/f.bmp,b,1\n"
+    assert set(load_listing(tmp_path, listing.format("a01")).samples.session) == {1}
+    with pytest.raises(DatasetError, match="line 3: the sessions A1 and B1"):
+        load_listing(tmp_path, listing.format("B1"))
+    with pytest.raises(DatasetError, match="the sessions am1 and pm1"):
+        load_dataset(
+            make(tmp_path / "named", ["7_am1.png", "7_pm1.png"]), r"(?P<eye>\d)_(?P<session>\w+)"
+        )
+
+
+def test_a_mask_from_a_sorted_table_chooses_the_rows_that_it_names(tmp_path):
+    data = load_dataset(make(tmp_path, FILES))
+    firsts = data.subset(data.samples.sort_values("shot").shot == 1)
+    assert list(firsts.samples.id) == ["001/2.png", "NA/a b.jpg"]
+    for rows_given in ([5], [True, False], ["001/2.png"]):
+        with pytest.raises(ParameterError, match="5 booleans"):
+            data.subset(rows_given)

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from irislib.arrays import Mask
-from irislib.errors import DatasetError
+from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
 
 
@@ -83,8 +83,16 @@ class Dataset:
 
     def subset(self, rows: ArrayLike) -> "Dataset":
         """The images chosen by a boolean mask or by positions. A subset is never `whole`."""
-        chosen = np.asarray(rows)
-        positions = np.arange(len(self))[chosen if chosen.size else slice(0)]
+        if isinstance(rows, pd.Series) and rows.dtype == bool:
+            rows = rows.sort_index()  # a mask made from a sorted copy of `samples`
+        chosen = np.atleast_1d(rows)
+        try:
+            positions = np.arange(len(self))[chosen if chosen.size else slice(0)]
+        except IndexError:
+            raise ParameterError(
+                f"rows does not fit {self.name}: give {len(self)} booleans, "
+                f"or positions from 0 to {len(self) - 1}."
+            ) from None
         return replace(
             self,
             samples=self.samples.iloc[positions].reset_index(drop=True),
@@ -100,6 +108,12 @@ class Dataset:
             if copies[digest] > 1:
                 groups.setdefault(digest, []).append(sample_id)
         return list(groups.values())
+
+
+def require_dataset(data: object) -> None:
+    """Refuse a name, a path or anything else in the place of a loaded set."""
+    if not isinstance(data, Dataset):
+        raise ParameterError(f"data is a {type(data).__name__}: pass load_dataset(name_or_path).")
 
 
 def natural_key(text: str) -> tuple[list[str | int], str]:

@@ -79,11 +79,12 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
     expression, label_groups = _compile(pattern)
     names = [as_text(path.relative_to(folder) if "/" in pattern else path.name) for path in images]
     samples, unmatched = [], []
+    sessions: dict[int, str] = {}
     for sample_id, name, path in zip(short_ids(images), names, images, strict=True):
         match = expression.search(name)
         groups = {key: text for key, text in match.groupdict().items() if text} if match else {}
         if label := "/".join(groups[key] for key in label_groups if key in groups):
-            session = whole_number(groups.get("session", "1"), f"{path}: the session")
+            session = read_session(groups.get("session", "1"), str(path), sessions)
             shot = whole_number(groups["shot"], f"{path}: the shot") if "shot" in groups else -1
             samples.append(Sample(sample_id, label, session, shot, path))
         else:
@@ -93,6 +94,13 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
             f"The pattern {pattern} does not match {len(unmatched)} of the {len(images)} images "
             f"in {folder}: {some(unmatched)}. Change the pattern, or list the set in a CSV."
         )
+    spellings: dict[str, str] = {}
+    for sample in samples:
+        if (first := spellings.setdefault(sample.label.casefold(), sample.label)) != sample.label:
+            raise DatasetError(
+                f"{sample.path} has the label {sample.label}, and others have {first}. They may "
+                "be one eye or two: name the files alike, or list the set in a CSV."
+            )
     return number_shots(samples)
 
 
@@ -114,6 +122,23 @@ def whole_number(text: str, what: str) -> int:
     if not match:
         raise DatasetError(f"{what} is {text!r}, not a whole number. Number them 1, 2, 3 …")
     return int(match[1])
+
+
+def read_session(text: str, where: str, names: dict[int, str]) -> int:
+    """Read a session's number. `names` remembers the others, so that A1 and B1 never merge."""
+    number = whole_number(text, f"{where}: the session")
+    if letters := _letters(text):
+        first = names.setdefault(number, text)
+        if _letters(first) != letters:
+            raise DatasetError(
+                f"{where}: the sessions {first} and {text} would both be session {number}. "
+                "Number them 1, 2, 3 …"
+            )
+    return number
+
+
+def _letters(text: str) -> str:
+    return "".join(takewhile(str.isalpha, text)).casefold()
 
 
 def _worth_entering(folder: Path, root: Path) -> bool:

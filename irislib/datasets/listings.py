@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from irislib.datasets.dataset import Sample, some
-from irislib.datasets.folders import is_litter, number_shots, short_ids, whole_number
+from irislib.datasets.folders import is_litter, number_shots, read_session, short_ids, whole_number
 from irislib.errors import DatasetError
 from irislib.files import unguard
 
@@ -21,6 +21,7 @@ def read_listing(listing: Path) -> list[Sample]:
     """The samples in a CSV with the columns path and label, and optionally session and shot."""
     samples = []
     first_line: dict[Path, int] = {}
+    sessions: dict[int, str] = {}
     for line, row in _rows(listing):
         where = f"{listing}, line {line}"
         if empty := [column for column, cell in row.items() if not cell]:
@@ -35,7 +36,7 @@ def read_listing(listing: Path) -> list[Sample]:
             )
         # Labels that look the same in a spreadsheet must be the same class.
         label = unicodedata.normalize("NFC", " ".join(row["label"].split()))
-        session = whole_number(row.get("session", "1"), f"{where}: the session")
+        session = read_session(row.get("session", "1"), where, sessions)
         shot = whole_number(row["shot"], f"{where}: the shot") if "shot" in row else -1
         samples.append(Sample("", label, session, shot, path))
     if not samples:

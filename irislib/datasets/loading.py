@@ -42,6 +42,8 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
     """
     if not isinstance(name_or_path, str | os.PathLike) or name_or_path == "":
         raise ParameterError(f"The data set is {name_or_path!r}. Give a name, a folder or a CSV.")
+    if not isinstance(pattern, str | None):
+        raise ParameterError(f"The pattern is {pattern!r}. Give the regular expression as text.")
     source = None if name_or_path in NAMES else locate(name_or_path)
     if source and source.is_dir():
         return _load_folder(source, pattern)
