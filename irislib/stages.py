@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ import pandas as pd
 from irislib import parallel, segmentation
 from irislib.arrays import Image
 from irislib.cache import Cache, describe
-from irislib.datasets import Dataset
+from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ImageError, ParameterError, SegmentationError
 from irislib.files import file_digest
 from irislib.images import read_image
@@ -104,12 +104,16 @@ class Encoded:
 
 def segment_all(data: Dataset, profile: str = "auto") -> Eyes:
     """Segment every image. One that is unreadable or shows no eye is a failure, not an error."""
+    require_dataset(data)
     _, (outcomes,) = _run(data, [_Job(profile)], "Segmenting")
     return Eyes(data, outcomes)
 
 
 def encode_all(data: Dataset, methods: Iterable[Method]) -> list[Encoded]:
     """Encode every image with every method, decoding it once and segmenting it once a profile."""
+    require_dataset(data)
+    if not isinstance(methods, Iterable) or isinstance(methods, Mapping):
+        raise ParameterError(f"methods is a {type(methods).__name__}: pass a list of methods.")
     bound = [bind(method, data) for method in methods]
     jobs = [_Job(profile_of(method, data), method, describe(method)) for method in bound]
     names = [(job.profile, job.key or position) for position, job in enumerate(jobs)]

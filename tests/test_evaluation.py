@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
 from irislib.datasets import Dataset
+from irislib.display.scores import plot_open_set
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation import engine, evaluate_templates, search, split, summarise
+from irislib.evaluation import engine, evaluate_many, evaluate_templates, search, split, summarise
 from irislib.evaluation.protocols import has_two_sessions
 
 
@@ -247,3 +249,26 @@ def test_a_faulty_method_is_told_its_fault(spoil, message):
 def test_what_is_not_a_method_is_refused(method, message):
     with pytest.raises(ParameterError, match=message):
         on_a_line(dataset("aabb"), [0, 1, 5, 6], method)
+
+
+def test_slips_in_a_call_are_named():
+    data, method = dataset("aabb"), Nearest()
+    result = on_a_line(data, [0, 1, 5, 6])
+    with pytest.raises(ParameterError, match="list of methods"):
+        evaluate_many(data, method)
+    with pytest.raises(ParameterError, match="load_dataset"):
+        split("synthetic")
+    with pytest.raises(ParameterError, match="name: result"):
+        summarise([result])
+    with pytest.raises(ParameterError, match="ranks"):
+        result.cmc(0)
+    method.library = np
+    with pytest.raises(ParameterError, match="cannot be copied"):
+        on_a_line(data, [0, 1, 5, 6], method)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_open_set_chart_is_quiet_when_no_stranger_is_ever_named():
+    ax = Figure().subplots()
+    plot_open_set(ax, {"one class failed": on_a_line(dataset("aabb"), [0, 1, None, None])})
+    assert (ax.get_xscale(), ax.get_xlim()) == ("log", (0.1, 100))

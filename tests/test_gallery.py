@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from irislib import Gallery, IrisCode, load_dataset, read_image
+from irislib import ArpSdh, Gallery, IrisCode, load_dataset, read_image
 from irislib.datasets.synthetic import render
 from irislib.errors import DatasetError, ParameterError, SegmentationError
 from irislib.evaluation.gallery import open_set_threshold
@@ -63,12 +63,13 @@ def test_a_file_under_two_labels_names_nobody_and_leaves_the_threshold_usable(en
 
 
 @pytest.mark.parametrize(("searches", "entries"), [(6, 6), (30, 30), (300, 300), (4000, 40)])
-def test_the_threshold_keeps_to_its_rate_at_any_size(searches, entries):
+@pytest.mark.parametrize("centre", [0, 10], ids=["signed", "positive"])
+def test_the_threshold_keeps_to_its_rate_at_any_size(searches, entries, centre):
     rng = np.random.default_rng(0)
     rates = []
     for _ in range(60):
         nearest = norm.ppf(rng.beta(1, entries, searches))  # the least of so many normal scores
-        rates.append(1 - norm.sf(open_set_threshold(nearest, 0.01)) ** entries)
+        rates.append(1 - norm.sf(open_set_threshold(centre + nearest, 0.01) - centre) ** entries)
     assert np.mean(rates) < 0.012
     assert searches < 100 or np.mean(rates) > 0.005
 
@@ -86,3 +87,38 @@ def test_what_cannot_work_is_refused(gallery, enrolled):
         Gallery(enrolled.subset([0, 1]), IrisCode())
     with pytest.raises(DatasetError, match="enrol more"):
         Gallery(enrolled.subset([0, 3]), IrisCode())
+
+
+def test_a_tiny_gallery_never_gets_a_threshold_below_every_distance(enrolled):
+    assert open_set_threshold(np.array([0.40, 0.40, 0.45]), 0.005) > 0
+    tiny = Gallery(enrolled.subset([0, 1, 3]), ArpSdh())
+    assert tiny.identify(enrolled.samples["path"][0]).label == "1"
+    assert not tiny.identify(render(101, 1)[0])
+
+
+class FitsItself:
+    """A student's method that is its own model, and that writes to the image."""
+
+    def encode(self, image, eye):
+        template = IrisCode().encode(image, eye)
+        image[:] = 0
+        return template
+
+    def enrol(self, templates, labels):
+        self.labels, self.distances = labels, IrisCode().enrol(templates, labels).distances
+        return self
+
+
+def test_a_method_can_spoil_neither_another_gallery_nor_the_callers_image(enrolled):
+    method, image = FitsItself(), render(1, 4)[0]
+    first = Gallery(enrolled.subset(range(12)), method)
+    Gallery(enrolled.subset(range(12, 24)), method)
+    assert first.identify(image).label == "1"
+    np.testing.assert_array_equal(image, render(1, 4)[0])
+
+
+def test_a_profile_may_be_given_by_name(enrolled):
+    method = FitsItself()
+    method.profile = "sideways"
+    with pytest.raises(ParameterError, match="'sideways' is unknown"):
+        Gallery(enrolled, method)

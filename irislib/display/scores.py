@@ -52,7 +52,8 @@ def plot_open_set(ax: Axes, results: Mapping[str, Result]) -> None:
         curve = 100 * result.open_set()
         style = LINES[number % len(LINES)]
         ax.step(curve["fpir"], curve["fnir"], style, where="post", label=plain(name))
-    ax.set(xscale="log", xlim=(0.1, 100), ylim=(-2, 102))
+    ax.set(xlim=(0.1, 100), ylim=(-2, 102))
+    ax.set_xscale("log")  # after the limits: there may be no positive rate to scale by
     ax.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
     ax.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
 

@@ -1,6 +1,5 @@
 """Run methods under a protocol."""
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -54,8 +53,6 @@ def evaluate_many(
     data: Dataset, methods: Iterable[Method], protocol: str = "kfold"
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
-    if not isinstance(data, Dataset):
-        raise ParameterError(f"data is a {type(data).__name__}: pass load_dataset(name_or_path).")
     needed = _members(split(data, protocol, digests=[]))
     encoded = encode_all(data.subset(needed), methods)
     if not encoded:
@@ -177,14 +174,7 @@ def _tasks(run: _Run, fold: Fold, labels: list[str], exact: bool) -> Iterator[_T
 
 def _search(task: _Task) -> _Found:
     gallery, probes = task.gallery, task.probes
-    # Folds run side by side, so a method that keeps its fit on itself needs a copy for each.
-    method = copy.deepcopy(task.method)
-    index = Index(method.enrol(list(gallery.templates), list(gallery.labels)))
-    if not set(index.classes) <= set(gallery.labels) or not len(index.classes):
-        raise ParameterError(
-            f"The model of {task.method!r} has no labels, or some that it was not given: "
-            "keep the labels passed to enrol, as text."
-        )
+    index = Index.enrol(task.method, gallery.templates, gallery.labels)
     entries_are_images = index.labels.tolist() == gallery.labels
     entries = gallery.positions if entries_are_images else np.full(len(index.labels), -1)
     rows, candidates = [], []

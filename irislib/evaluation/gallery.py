@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +76,6 @@ class Gallery:
 
     def __init__(self, data: Dataset, method: Method, fpir: float = 0.01) -> None:
         check_rate("fpir", fpir)
-        if not isinstance(data, Dataset):
-            raise ParameterError(
-                f"data is a {type(data).__name__}: pass load_dataset(name_or_path)."
-            )
         (encoded,) = encode_all(data, [method])
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._profile = profile_of(self.method, data)
@@ -93,13 +88,19 @@ class Gallery:
                 "set: add images that show an open eye."
             )
         templates = [encoded.templates[position] for position in files.index]
-        self._index = Index(self.method.enrol(templates, files["label"].tolist()))
+        self._index = Index.enrol(self.method, templates, files["label"].tolist())
         # A file enrolled under two labels would find itself, which says nothing about strangers.
         searched = files.drop_duplicates("digest", keep=False)["label"]
         searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
         nonmated = self._nonmated([encoded.templates[at] for at in searched.index], list(searched))
         # Those searches met one class fewer than a real stranger does.
         self.threshold = open_set_threshold(nonmated, fpir * (classes - 1) / classes)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Gallery of {len(self._index.classes)} classes: threshold {self.threshold:.4g} "
+            f"for an FPIR of {self.fpir:g}, {len(self.failures)} images not enrolled>"
+        )
 
     def identify(self, image: Image | str | os.PathLike[str], top: int = 5) -> Identification:
         """Search for the eye in an image or image file, and rank at most ``top`` classes.
@@ -111,8 +112,9 @@ class Gallery:
         """
         if not isinstance(top, int | np.integer) or top < 1:
             raise ParameterError(f"top is {top!r}: ask for a whole number of candidates, from 1.")
-        pixels = read_image(Path(image)) if isinstance(image, str | os.PathLike) else image
-        template = self.method.encode(pixels, segmentation.segment(pixels, self._profile))
+        pixels = read_image(image) if isinstance(image, str | os.PathLike) else image
+        eye = segmentation.segment(pixels, self._profile)
+        template = self.method.encode(pixels.copy(), eye)  # a method may write to its arguments
         (distances,) = self._index.by_class(self._index.distances([template]))
         order = np.argsort(distances, kind="stable")
         nearest = [Candidate(self._index.classes[at], float(distances[at])) for at in order[:top]]
@@ -137,7 +139,8 @@ def open_set_threshold(nonmated: Floats, fpir: float) -> float:
 
     With enough searches it is their quantile. A small gallery has too few to reach so far into the
     tail, so an exponential tail is fitted to the lowest twenty. The threshold is that fit's
-    prediction bound, which widens as the evidence thins.
+    prediction bound, which widens as the evidence thins. Positive distances are fitted by their
+    logarithms, since a bound below zero would turn away even an enrolled image.
 
     Parameters
     ----------
@@ -158,5 +161,7 @@ def open_set_threshold(nonmated: Floats, fpir: float) -> float:
     reach = (np.searchsorted(ordered, anchor) + 1) / (len(ordered) + 1)
     if reach <= fpir:
         return float(np.nextafter(ordered[within - 1], -np.inf))
-    scale = np.mean(anchor - distinct[:tail])
-    return float(anchor - scale * tail * ((reach / fpir) ** (1 / tail) - 1))
+    stretch = tail * ((reach / fpir) ** (1 / tail) - 1)
+    if distinct[0] > 0:
+        return float(anchor * np.exp(-stretch * np.log(anchor / distinct[:tail]).mean()))
+    return float(anchor - stretch * (anchor - distinct[:tail]).mean())

@@ -38,9 +38,9 @@ def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, flo
     z = float(ndtri((1 + confidence) / 2))
     centre = (successes + z**2 / 2) / (n + z**2)
     half = z * (successes * (n - successes) / max(n, 1) + z**2 / 4) ** 0.5 / (n + z**2)
-    return float(centre - half) if successes else 0.0, float(
-        centre + half
-    ) if successes < n else 1.0
+    low = centre - half if successes else 0.0
+    high = centre + half if successes < n else 1.0
+    return float(low), float(high)
 
 
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:

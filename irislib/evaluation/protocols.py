@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irislib.arrays import Integers
-from irislib.datasets import Dataset
+from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import DatasetError, ParameterError
 
 PROTOCOLS = ("kfold", "cross-session", "resubstitution")
@@ -40,6 +40,7 @@ def split(
         A checksum of each file, by default ``data.digests``. Outside resubstitution, no probe's
         gallery holds a file identical to it.
     """
+    require_dataset(data)
     if protocol not in PROTOCOLS:
         raise ParameterError(f"protocol {protocol!r} is unknown: choose {', '.join(PROTOCOLS)}.")
     used = np.flatnonzero(data.in_kfold)

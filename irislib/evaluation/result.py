@@ -126,6 +126,8 @@ class Result:
 
     def cmc(self, ranks: int = 20) -> pd.Series:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
+        if not isinstance(ranks, int | np.integer) or ranks < 1:
+            raise ParameterError(f"ranks is {ranks!r}: give a whole number, from 1.")
         places = pd.RangeIndex(1, ranks + 1, name="rank")
         return pd.Series(Scores.of(self.probes["rank"]).share_within(places), places, name="cmc")
 
@@ -163,6 +165,8 @@ class Result:
 
 def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
     """The headline metrics of named results, a row for each. Rates are in per cent."""
+    if not isinstance(results, Mapping):
+        raise ParameterError(f"results is a {type(results).__name__}: pass {{name: result}}.")
     rows = {
         name: {
             "probes": result.n,

@@ -1,14 +1,15 @@
 """Search a model for probes, block by block, keeping only what the metrics need."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from irislib.arrays import Floats, Integers, Mask
 from irislib.errors import ParameterError
-from irislib.methods.base import Model, Template
+from irislib.methods.base import Method, Model, Template
 
 BLOCK_CELLS = 1_000_000
 
@@ -41,6 +42,24 @@ class Index:
         self._code_of = {label: code for code, label in enumerate(self.classes)}
         self._order = np.argsort(self._codes, kind="stable")
         self._starts = np.searchsorted(self._codes[self._order], np.arange(len(self.classes)))
+
+    @classmethod
+    def enrol(cls, method: Method, templates: Sequence[Template], labels: Sequence[str]) -> Self:
+        """Enrol with a copy of the method, in case it keeps its fit on itself."""
+        try:
+            own = copy.deepcopy(method)
+        except TypeError as error:
+            raise ParameterError(
+                f"{method!r} cannot be copied ({error}), and each gallery needs its own. "
+                "Keep that object outside the method, or on its class."
+            ) from error
+        index = cls(own.enrol(list(templates), list(labels)))
+        if not set(index.classes) <= set(labels) or not len(index.classes):
+            raise ParameterError(
+                f"The model of {method!r} has no labels, or some that it was not given: "
+                "keep the labels passed to enrol, as text."
+            )
+        return index
 
     def distances(self, probes: Sequence[Template]) -> Floats:
         """The model's distances, checked: a wrong shape or a NaN would corrupt every metric."""

@@ -38,7 +38,7 @@ class Method(Protocol):
     ``for_dataset(data) -> Method``
         A copy with the settings that depend on the data set filled in.
     ``profile(data) -> str``
-        The segmentation profile for that set. Without it, ``"auto"``.
+        The segmentation profile for that set, or simply its name. Without it, ``"auto"``.
     ``encoding``
         Just the parameters that ``encode`` depends on, so that variants share cached templates.
     ``encode_together(methods, image, eye) -> list``
@@ -69,4 +69,5 @@ def bind(method: Method, data: Dataset) -> Method:
 
 def profile_of(method: Method, data: Dataset) -> str:
     """The segmentation profile that the method uses on this data set."""
-    return str(method.profile(data)) if hasattr(method, "profile") else "auto"
+    profile = getattr(method, "profile", "auto")
+    return str(profile(data) if callable(profile) else profile)
