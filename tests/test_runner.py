@@ -286,6 +286,14 @@ def test_a_mistake_gives_one_line_before_any_work(arguments, cause, series, tmp_
     assert contents(tmp_path) == before
 
 
+def test_a_set_of_nothing_but_copies_is_refused_before_any_work(series, tmp_path, capsys):
+    for name in ("a/1.png", "a/2.png", "b/1.png"):
+        (tmp_path / "copies" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "copies" / name).write_text(name[0])
+    assert cli.main(["run", "--dataset", "copies"]) == 1
+    assert "single image, copies aside" in capsys.readouterr().err
+
+
 def test_data_list_says_how_to_get_each_set(series, capsys):
     assert cli.main(["data", "list"]) == 0
     printed = capsys.readouterr().out

@@ -67,10 +67,10 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
                 acquire.download(source)
         labelled = pattern if isinstance(source, Path) and source.is_dir() else None
         data = load_dataset(source, labelled)
-        if data.samples.label.is_unique:
+        if data.samples.assign(id=data.digests).groupby("label").id.nunique().max() < 2:
             raise DatasetError(
-                f"Every class of {source} has a single image, so there is nothing to recognise. "
-                "Give at least one eye two images, or check the labels with: irislib data show"
+                f"Every class of {source} has a single image, copies aside, so there is nothing to "
+                "recognise. Give some eye two images, or check the labels with: irislib data show"
             )
         name = stem = re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", data.name)
         number = 1
