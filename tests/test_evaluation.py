@@ -272,3 +272,8 @@ def test_the_open_set_chart_is_quiet_when_no_stranger_is_ever_named():
     ax = Figure().subplots()
     plot_open_set(ax, {"one class failed": on_a_line(dataset("aabb"), [0, 1, None, None])})
     assert (ax.get_xscale(), ax.get_xlim()) == ("log", (0.1, 100))
+
+
+def test_a_misfiled_first_image_leaves_the_first_fold_its_other_probes():
+    first = split(dataset("aabbcc", digests="123451"))[0]
+    assert first.probes.tolist() == [2, 4]

@@ -102,7 +102,8 @@ def _without_twins(fold: Fold, labels: list[str], twins: dict[int, list[int]]) -
     """Take copies of probes out before enrolment, where a class-level model would absorb them.
 
     A copy in the probe's own class is held out with it. A copy in another class may be the mate
-    that another probe needs, so only the probe that it copies gets a gallery without it.
+    that another probe needs, so only the probe that it copies gets a gallery without it. The
+    rest of the fold comes first.
     """
     held_out: list[int] = []
     groups = defaultdict(list)
@@ -116,5 +117,5 @@ def _without_twins(fold: Fold, labels: list[str], twins: dict[int, list[int]]) -
             np.intersect1d(fold.probes, searched),
             np.intersect1d(fold.strangers, searched),
         )
-        for foreign, searched in groups.items()
+        for foreign, searched in sorted(groups.items())
     ]
