@@ -57,6 +57,4 @@ def save_chart(figure: Figure, out: str | Path, name: str) -> None:
         return
     png = BytesIO()
     figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
-    folder = Path(out) / "charts"
-    folder.mkdir(parents=True, exist_ok=True)
-    atomic_write(folder / f"{name}.png", png.getvalue())
+    atomic_write(Path(out, "charts", f"{name}.png"), png.getvalue())

@@ -179,7 +179,7 @@ def _encode(method: Method, image: Image, eye: Eye | None) -> Template | None:
 def _enrol(encoded: Encoded, gallery: Dataset) -> Index | None:
     labels = gallery.samples["label"].drop(index=encoded.failures.index)
     templates = [encoded.templates[position] for position in labels.index]
-    return Index(encoded.method.enrol(templates, labels.tolist())) if templates else None
+    return Index.enrol(encoded.method, templates, labels.tolist()) if templates else None
 
 
 def _accuracy(

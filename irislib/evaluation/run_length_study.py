@@ -11,6 +11,7 @@ import pandas as pd
 from irislib.arrays import Floats, Integers, Mask
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
+from irislib.evaluation.experiments import title
 from irislib.evaluation.metrics import mcnemar, wilson
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.run_length import ALL_FEATURES, RunLength
@@ -232,8 +233,7 @@ class Study:
     def _row(self, setting: str, protocol: str, trials: list[_Trial]) -> dict[str, object]:
         hits, n = int(self._correct(trials).sum()), self._probe_counts[protocol]
         measured, low, high = (round(100 * rate, 2) for rate in (hits / n, *wilson(hits, n)))
-        incomplete = " (incomplete)" if self.data.known and not self.data.whole else ""
-        names = {"dataset": self.data.name + incomplete, "setting": setting, "protocol": protocol}
+        names = {"dataset": title(self.data), "setting": setting, "protocol": protocol}
         return {**names, "hits": hits, "n": n, "measured": measured, "low": low, "high": high}
 
 
