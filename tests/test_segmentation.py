@@ -35,7 +35,7 @@ def rescaled(scale):
 
 def taller_than_the_frame(image, eye):
     x, y, radius = eye.limbus
-    top, left = int(y - 0.85 * radius), int(x - 1.3 * radius)
+    top, left = max(int(y - 0.85 * radius), 0), max(int(x - 1.3 * radius), 0)
     crop = image[top : int(y + 0.85 * radius), left : int(x + 1.3 * radius)]
     return crop, lambda c: moved(c, -left, -top)
 
@@ -217,6 +217,24 @@ def test_quality_follows_dilation_cover_and_blur(drawn):
     half[:90] = False
     assert quality(image, irislib.Eye(pupil, limbus, half)).usable_area == pytest.approx(0.5, 0.01)
     assert quality(image, irislib.Eye(pupil, limbus, half & False))[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["ubiris-grey", "upol", "mmu", "casia1"])
+def test_altered_copies_of_real_eyes_give_the_same_circles(real_dataset, name):
+    same = []
+    for path in real_dataset(name).samples["path"][:350:50]:
+        image = irislib.read_image(path)
+        image = np.array(
+            PIL.Image.fromarray(image).convert("RGB").reduce(image.shape[1] // 380 or 1)
+        )
+        eye = segment(image)
+        for alter in ALTERATIONS.values():
+            altered, move = alter(image, eye)
+            try:
+                same.append(error(segment(altered), move(eye.pupil), move(eye.limbus)) < 0.1)
+            except SegmentationError:
+                same.append(False)
+    assert np.mean(same) > 0.9
 
 
 def test_masks_overlap_the_published_ones_on_people_not_used_for_tuning(real_dataset):

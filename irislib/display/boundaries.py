@@ -36,7 +36,7 @@ def plot_operator(
     radii = np.arange(6.0, 1.5 * RADIUS)
     response = operator.response(grey, x, y, radii)
     figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
-    figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.96, wspace=0.25)
+    figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.88, wspace=0.25)
     show_eye(picture, grey)
     curve.plot(radii, response, color=GREY)
     inner = radii < 0.7 * RADIUS
@@ -48,7 +48,7 @@ def plot_operator(
         curve.axvline(radius, color=colour, label=f"best {name}: {radius:.0f}")
     picture.plot(x, y, "+", color=PUPIL)
     curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")
-    curve.legend(loc="upper center")
+    curve.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return figure
 
 

@@ -1,6 +1,7 @@
 """Daugman's integro-differential operator (eq. 1 of the first paper), and the search over it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +35,12 @@ class Operator:
 
     def response(self, pixels: Floats, x: float, y: float, radii: Floats) -> Floats:
         """The operator's value at each of `radii`, which are one pixel apart, about (x, y)."""
-        return self._responses(pixels, np.array([[x, y]], float), radii)[0]  # type: ignore[no-any-return]
+        directions, taps = self._tables
+        centre = np.array([[x, y]], float)
+        responses = _integrate(
+            pixels, centre, directions, float(radii[0]), len(radii), taps, float(self.cap)
+        )
+        return responses.ravel()
 
     def search(
         self, pixels: Floats, around: Circle, low: float, high: float
@@ -43,31 +49,47 @@ class Operator:
 
         Its centre starts within `around`'s bounding square, and its radius is `low` to `high`.
         """
-        radii = np.arange(low, high + 1)
-        stride = max(min(low / 11, around.radius / 2), 1.0)
-        x, y, reach = around.x, around.y, int(around.radius / stride)
-        while True:
-            offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-            centres = (x, y) + stride * offsets
-            responses = self._responses(pixels, centres, radii)
-            peaks = _choose_peaks(responses, self.threshold)
-            best = int(peaks[:, 1].argmax())
-            (x, y), radius = centres[best], radii[0] + peaks[best, 0]
-            if stride < 0.4:
-                return Circle(float(x), float(y), float(radius)), float(peaks[best, 1])
-            radii = np.arange(
-                max(low, round(radius - stride - 2)), min(high, radius + stride + 2) + 1
-            )
-            stride, reach = stride / 2.5, 2
+        limits = float(low), float(high), float(self.cap), float(self.threshold)
+        x, y, radius, response = _search(pixels, np.array(around, float), *self._tables, *limits)
+        return Circle(x, y, radius), response
 
-    def _responses(self, pixels: Floats, centres: Floats, radii: Floats) -> Floats:
+    @cached_property
+    def _tables(self) -> tuple[Floats, Floats]:
+        """The direction of each point of the arcs, and the taps of the smoothing."""
         reach = int(np.ceil(2.5 * self.sigma))
         taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / self.sigma) ** 2)
-        directions = np.stack([np.cos(self.angles), np.sin(self.angles)], axis=1)
-        first = float(radii[0])
-        return _integrate(
-            pixels, centres, directions, first, len(radii), taps / taps.sum(), self.cap
-        )
+        return np.stack([np.cos(self.angles), np.sin(self.angles)], axis=1), taps / taps.sum()
+
+
+@compiled
+def _search(
+    pixels: Floats,
+    around: Floats,
+    directions: Floats,
+    taps: Floats,
+    low: float,
+    high: float,
+    cap: float,
+    threshold: float,
+) -> tuple[float, float, float, float]:
+    x, y, first, last = around[0], around[1], low, high
+    stride = max(min(low / 11, around[2] / 2), 1.0)
+    reach = int(around[2] / stride)
+    while True:
+        side = 2 * reach + 1
+        centres = np.empty((side * side, 2))
+        for k in range(len(centres)):
+            centres[k, 0] = x + stride * (k // side - reach)
+            centres[k, 1] = y + stride * (k % side - reach)
+        count = int(np.ceil(last + 1 - first))
+        responses = _integrate(pixels, centres, directions, first, count, taps, cap)
+        peaks = _choose_peaks(responses, threshold)
+        best = peaks[:, 1].argmax()
+        x, y, radius = centres[best, 0], centres[best, 1], first + peaks[best, 0]
+        if stride < 0.4:
+            return x, y, radius, peaks[best, 1]
+        first, last = max(low, np.rint(radius - stride - 2)), min(high, radius + stride + 2)
+        stride, reach = stride / 2.5, 2
 
 
 @compiled

@@ -23,6 +23,8 @@ def picture_box(grey: Image) -> tuple[int, int, int, int]:
             break
         top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1
         left, right = left + int(columns[0]), left + int(columns[-1]) + 1
+        if (bottom - top) * (right - left) > 0.9 * inside.size:
+            break
     return left, top, right, bottom
 
 

@@ -1,4 +1,4 @@
-"""Trace an eyelid and its lashes across a window on the iris. Flip the window for the lower lid."""
+"""Trace the eyelids and the fringe of lashes across a window on the iris."""
 
 import numpy as np
 
@@ -7,7 +7,21 @@ from irislib.jit import compiled
 
 
 @compiled
-def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float) -> Floats:
+def trace_lids(
+    edge: Floats, above: Floats, lashes: Floats, below: Floats, x: float, y: float, radius: float
+) -> tuple[Floats, Floats]:
+    """The rows, in each column, between which the iris (x, y, radius) is open.
+
+    The four pictures are evidence for a lid's margin, the upper lid, lashes, and the lower lid.
+    """
+    top = _lash_fringe(lashes, _upper_lid(edge, above, x, y, radius) + 0.5)
+    last = len(edge) - 1
+    flipped = _upper_lid(edge[::-1].copy(), below[::-1].copy(), x, last - y, radius)
+    return top, last - flipped - 0.5
+
+
+@compiled
+def _upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float) -> Floats:
     """The row, in each column, of the best parabola over the limbus (x0, y0, radius).
 
     A parabola gains `edge` at the pixels on it, and `hidden` at all those above it.
@@ -22,23 +36,26 @@ def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float)
             gain[x, margin + y] = above + edge[y, x]
         gain[x, margin + rows :] = above
     across = (np.arange(columns) - x0) / radius
-    best, best_score = np.zeros(columns), -np.inf
+    start = int(y0 - 1.25 * radius)
+    best, best_score = (start, 0.0, 0.0), -np.inf
     scores = np.empty(int(1.3 * radius), np.float32)
     for tilt in np.linspace(-0.36, 0.36, 13):
         for bend in np.linspace(0.0, 0.42, 7):
-            highest = int(y0 - 1.25 * radius) + radius * (tilt * across + bend * across**2)
             scores.fill(-(tilt**2) * radius)
             for x in range(max(int(x0 - radius), 0), min(int(x0 + radius), columns), 2):
-                column = gain[x, max(margin + round(highest[x]), 0) :]
-                for drop in range(min(len(scores), len(column))):
-                    scores[drop] += column[drop]
-            if scores.max() > best_score:
-                best, best_score = highest + scores.argmax(), scores.max()
-    return best
+                highest = start + radius * (tilt * across[x] + bend * across[x] ** 2)
+                first = max(margin + int(np.floor(highest + 0.5)), 0)
+                for drop in range(min(len(scores), gain.shape[1] - first)):
+                    scores[drop] += gain[np.uintp(x), np.uintp(first + drop)]
+            for drop in range(len(scores)):
+                if scores[drop] > best_score:
+                    best, best_score = (start + drop, tilt, bend), scores[drop]
+    row, tilt, bend = best
+    return np.asarray(row + radius * (tilt * across + bend * across**2))
 
 
 @compiled
-def lash_fringe(lashes: Floats, lid: Floats) -> Floats:
+def _lash_fringe(lashes: Floats, lid: Floats) -> Floats:
     """Lower a lid, column by column, to where the sum of `lashes` below it is largest."""
     rows, columns = lashes.shape
     fringe = lid.copy()

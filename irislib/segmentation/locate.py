@@ -13,6 +13,7 @@ from irislib.segmentation.views import View, level_span, log_levels, view
 
 MIN_RADIUS = 14
 _CLEAR_PUPIL = 0.7
+_BEYOND_DOUBT = 6.0
 _SLOPE = Operator(arcs(20, 60, 10), sigma=0.7)
 
 
@@ -48,7 +49,8 @@ def locate(grey: Image) -> tuple[Circle, Circle]:
     if pupil_score < faintest or not fits_inside(pupil, limbus):
         raise _no_eye("its dark disc has no pupil inside")
     # A blurred eye is soft too, but its limbus stays round.
-    if _softness(near, pupil, limbus) > (0.45 if limbus_score > 0.45 else 0.33):
+    softest = 0.45 if limbus_score > 0.45 else 0.33
+    if rough.odds < _BEYOND_DOUBT and _softness(near, pupil, limbus) > softest:
         raise _no_eye("its dark spot fades away without the edges of a pupil and an iris")
     if limbus.radius < MIN_RADIUS:
         raise _no_eye(f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide")
@@ -66,14 +68,15 @@ def _pair_within(grey: Image, left: float, top: float, right: float, bottom: flo
 
 
 def _softness(near: View, pupil: Circle, limbus: Circle) -> float:
-    """The slope beside the stronger edge, over the slope on it: 0 for a step and 1 for a ramp."""
+    """The slope beside the crisper strong edge, over that on it: 0 for a step, 1 for a ramp."""
     levels = log_levels(near.pixels)
     responses = (
         _SLOPE.response(levels, x, y, radius + np.arange(-3, 4))
         for x, y, radius in map(near.from_image, (pupil, limbus))
     )
-    on, beside = max((r[2:5].max(), r[[0, -1]].clip(min=0).mean()) for r in responses)
-    return float(beside / max(on, 1e-9))
+    edges = [(r[2:5].max(), r[[0, -1]].clip(min=0).mean()) for r in responses]
+    strongest = max(on for on, _ in edges)
+    return min((float(beside / on) for on, beside in edges if on > strongest / 2), default=1.0)
 
 
 def _no_eye(reason: str) -> SegmentationError:

@@ -5,8 +5,8 @@ import numpy as np
 from irislib.arrays import Floats, Image, Mask
 from irislib.jit import compiled
 from irislib.segmentation.eye import Circle
-from irislib.segmentation.filters import blur, closing, erode
-from irislib.segmentation.lids import lash_fringe, upper_lid
+from irislib.segmentation.filters import blur, closing
+from irislib.segmentation.lids import trace_lids
 from irislib.segmentation.views import log_levels, view
 
 _RADIUS = 48
@@ -25,31 +25,15 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     levels = log_levels(near.pixels)
     inner, outer = near.from_image(pupil), near.from_image(limbus)
     depth = _depth(np.array([inner, outer]), *levels.shape)
-    rows = np.arange(len(levels))[:, None]
-    ring = (depth > 0.08) & (depth < 0.92)
-    open_zone = (rows > inner.y - 0.1 * _RADIUS) & (rows < inner.y + 0.5 * _RADIUS)
+    open_rows = max(int(inner.y - 0.1 * _RADIUS) + 1, 0), int(inner.y + 0.5 * _RADIUS) + 1
 
-    surprise, spread = _surprise(blur(levels, 0.6), depth, open_zone[:, 0])
-    lines = blur((closing(levels, 2) - levels) * (depth > 0.05), 1.0)
-    usual = np.sort(lines[ring & open_zone])
-    lines /= 0.01 + (usual[len(usual) // 2] if len(usual) else 0)
-    # Darkness counts half, since the upper lid's shadow leaves the texture usable.
-    foreign = np.minimum(np.maximum(surprise, -0.5 * surprise) + 1.5 * np.maximum(lines - 1, 0), 4)
-    # Both lids' margins get brighter downwards: from lashes to iris, and from iris to skin.
-    slope = np.maximum(np.gradient(blur(levels, 1.0), axis=0), 0) * (depth > 0.15)
-    edge = (slope / np.sqrt(slope**2 + (0.75 * spread) ** 2)).astype(np.float32)
-
-    top = upper_lid(edge, ring * (foreign - 2.0) * (2.8 / _RADIUS), *outer)
-    top = lash_fringe(np.where(depth > 0.05, np.minimum(lines, 4.8) - 2.4, -1), top + 0.5)
-    last = len(levels) - 1
-    hidden = ring * (foreign - 3.2) * (2.2 / _RADIUS)
-    bottom = last - upper_lid(
-        edge[::-1].copy(), hidden[::-1].copy(), outer.x, last - outer.y, outer.radius
+    surprise, spread = _surprise(blur(levels, 0.6), depth, *open_rows)
+    lines = blur(_dark_lines(levels, closing(levels, 2), depth), 1.0)
+    edge, above, lashes, below = _cues(
+        blur(levels, 1.0), surprise, spread, lines, depth, *open_rows
     )
-    # On a pale iris even pure white is not far from the usual level.
-    bright = surprise > np.where(near.pixels > _WHITE, _GLINT / 2, _GLINT)
-    glints = erode((~bright | (depth < 0) | (depth > 0.92)).astype(np.float32), 1) == 0
-    clear = (rows > top) & (rows < bottom - 0.5) & ~glints & ((surprise > _SHADOW) | (depth < 0.1))
+    top, bottom = trace_lids(edge, above, lashes, below, *outer)
+    clear = _clear(near.pixels, surprise, depth, top, bottom)
 
     margin = 0.01 * limbus.radius
     circles = np.array([pupil, limbus]) + np.array([(0, 0, margin), (0, 0, -margin / 2)])
@@ -69,14 +53,14 @@ def _depth(circles: Floats, rows: int, columns: int) -> Floats:
 
 
 @compiled
-def _surprise(levels: Floats, depth: Floats, open_rows: Mask) -> tuple[Floats, float]:
-    """Each level less the open iris's median at its depth, in units of the spread also returned."""
+def _surprise(levels: Floats, depth: Floats, first: int, end: int) -> tuple[Floats, float]:
+    """Each level less the median at its depth in rows `first` to `end`, in spreads; the spread."""
     rows, columns = levels.shape
     samples = np.empty((_BANDS, rows * columns // 4 + rows + columns), np.float32)
     counts = np.zeros(_BANDS, np.int64)
     for y in range(0, rows, 2):
         for x in range(0, columns, 2):
-            if open_rows[y] and 0 <= depth[y, x] < 1:
+            if first <= y < end and 0 <= depth[y, x] < 1:
                 band = int(depth[y, x] * _BANDS)
                 samples[band, counts[band]] = levels[y, x]
                 counts[band] += 1
@@ -96,6 +80,61 @@ def _surprise(levels: Floats, depth: Floats, open_rows: Mask) -> tuple[Floats, f
             expected = medians[band] + (place - band) * (medians[band + 1] - medians[band])
             surprise[y, x] = (levels[y, x] - expected) / spread
     return surprise, spread
+
+
+@compiled
+def _dark_lines(levels: Floats, closed: Floats, depth: Floats) -> Floats:
+    return np.where(depth > 0.05, closed - levels, np.float32(0))
+
+
+@compiled
+def _cues(
+    smooth: Floats,
+    surprise: Floats,
+    spread: float,
+    lines: Floats,
+    depth: Floats,
+    first: int,
+    end: int,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each pixel's evidence for a lid's margin, the upper lid, lashes, and the lower lid."""
+    rows, columns = depth.shape
+    in_ring = (depth > 0.08) & (depth < 0.92)
+    usual = lines[first:end].ravel()[in_ring[first:end].ravel()]
+    roughness = 0.01 + (np.partition(usual, len(usual) // 2)[len(usual) // 2] if len(usual) else 0)
+    edge, above, lashes, below = np.zeros((4, rows, columns), np.float32)
+    for y in range(rows):
+        before, after = smooth[max(y - 1, 0)], smooth[min(y + 1, rows - 1)]
+        for x in range(columns):
+            # Both lids' margins get brighter downwards: from lashes to iris, and from iris to skin.
+            slope = max(after[x] - before[x], 0) / 2 if depth[y, x] > 0.15 else 0.0
+            edge[y, x] = slope / np.sqrt(slope**2 + (0.75 * spread) ** 2)
+            line = lines[y, x] / roughness
+            lashes[y, x] = min(line, 4.8) - 2.4 if depth[y, x] > 0.05 else -1.0
+            if in_ring[y, x]:
+                # Darkness counts half, since the upper lid's shadow leaves the texture usable.
+                unlike = max(surprise[y, x], -0.5 * surprise[y, x]) + 1.5 * max(line - 1, 0)
+                above[y, x] = (min(unlike, 4.0) - 2.0) * (2.8 / _RADIUS)
+                below[y, x] = (min(unlike, 4.0) - 3.2) * (2.2 / _RADIUS)
+    return edge, above, lashes, below
+
+
+@compiled
+def _clear(pixels: Floats, surprise: Floats, depth: Floats, top: Floats, bottom: Floats) -> Mask:
+    """True between the lids, except in deep shadow and on or beside a highlight."""
+    rows, columns = pixels.shape
+    clear = np.empty((rows, columns), np.bool_)
+    for y in range(rows):
+        for x in range(columns):
+            lit = surprise[y, x] > _SHADOW or depth[y, x] < 0.1
+            clear[y, x] = lit and top[x] < y < bottom[x]
+    for y in range(rows):
+        for x in range(columns):
+            # On a pale iris even pure white is not far from the usual level.
+            least = _GLINT / 2 if pixels[y, x] > _WHITE else _GLINT
+            if surprise[y, x] > least and 0 <= depth[y, x] <= 0.92:
+                clear[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = False
+    return clear
 
 
 @compiled

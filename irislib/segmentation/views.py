@@ -102,5 +102,10 @@ def log_levels(pixels: Floats, span: tuple[float, float] | None = None) -> Float
     `span` is black and white, by default this picture's own.
     """
     black, white = span or level_span(pixels)
-    stretched = np.maximum(pixels - black, 0) / max(white - black, 16)
-    return np.asarray(np.log(stretched + 0.15), np.float32)
+    return np.log(_stretch(pixels, float(black), float(max(white - black, 16))))
+
+
+@compiled
+def _stretch(pixels: Floats, black: float, extent: float) -> Floats:
+    lifted = np.maximum(pixels - np.float32(black), np.float32(0)) / np.float32(extent)
+    return np.asarray(lifted + np.float32(0.15))
