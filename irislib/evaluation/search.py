@@ -9,6 +9,7 @@ import pandas as pd
 
 from irislib.arrays import Floats, Integers, Mask
 from irislib.errors import ParameterError
+from irislib.jit import compiled
 from irislib.methods.base import Method, Model, Template
 
 BLOCK_CELLS = 1_000_000
@@ -40,8 +41,7 @@ class Index:
         self.labels = np.array([str(label) for label in model.labels], object)
         self._codes, self.classes = pd.factorize(self.labels)
         self._code_of = {label: code for code, label in enumerate(self.classes)}
-        self._order = np.argsort(self._codes, kind="stable")
-        self._starts = np.searchsorted(self._codes[self._order], np.arange(len(self.classes)))
+        _, self._first_entries = np.unique(self._codes, return_index=True)
 
     @classmethod
     def enrol(cls, method: Method, templates: Sequence[Template], labels: Sequence[str]) -> Self:
@@ -87,7 +87,7 @@ class Index:
 
     def by_class(self, values: Floats) -> Floats:
         """The least value among each class's entries: (probes, entries) to (probes, classes)."""
-        return np.minimum.reduceat(values[:, self._order], self._starts, axis=1)
+        return _least_by_class(values, self._codes, len(self.classes))
 
     def rank(self, block: Block, top: int) -> tuple[Floats, Integers, Floats]:
         """Rank the classes for each probe. Among ties the probe's own class comes last.
@@ -100,7 +100,7 @@ class Index:
             The nearest classes, as positions in ``self.classes``, and their distances.
         """
         distances = self.by_class(block.distances)
-        own = block.genuine[:, self._order[self._starts]]
+        own = block.genuine[:, self._first_entries]
         own_distance = np.where(own, distances, np.inf).min(axis=1, keepdims=True)
         rank = np.where(
             own_distance[:, 0] < np.inf, (distances <= own_distance).sum(axis=1), np.inf
@@ -112,3 +112,13 @@ class Index:
         rows = np.arange(len(keys))[:, None]
         nearest = nearest[rows, np.lexsort((own[rows, nearest], distances[rows, nearest]))]
         return rank, nearest, distances[rows, nearest]
+
+
+@compiled
+def _least_by_class(values: Floats, codes: Integers, classes: int) -> Floats:
+    # np.minimum.reduceat would hold the GIL.
+    least = np.full((len(values), classes), np.inf)
+    for row in range(len(values)):
+        for entry in range(len(codes)):
+            least[row, codes[entry]] = min(least[row, codes[entry]], values[row, entry])
+    return least
