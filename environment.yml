@@ -23,7 +23,6 @@ dependencies:
   - platformdirs>=4.2
   - pooch>=1.8
   - scikit-image>=0.24
-  - scikit-learn>=1.5
   - scipy>=1.13
   - seaborn-base>=0.13
   - threadpoolctl>=3.1

@@ -9,11 +9,11 @@ from skimage.transform import hough_circle
 
 from benchmarks.timing import Row, duration, race, spread
 from irislib import ArpSdh, IrisCode, RunLength, load_dataset, read_image, segment
-from irislib.arrays import Image
+from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.images import luminance
-from irislib.methods.run_length_strip import BLOCK, CORNERS, quantise
-from irislib.methods.run_length_texture import block_features
+from irislib.methods.run_length.strip import BLOCK, CORNERS, quantise
+from irislib.methods.run_length.texture import block_features
 from irislib.methods.sdh import STATISTICS
 from irislib.segmentation import Eye
 from irislib.segmentation.sectors import sector_map

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from PIL import Image
 
 from benchmarks.timing import Row, duration, empty_cache, seconds
-from irislib import IrisCode, evaluate, load_dataset, parallel
+from irislib import IrisCode, evaluate, load_dataset
+from irislib._support import parallel
 from irislib.datasets.synthetic import render
-from irislib.stages import encode_all
+from irislib.pipeline.stages import encode_all
 
 SHOTS = 4
 

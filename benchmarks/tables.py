@@ -6,8 +6,8 @@ from PIL import Image
 from benchmarks.timing import Row, duration, empty_cache, race
 from irislib import evaluate_many, load_dataset
 from irislib.datasets import Dataset
-from irislib.evaluation import published
 from irislib.methods.arp_sdh import ArpSdh
+from irislib.papers import published
 
 TABLES = ("III", "V", "VI")
 

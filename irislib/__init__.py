@@ -1,6 +1,6 @@
 """Learn, check and extend iris recognition."""
 
-from irislib import source  # noqa: F401  (first, to fingerprint the code before it is loaded)
+from irislib._support import source  # noqa: F401  (first: it fingerprints the code before loading)
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, evaluate, evaluate_many
@@ -8,7 +8,7 @@ from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.iris_code import IrisCode
 from irislib.methods.run_length import RunLength
-from irislib.methods.run_length_texture import run_length_features
+from irislib.methods.run_length.texture import run_length_features
 from irislib.segmentation import Circle, Eye, quality, segment
 
 __all__ = [

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from irislib import lab, paths, runner
+from irislib import paths, runner
 from irislib.datasets import KNOWN, acquire, load_dataset
 from irislib.datasets.summary import catalogue, describe
 from irislib.errors import IrisError, ParameterError
-from irislib.evaluation.published import VERDICTS
 from irislib.files import read_csv
+from irislib.papers.published import VERDICTS
+from irislib.runner import lab
 from irislib.runner.series import DEFAULT_OUT
 
 _PATTERN_HELP = "a regular expression whose named groups take the labels from the file names"

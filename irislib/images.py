@@ -12,8 +12,11 @@ import PIL.ImageFile
 import PIL.ImageOps
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
-from irislib.arrays import Floats, Image, Integers
+from irislib._support.arrays import Floats, Image, Integers
 from irislib.errors import ImageError
+
+Picture = Image | PIL.Image.Image | str | os.PathLike[str]
+"""What may stand for an image."""
 
 FORMATS = ("BMP", "PNG", "JPEG", "TIFF")
 SUFFIXES = frozenset({".bmp", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff"})
@@ -67,6 +70,28 @@ def read_image(path: str | os.PathLike[str]) -> Image:
     if pixels.ndim == 3 and _is_grey(pixels[::16, ::16]) and _is_grey(pixels):
         return red_channel(pixels)
     return pixels
+
+
+def as_image(picture: Picture) -> Image:
+    """A file or a Pillow image as `read_image` would give it. An array is checked, not copied."""
+    if isinstance(picture, str | os.PathLike):
+        return read_image(picture)
+    if isinstance(picture, PIL.Image.Image):
+        pixels = _upright_pixels(picture.copy())
+        return np.asarray(pixels, np.uint8) if pixels.dtype == np.uint8 else _to_8_bits(pixels)
+    if not isinstance(picture, np.ndarray):
+        raise ImageError(
+            f"image is a {type(picture).__name__}: pass a path, or irislib.read_image(path)."
+        )
+    shaped = picture.ndim >= 2 and picture.shape[2:] in ((), (3,)) and picture.size
+    if picture.dtype != np.uint8 or not shaped:
+        raise ImageError(
+            f"image is {picture.dtype} with shape {picture.shape}, not uint8 with shape (H, W) or "
+            "(H, W, 3): convert it, or read the file with irislib.read_image."
+        )
+    if picture.shape[0] * picture.shape[1] > MAX_PIXELS:
+        raise ImageError(f"image has more than {MAX_PIXELS // 10**6} megapixels: crop it.")
+    return picture
 
 
 def luminance(image: Image) -> Image:

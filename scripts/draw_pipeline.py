@@ -8,9 +8,9 @@ import numpy as np
 import irislib
 from irislib.datasets.synthetic import render
 from irislib.display.eyes import show_eye
-from irislib.display.sectors import show_sectors
 from irislib.display.style import use_style
-from irislib.methods.run_length_strip import quantise
+from irislib.methods.run_length.strip import quantise
+from irislib.papers.arp_sdh.sectors import show_sectors
 
 use_style()
 image, _ = render(person=2, shot=1, size=(480, 360))

@@ -11,7 +11,7 @@ from irislib.datasets.synthetic import render
 from irislib.evaluation import evaluate_templates
 from irislib.evaluation.metrics import wilson
 from irislib.images import luminance
-from irislib.stages import encode_all
+from irislib.pipeline.stages import encode_all
 
 OTHER_ENCODING = {
     "rings": 7,

@@ -8,12 +8,12 @@ import pytest
 
 import irislib
 from irislib import ArpSdh, DatasetError
+from irislib.course.examples import examples, few_classes
 from irislib.datasets.synthetic import render
-from irislib.display.comparison import describe, plot_comparison
-from irislib.display.misses import contests, miss_explorer, plot_missed
-from irislib.display.sectors import outline_sector, paint_sectors
-from irislib.evaluation import published
-from irislib.examples import examples, few_classes
+from irislib.papers import published
+from irislib.papers.arp_sdh.misses import contests, miss_explorer, plot_missed
+from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
+from irislib.papers.comparison import describe, plot_comparison
 from irislib.segmentation.sectors import sector_map
 
 

@@ -14,11 +14,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from irislib import cache, evaluate, evaluate_many, parallel, segmentation, source, stages
+from irislib import evaluate, evaluate_many, segmentation
+from irislib._support import parallel, source
 from irislib.datasets import load_dataset
 from irislib.errors import ParameterError, SegmentationError
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.stages import encode_all, segment_all
+from irislib.pipeline import cache, stages
+from irislib.pipeline.stages import encode_all, segment_all
 
 
 @pytest.fixture
@@ -166,17 +168,21 @@ def test_work_in_hand_when_the_source_is_edited_is_not_saved(data, monkeypatch, 
 
 def test_the_fingerprint_follows_the_source_as_it_was_imported(tmp_path):
     def start():
-        spec = importlib.util.spec_from_file_location("copied", tmp_path / "source.py")
+        spec = importlib.util.spec_from_file_location("copied", copy)
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         return module
 
-    shutil.copy(source.__file__, tmp_path)
+    (tmp_path / "_support").mkdir()
+    copy = shutil.copy(source.__file__, tmp_path / "_support")
     code = tmp_path / "methods" / "some.py"
     code.parent.mkdir()
     code.write_bytes(b"SIGMA = 1")
     running = start()
     original = running.fingerprint()
+    (tmp_path / "display").mkdir()
+    (tmp_path / "display" / "chart.py").write_bytes(b"COLOUR = 1")
+    assert start().fingerprint() == original
     code.write_bytes(b"SIGMA = 1.5")
     assert running.fingerprint() is None
     assert start().fingerprint() not in (None, original)

@@ -43,7 +43,7 @@ def test_a_folder_for_each_class(tmp_path):
     data = load_dataset(make(tmp_path / "my eyes", FILES))
     assert rows(data) == ROWS
     assert data.digests[0] == hashlib.sha256(b"001/2.png").hexdigest()
-    assert (data.name, data.known, data.profile, data.whole) == ("my eyes", None, "auto", False)
+    assert (data.name, data.known, data.whole) == ("my eyes", None, False)
 
 
 def test_litter_and_enclosing_folders_change_nothing(tmp_path):
@@ -178,7 +178,7 @@ def ubiris(tmp_path, monkeypatch):
 
 def test_a_known_set_is_whole_only_with_its_classes_and_shots(ubiris):
     data = load_dataset("ubiris-grey")
-    assert (len(data), data.in_kfold.sum(), data.profile) == (1207, 1205, "ubiris")
+    assert (len(data), data.in_kfold.sum()) == (1207, 1205)
     assert caveat(data) == "unverified copy"
     assert not data.subset(data.in_kfold).whole
     (ubiris / "x" / "Img_7_1_2.JPG").unlink()

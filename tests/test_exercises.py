@@ -9,7 +9,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from irislib.exercises import CORRECT, UNANSWERED, WRONG, check
+from irislib.course.exercises import CORRECT, UNANSWERED, WRONG, check
 from irislib.paths import NOTEBOOKS
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from irislib import ArpSdh, Circle, Eye, ParameterError, evaluate, load_dataset, paths
-from irislib.cache import describe
 from irislib.datasets.synthetic import render
 from irislib.display.scores import compare_methods, threshold_explorer
 from irislib.evaluation import evaluate_templates, experiments, robustness, sessions, split
 from irislib.methods.normalised import DEVIATION, MEAN, NORMALISATIONS, Normalised, normalise
+from irislib.pipeline.cache import describe
 
 LIMBUS = Circle(60, 50, 40)
 EYE = Eye(Circle(60, 50, 10), LIMBUS, LIMBUS.disc((100, 140)))

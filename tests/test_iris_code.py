@@ -5,7 +5,7 @@ from skimage.transform import rotate
 import irislib
 from irislib import Eye, IrisCode, ParameterError, SegmentationError
 from irislib.datasets.synthetic import render
-from irislib.methods.hamming import SHRINKAGE, hamming
+from irislib.methods.iris_code.hamming import SHRINKAGE, hamming
 
 
 def distance(method, one, other):

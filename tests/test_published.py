@@ -7,9 +7,10 @@ import pytest
 
 import irislib
 from irislib import ArpSdh, paths
-from irislib.evaluation import arp_sdh_tables, open_points, published
-from irislib.evaluation.published import Figure, proportion
 from irislib.files import write_csv
+from irislib.papers import published
+from irislib.papers.arp_sdh import arp_sdh_tables, open_points
+from irislib.papers.published import Figure, proportion
 
 FIGURES = published.figures("arp-sdh")
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from irislib.display.report import MOST_ROWS, write_report
 from irislib.display.style import save_chart
-from irislib.evaluation import published
 from irislib.files import write_csv
+from irislib.papers import published
+from irislib.runner.report import MOST_ROWS, write_report
 
 MARKUP = '<b id="label">Zoë & {{ 7 * 7 }}</b>'
 

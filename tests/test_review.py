@@ -2,9 +2,9 @@ import pytest
 
 import irislib
 from irislib import DatasetError, Eye, paths
-from irislib.display.review import Reviewer
+from irislib.course.reviewer import Reviewer
 from irislib.evaluation import review
-from irislib.stages import segment_all
+from irislib.pipeline.stages import segment_all
 
 
 @pytest.fixture
@@ -69,5 +69,7 @@ def test_every_image_of_the_papers_kfold_has_one_recorded_verdict(name, count):
 def test_todays_circles_are_the_reviewed_ones(real_dataset, name):
     data = real_dataset(name)
     data = data.subset(data.samples.index[data.in_kfold][::12])
-    verdicts = review.score(data, segment_all(data, data.profile), [review.recorded_file(data)])
+    verdicts = review.score(
+        data, segment_all(data, irislib.ArpSdh().profile(data)), [review.recorded_file(data)]
+    )
     assert "unreviewed" not in set(verdicts["verdict"])

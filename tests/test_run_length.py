@@ -9,10 +9,10 @@ from irislib import RunLength
 from irislib.datasets.synthetic import render
 from irislib.errors import ParameterError
 from irislib.methods.run_length import ALL_FEATURES
-from irislib.methods.run_length_model import identified
-from irislib.methods.run_length_search import SUBSETS, best_subsets, subset_hits
-from irislib.methods.run_length_strip import block_weights, enhance, noise_shares, quantise
-from irislib.methods.run_length_texture import run_length_features
+from irislib.methods.run_length.model import identified
+from irislib.methods.run_length.search import SUBSETS, best_subsets, subset_hits
+from irislib.methods.run_length.strip import block_weights, enhance, noise_shares, quantise
+from irislib.methods.run_length.texture import run_length_features
 from irislib.segmentation import Eye
 
 CLEAR = np.ones((56, 362), bool)

@@ -7,9 +7,9 @@ import pytest
 
 from irislib import evaluate, load_dataset, paths
 from irislib.datasets.dataset import Sample, assemble
-from irislib.evaluation import published
-from irislib.evaluation.run_length_study import PAPER, PROTOCOLS, VARIANT, Study
-from irislib.evaluation.run_length_tables import compare, keep, rates
+from irislib.papers import published
+from irislib.papers.run_length.study import PAPER, PROTOCOLS, VARIANT, Study
+from irislib.papers.run_length.tables import compare, keep, rates
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irislib.errors import ParameterError
-from irislib.methods.run_length_texture import run_length_features, run_length_matrix
+from irislib.methods.run_length.texture import run_length_features, run_length_matrix
 
 BLOCK = [[1, 1, 2, 2], [1, 1, 1, 3], [3, 3, 3, 3]]
 NYXUS_NAMES = ("SRE", "LRE", "LRLGLE", "SRHGLE", "SRLGLE", "LRHGLE", "HGLRE", "LGLRE")

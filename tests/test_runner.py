@@ -11,9 +11,10 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from irislib import ParameterError, cli, lab, paths, source
-from irislib.evaluation.published import COLUMNS
-from irislib.runner import kernel, parameters, plan, steps
+from irislib import ParameterError, cli, paths
+from irislib._support import source
+from irislib.papers.published import COLUMNS
+from irislib.runner import kernel, lab, parameters, plan, steps
 from irislib.runner.ledger import Ledger
 
 DEFAULTS = """dataset = "synthetic"

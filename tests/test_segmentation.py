@@ -13,7 +13,7 @@ from irislib import Circle, ImageError, ParameterError, SegmentationError, quali
 from irislib.datasets.synthetic import render
 from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.images import luminance
-from irislib.stages import segment_all
+from irislib.pipeline.stages import segment_all
 
 
 def error(eye, pupil, limbus):
@@ -177,7 +177,7 @@ def test_wrong_arguments_name_the_remedy(drawn):
     image = drawn[0][0]
     with pytest.raises(ParameterError, match="auto, ubiris, upol, mmu"):
         segment(image, "casia")
-    for wrong in ("eye.png", image / 255, image[..., :2], image[0, 0]):
+    for wrong in ([1, 2], image / 255, image[..., :2], image[0, 0]):
         with pytest.raises(ImageError, match="read_image"):
             segment(wrong)
     with pytest.raises(SegmentationError, match="too small"):

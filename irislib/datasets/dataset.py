@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from irislib.arrays import Mask
+from irislib._support.arrays import Mask
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
 
@@ -43,8 +43,8 @@ class Dataset:
         The SHA-256 of each image file, aligned with `samples`.
     known : str or None
         Which published set this is. None for synthetic eyes and the user's own images.
-    profile : str
-        The segmentation profile of the paper that used this set, and otherwise ``"auto"``.
+    kfold : str
+        A query on `samples` that picks the images of the k-fold; empty for all of them.
     whole : bool
         Whether this is a known set with all its classes and shots, and so comparable to a paper.
     verified : bool
@@ -57,7 +57,7 @@ class Dataset:
     samples: pd.DataFrame
     digests: tuple[str, ...]
     known: str | None = None
-    profile: str = "auto"
+    kfold: str = ""
     whole: bool = False
     verified: bool = False
     ignored: tuple[str, ...] = field(default=())
@@ -70,10 +70,8 @@ class Dataset:
 
     @property
     def in_kfold(self) -> Mask:
-        """Which images the k-fold uses: shots 1 to 5 of session 1 on UBIRIS, otherwise all."""
-        if self.profile == "ubiris":
-            return np.array((self.samples.session == 1) & (self.samples.shot <= 5), dtype=bool)
-        return np.ones(len(self), dtype=bool)
+        """Which images the k-fold uses."""
+        return np.array(self.samples.eval(self.kfold) if self.kfold else [True] * len(self), bool)
 
     @property
     def checksum(self) -> str:

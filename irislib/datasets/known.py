@@ -22,6 +22,8 @@ class KnownSet:
         Matches the end of an image's path, without its extension.
     classes, images
         What the k-fold of a whole copy has. `images` holds every count that is accepted.
+    kfold : str
+        A query that picks the images of the k-fold; empty for all of them.
     subfolder : str
         Where this set lies in an archive that also holds others with the same file names.
     """
@@ -33,7 +35,7 @@ class KnownSet:
     example: str
     classes: int
     images: tuple[int, ...]
-    profile: str = "auto"
+    kfold: str = ""
     subfolder: str = ""
     downloads: tuple[str, ...] = ()
 
@@ -84,7 +86,7 @@ _UBIRIS_GREY = KnownSet(
     example="Img_1_1_1.jpg",
     classes=241,
     images=(1204, 1205),
-    profile="ubiris",
+    kfold="session == 1 and shot <= 5",
     subfolder="UBIRIS_200_150_R",
 )
 _SETS = (
@@ -98,7 +100,6 @@ _SETS = (
         example="001L_1.png",
         classes=128,
         images=(384,),
-        profile="upol",
         downloads=tuple(
             f"https://phoenix.inf.upol.cz/iris/download/iris{first}_{first + 7}.zip"
             for first in range(1, 64, 8)
@@ -112,7 +113,6 @@ _SETS = (
         example="1/left/name1.bmp",
         classes=90,
         images=(450,),
-        profile="mmu",
     ),
     KnownSet(
         name="casia1",
@@ -155,7 +155,7 @@ def load_known(known: KnownSet, folder: Path) -> Dataset:
         )
     data = _without_spare_copies(assemble(known.name, samples))
     unused = sorted({*images, *others} - set(data.samples.path))
-    data = replace(data, known=known.name, profile=known.profile)
+    data = replace(data, known=known.name, kfold=known.kfold)
     folded = data.samples[data.in_kfold]
     recorded = known.checksums()
     return replace(

@@ -14,7 +14,7 @@ from PIL import Image as Pillow
 from PIL import ImageDraw
 from scipy import ndimage
 
-from irislib.arrays import Floats, Image, Integers
+from irislib._support.arrays import Floats, Image, Integers
 from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris
 from irislib.errors import ParameterError
 from irislib.segmentation.eye import Circle, Eye

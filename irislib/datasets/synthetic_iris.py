@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from irislib.arrays import Floats
+from irislib._support.arrays import Floats
 
 ROWS, COLUMNS = 64, 512
 

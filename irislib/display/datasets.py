@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from irislib import parallel
-from irislib.arrays import Image
+from irislib._support import parallel
+from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet, show_eye

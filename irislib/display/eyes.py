@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from irislib.arrays import Floats, Image, Mask
+from irislib._support.arrays import Floats, Image, Mask
 from irislib.display.style import LIMBUS, MASKED, PUPIL, plain
 from irislib.errors import ParameterError
 from irislib.segmentation.eye import Circle, Eye

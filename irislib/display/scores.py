@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
-from irislib.arrays import Floats
+from irislib._support.arrays import Floats
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
 from irislib.evaluation import Result

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from irislib import parallel
-from irislib.arrays import Floats, Integers
+from irislib._support import parallel
+from irislib._support.arrays import Floats, Integers
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.evaluation.protocols import Fold, split
@@ -17,7 +17,7 @@ from irislib.evaluation.result import Result
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, bind
-from irislib.stages import encode_all
+from irislib.pipeline.stages import encode_all
 
 EXACT_PAIRS = 4_000_000
 """Up to this many comparisons every distance is kept; past it they are rounded, against us."""

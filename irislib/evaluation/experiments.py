@@ -14,7 +14,7 @@ from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
 from irislib.evaluation.result import Result
 from irislib.files import read_csv, write_csv
 from irislib.methods.base import Method
-from irislib.stages import segment_all
+from irislib.pipeline.stages import segment_all
 
 
 def every_protocol(data: Dataset, methods: Mapping[str, Method]) -> dict[str, dict[str, Result]]:

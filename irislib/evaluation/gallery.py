@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irislib import parallel, segmentation
-from irislib.arrays import Floats, Image
+from irislib import segmentation
+from irislib._support import checks, parallel
+from irislib._support.arrays import Floats, Image
 from irislib.datasets import Dataset
-from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation.metrics import check_rate
+from irislib.errors import DatasetError
 from irislib.evaluation.search import Index
 from irislib.images import read_image
 from irislib.methods.base import Method, Template, profile_of
-from irislib.stages import encode_all
+from irislib.pipeline.stages import encode_all
 
 _TAIL = 20
 _SEARCHES_PER_TASK = 64
@@ -75,7 +75,7 @@ class Gallery:
     """
 
     def __init__(self, data: Dataset, method: Method, fpir: float = 0.01) -> None:
-        check_rate("fpir", fpir)
+        checks.rate("fpir", fpir)
         (encoded,) = encode_all(data, [method])
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._profile = profile_of(self.method, data)
@@ -110,8 +110,7 @@ class Gallery:
         SegmentationError
             If the image shows no usable eye.
         """
-        if not isinstance(top, int | np.integer) or top < 1:
-            raise ParameterError(f"top is {top!r}: ask for a whole number of candidates, from 1.")
+        checks.whole("top", top, 1)
         pixels = read_image(image) if isinstance(image, str | os.PathLike) else image
         eye = segmentation.segment(pixels, self._profile)
         template = self.method.encode(pixels.copy(), eye)  # a method may write to its arguments

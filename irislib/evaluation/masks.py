@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from irislib import paths
-from irislib.arrays import Mask
+from irislib._support.arrays import Mask
 from irislib.datasets import Dataset
 from irislib.images import luminance, read_image
 from irislib.segmentation import Eye

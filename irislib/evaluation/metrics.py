@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, ndtri
 
-from irislib.arrays import Floats
+from irislib._support import checks
+from irislib._support.arrays import Floats
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
@@ -34,12 +35,10 @@ def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, flo
     """
     if not 0 <= successes <= n:
         raise ParameterError(f"successes is {successes}: give a count from 0 to n, which is {n}.")
-    check_rate("confidence", confidence)
-    z = float(ndtri((1 + confidence) / 2))
-    centre = (successes + z**2 / 2) / (n + z**2)
-    half = z * (successes * (n - successes) / max(n, 1) + z**2 / 4) ** 0.5 / (n + z**2)
-    low = centre - half if successes else 0.0
-    high = centre + half if successes < n else 1.0
+    checks.rate("confidence", confidence)
+    if not n:
+        return 0.0, 1.0
+    low, high = scipy.stats.binomtest(int(successes), int(n)).proportion_ci(confidence, "wilson")
     return float(low), float(high)
 
 
@@ -49,7 +48,8 @@ def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
     if first.shape != second.shape:
         raise ParameterError("McNemar's test pairs outcomes: give both methods the same probes.")
     wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
-    return McNemar(wins, losses, min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))))
+    p_value = scipy.stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1
+    return McNemar(wins, losses, float(p_value))
 
 
 def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:
@@ -80,7 +80,7 @@ def eer(genuine: Scores, impostor: Scores) -> float:
 
 def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
     """The lowest false non-match rate of a threshold whose false-match rate is at most ``fmr``."""
-    check_rate("fmr", fmr)
+    checks.rate("fmr", fmr)
     thresholds = _thresholds(genuine.values)
     allowed = thresholds[impostor.share_within(thresholds) <= fmr]
     return float(1 - genuine.share_within(allowed[-1])) if len(allowed) else np.nan
@@ -117,12 +117,6 @@ def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
     sizes = labels.value_counts()
     false_positives = predicted[predicted != labels].value_counts().reindex(sizes.index).fillna(0)
     return float((false_positives / (len(labels) - sizes) * sizes / len(labels)).sum(skipna=False))
-
-
-def check_rate(name: str, rate: float) -> None:
-    """Refuse a rate that is not strictly between 0 and 1."""
-    if not (isinstance(rate, float | np.floating) and 0 < rate < 1):
-        raise ParameterError(f"{name} is {rate!r}: give a fraction between 0 and 1, such as 0.01.")
 
 
 def _thresholds(*distances: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irislib.arrays import Integers
+from irislib._support.arrays import Integers
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import DatasetError, ParameterError
 

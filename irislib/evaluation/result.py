@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from irislib.arrays import Floats, Mask
+from irislib._support import checks
+from irislib._support.arrays import Floats, Mask
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
@@ -126,8 +127,7 @@ class Result:
 
     def cmc(self, ranks: int = 20) -> pd.Series:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
-        if not isinstance(ranks, int | np.integer) or ranks < 1:
-            raise ParameterError(f"ranks is {ranks!r}: give a whole number, from 1.")
+        checks.whole("ranks", ranks, 1)
         places = pd.RangeIndex(1, ranks + 1, name="rank")
         return pd.Series(Scores.of(self.probes["rank"]).share_within(places), places, name="cmc")
 
@@ -143,7 +143,7 @@ class Result:
 
     def fnir_at(self, fpir: float) -> float:
         """The share of probes missed when at most ``fpir`` of strangers may be identified."""
-        metrics.check_rate("fpir", fpir)
+        checks.rate("fpir", fpir)
         curve = self.open_set()
         return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
 

@@ -22,6 +22,9 @@ VERDICTS = ("right", "wrong")
 _NUMBERS = [f"{circle}_{field}" for circle in ("pupil", "limbus") for field in Circle._fields]
 COLUMNS = ["id", *_NUMBERS, "verdict"]
 
+# Both editions of UBIRIS show the same photographs, so they share their verdicts.
+_RECORDED: dict[str | None, str] = {"ubiris-grey": "ubiris", "ubiris-colour": "ubiris"}
+
 FilePath = str | os.PathLike[str]
 
 
@@ -32,7 +35,7 @@ def own_file(data: Dataset) -> Path:
 
 def recorded_file(data: Dataset) -> Path:
     """The model-labelled verdicts that ship with irislib. Only UBIRIS and UPOL have any."""
-    return paths.DATA / "model-labelled" / f"{data.profile}.csv"
+    return paths.DATA / "model-labelled" / f"{_RECORDED.get(data.known, data.known)}.csv"
 
 
 def read_verdicts(path: FilePath) -> pd.DataFrame:

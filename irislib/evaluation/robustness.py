@@ -10,8 +10,9 @@ import pandas as pd
 from PIL import Image as Pillow
 from PIL import ImageFilter
 
-from irislib import parallel, segmentation
-from irislib.arrays import Image
+from irislib import segmentation
+from irislib._support import parallel
+from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError, SegmentationError
 from irislib.evaluation.metrics import wilson
@@ -19,8 +20,8 @@ from irislib.evaluation.protocols import Fold, split
 from irislib.evaluation.search import Index
 from irislib.images import read_image
 from irislib.methods.base import Method, Template, profile_of
+from irislib.pipeline.stages import Encoded, encode_all, segment_all
 from irislib.segmentation import Circle, Eye
-from irislib.stages import Encoded, encode_all, segment_all
 
 
 def blur(image: Image, eye: Eye, level: float) -> Image:

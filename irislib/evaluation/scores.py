@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irislib.arrays import Floats, Integers
+from irislib._support.arrays import Floats, Integers
 
 SIGNIFICANT_BITS = 16
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from irislib.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Integers, Mask
+from irislib._support.jit import compiled
 from irislib.errors import ParameterError
-from irislib.jit import compiled
 from irislib.methods.base import Method, Model, Template
 
 BLOCK_CELLS = 1_000_000

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from irislib import parallel
-from irislib.arrays import Floats
+from irislib._support import parallel
+from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.evaluation.engine import evaluate_templates
 from irislib.evaluation.protocols import Fold, split
@@ -16,8 +16,8 @@ from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Method
 from irislib.methods.normalised import NORMALISATIONS, Normalised
 from irislib.methods.sdh import STATISTICS
+from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Quality, quality
-from irislib.stages import encode_all, segment_all
 
 _METHOD = ArpSdh()
 _HALF = _METHOD.sectors // 2  # sectors run anticlockwise from three o'clock, so the top is first

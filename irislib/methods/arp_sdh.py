@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from irislib import segmentation
-from irislib.arrays import Floats, Image
+from irislib._support import checks
+from irislib._support.arrays import Floats, Image
 from irislib.errors import ParameterError
-from irislib.images import luminance, red_channel
+from irislib.images import Picture, as_image, luminance, red_channel
 from irislib.methods.nearest import Distance, NearestNeighbour, Scaling
 from irislib.methods.sdh import WHITE, Neighbours, Pairs, Rounding, pair_up, sector_statistics
 from irislib.segmentation.eye import Eye
@@ -34,6 +34,11 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "rounding": get_args(Rounding),
     "fill": (None, False, True),
     "grey": (None, *get_args(Grey)),
+}
+_PROFILES: dict[str | None, str] = {
+    "ubiris-grey": "ubiris",
+    "ubiris-colour": "ubiris",
+    "upol": "upol",
 }
 _RANGES = {
     "rings": (3, 200),
@@ -103,22 +108,13 @@ class ArpSdh:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                listed = ", ".join(map(repr, choices))
-                raise ParameterError(f"ArpSdh: {name}={value!r} is unknown. Use one of {listed}.")
-        for name, (least, most) in _RANGES.items():
-            value = getattr(self, name)
-            whole = isinstance(value, Integral) and not isinstance(value, bool)
-            if not (whole and least <= value <= most):
-                raise ParameterError(
-                    f"ArpSdh: {name}={value!r} is not allowed. "
-                    f"Use a whole number from {least} to {most}."
-                )
-            object.__setattr__(self, name, int(value))  # NumPy's integers print differently
+            checks.one_of(name, getattr(self, name), choices)
+        for name, limits in _RANGES.items():
+            object.__setattr__(self, name, checks.whole(name, getattr(self, name), *limits))
 
     def for_dataset(self, data: "Dataset") -> Self:
         """A copy in which ``fill`` and ``grey`` are settled for this data set."""
-        ubiris = data.profile == "ubiris"
+        ubiris = self.profile(data) == "ubiris"
         return replace(
             self,
             fill=ubiris if self.fill is None else self.fill,
@@ -127,7 +123,7 @@ class ArpSdh:
 
     def profile(self, data: "Dataset") -> str:
         """The paper's segmentation on the paper's data sets, and "auto" elsewhere."""
-        return data.profile if data.profile in ("ubiris", "upol") else "auto"
+        return _PROFILES.get(data.known, "auto")
 
     @property
     def encoding(self) -> "ArpSdh":
@@ -139,14 +135,9 @@ class ArpSdh:
         x, y, _ = eye.pupil if self.centre == "pupil" else eye.limbus
         return Annulus(x, y, eye.pupil.radius if self.span == "iris" else 0.0, eye.limbus.radius)
 
-    def channels(self, image: Image) -> list[Image]:
+    def channels(self, image: Picture) -> list[Image]:
         """The one grey or three colour planes that are described, after any highlight filling."""
-        grey_or_rgb = image.ndim >= 2 and image.shape[2:] in ((), (3,))
-        if not (grey_or_rgb and image.size and image.dtype == np.uint8):
-            raise ParameterError(
-                f"ArpSdh: the image is {image.dtype} of shape {image.shape}. "
-                "Give uint8 of shape (H, W) or (H, W, 3), as read_image does."
-            )
+        image = as_image(image)
         if self.colour and image.ndim == 2:
             raise ParameterError("ArpSdh: colour=True, but an image is grey. Use colour=False.")
         if not self.colour:
@@ -161,9 +152,9 @@ class ArpSdh:
         planes = self.channels(image)
         return [pair_up(plane, walk, self.neighbours, self.rounding) for plane in planes]
 
-    def encode(self, image: Image, eye: Eye) -> Floats:
+    def encode(self, image: Picture, eye: Eye) -> Floats:
         """The feature vector: float32, ``(rings - 2, sectors, channels, 7)`` flattened."""
-        return self._describe(self.pairs(image, eye))
+        return self._describe(self.pairs(*segmentation.checked(image, eye)))
 
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:

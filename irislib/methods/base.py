@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from irislib.errors import ParameterError
 
 if TYPE_CHECKING:
-    from irislib.arrays import Floats, Image
+    from irislib._support.arrays import Floats, Image
     from irislib.datasets import Dataset
     from irislib.segmentation import Eye
 

@@ -7,9 +7,10 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from irislib.arrays import Floats
+from irislib._support import checks
+from irislib._support.arrays import Floats
+from irislib._support.jit import compiled
 from irislib.errors import ParameterError
-from irislib.jit import compiled
 
 Distance = Literal["manhattan", "euclidean"]
 Scaling = Literal["min-max", "z-score", "none"]
@@ -45,9 +46,8 @@ class NearestNeighbour:
 
         Templates with more than one axis, such as strips, are flattened.
         """
-        for name, value, kind in (("distance", distance, Distance), ("scaling", scaling, Scaling)):
-            if value not in get_args(kind):
-                raise ParameterError(f"{name} {value!r} is unknown: choose from {get_args(kind)}.")
+        checks.one_of("distance", distance, get_args(Distance))
+        checks.one_of("scaling", scaling, get_args(Scaling))
         gallery = _as_rows(vectors)
         if scaling == "min-max":
             offset = gallery.min(axis=0)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal, Self, get_args
 import numpy as np
 from scipy import ndimage
 
-from irislib.arrays import Floats, Image
-from irislib.errors import ParameterError
+from irislib._support import checks
+from irislib._support.arrays import Floats, Image
+from irislib.images import Picture
 from irislib.methods.base import Method, Model, Template, bind, profile_of
-from irislib.segmentation import Eye
+from irislib.segmentation import Eye, checked
 
 if TYPE_CHECKING:
     from irislib.datasets import Dataset
@@ -32,7 +33,7 @@ def normalise(image: Image, eye: Eye, how: Normalisation = "contrast") -> Image:
         deviation too. ``"local"`` fixes both in a sliding window half the iris radius wide, which
         also removes uneven light.
     """
-    _check(how)
+    checks.one_of("how", how, NORMALISATIONS)
     if image.ndim == 3:
         return np.stack([normalise(plane, eye, how) for plane in np.moveaxis(image, 2, 0)], axis=2)
     levels: Floats = image.astype(np.float32)
@@ -64,7 +65,7 @@ class Normalised:
     how: Normalisation = "contrast"
 
     def __post_init__(self) -> None:
-        _check(self.how)
+        checks.one_of("how", self.how, NORMALISATIONS)
 
     def for_dataset(self, data: "Dataset") -> Self:
         """A copy whose inner method is bound to this data set."""
@@ -74,15 +75,11 @@ class Normalised:
         """The inner method's segmentation profile."""
         return profile_of(self.method, data)
 
-    def encode(self, image: Image, eye: Eye) -> Template:
+    def encode(self, image: Picture, eye: Eye) -> Template:
         """The inner method's template of the normalised image."""
+        image, eye = checked(image, eye)
         return self.method.encode(normalise(image, eye, self.how), eye)
 
     def enrol(self, templates: Sequence[Template], labels: Sequence[str]) -> Model:
         """The inner method's model."""
         return self.method.enrol(templates, labels)
-
-
-def _check(how: str) -> None:
-    if how not in NORMALISATIONS:
-        raise ParameterError(f"how={how!r} is unknown: choose {', '.join(NORMALISATIONS)}.")

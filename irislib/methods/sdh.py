@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from irislib.arrays import Floats, Image, Integers, Mask
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Image, Integers, Mask
+from irislib._support.jit import compiled
 from irislib.segmentation.sectors import DEGREES, Walk
 
 STATISTICS = ("mean", "variance", "energy", "correlation", "entropy", "contrast", "homogeneity")

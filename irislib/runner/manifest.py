@@ -11,7 +11,7 @@ from irislib.datasets.summary import caveat
 
 LIBRARIES = (
     "joblib", "matplotlib", "numba", "numpy", "pandas", "papermill", "pillow", "scikit-image",
-    "scikit-learn", "scipy",
+    "scipy",
 )  # fmt: skip
 
 

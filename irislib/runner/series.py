@@ -16,13 +16,13 @@ from tqdm import tqdm
 from irislib.datasets.folders import RUN_MARKER, as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
-from irislib.display.report import write_report
 from irislib.errors import ParameterError, RunError
-from irislib.evaluation import published
 from irislib.files import atomic_write, read_csv, write_csv
+from irislib.papers import published
 from irislib.runner import plan, steps
 from irislib.runner.ledger import Ledger, files_below
 from irislib.runner.manifest import describe_run
+from irislib.runner.report import write_report
 
 DEFAULT_OUT = Path("results", "latest")
 

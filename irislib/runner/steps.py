@@ -9,7 +9,8 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from irislib import paths, source
+from irislib import paths
+from irislib._support import source
 from irislib.files import atomic_write, file_digest
 from irislib.runner import kernel
 from irislib.runner.kernel import Failure

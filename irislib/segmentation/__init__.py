@@ -2,8 +2,9 @@
 
 from irislib.segmentation.eye import Circle, Eye
 from irislib.segmentation.highlights import fill_highlights
+from irislib.segmentation.inputs import checked
 from irislib.segmentation.measures import Quality, quality
-from irislib.segmentation.profiles import PROFILES, segment
+from irislib.segmentation.profiles import PROFILES, Segmenter, segment
 from irislib.segmentation.strips import unwrap
 
 __all__ = [
@@ -11,6 +12,8 @@ __all__ = [
     "Circle",
     "Eye",
     "Quality",
+    "Segmenter",
+    "checked",
     "fill_highlights",
     "quality",
     "segment",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irislib.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image
 from irislib.segmentation.evidence import eye_odds
 from irislib.segmentation.eye import Circle
 from irislib.segmentation.filters import boundary_fields, opening

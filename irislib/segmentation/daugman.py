@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from irislib.arrays import Floats
-from irislib.jit import compiled
+from irislib._support.arrays import Floats
+from irislib._support.jit import compiled
 from irislib.segmentation.eye import Circle
 
 

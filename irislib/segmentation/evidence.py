@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irislib.arrays import Floats
-from irislib.jit import compiled
+from irislib._support.arrays import Floats
+from irislib._support.jit import compiled
 
 
 def _directions(first: int, last: int, spacing: int) -> Floats:

@@ -1,11 +1,16 @@
 """What segmentation finds."""
 
+import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from irislib.arrays import Mask
+from irislib._support.arrays import Mask
+from irislib.errors import ParameterError
 
 
 class Circle(NamedTuple):
@@ -25,10 +30,36 @@ class Circle(NamedTuple):
         return float(np.hypot(self.x - other.x, self.y - other.y) + abs(self.radius - other.radius))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Eye:
-    """The two boundaries of an iris, and a mask of shape (H, W) that is True on usable iris."""
+    """The two boundaries of an iris, and a mask of shape (H, W) that is True on usable iris.
+
+    A circle may be given as any three numbers. Without a mask, the eye's is empty, and irislib
+    supplies its own wherever the eye meets its image.
+    """
 
     pupil: Circle
     limbus: Circle
     mask: Mask
+
+    def __init__(
+        self, pupil: Iterable[float], limbus: Iterable[float], mask: ArrayLike | None = None
+    ) -> None:
+        inner, outer = _circle("pupil", pupil), _circle("limbus", limbus)
+        if inner.radius >= outer.radius or math.dist(inner[:2], outer[:2]) >= outer.radius:
+            raise ParameterError(
+                f"The pupil {tuple(inner)} is not inside the limbus {tuple(outer)}. "
+                "Give the pupil first, and each as (x, y, radius)."
+            )
+        usable = np.asarray(np.empty((0, 0)) if mask is None else mask, np.bool_)
+        if usable.ndim != 2:
+            raise ParameterError(f"mask has shape {usable.shape}: give the image's (H, W).")
+        vars(self).update(pupil=inner, limbus=outer, mask=usable)
+
+
+def _circle(name: str, numbers: Iterable[float]) -> Circle:
+    with suppress(TypeError, ValueError):
+        circle = Circle(*map(float, numbers))
+        if all(map(math.isfinite, circle)) and circle.radius > 0:
+            return circle
+    raise ParameterError(f"{name} is {numbers!r}: give (x, y, radius), with a radius above 0.")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irislib.arrays import Floats, Image
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Image
+from irislib._support.jit import compiled
 
 _BLACK = 6
 _PLAIN = 0.1

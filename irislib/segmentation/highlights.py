@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irislib.arrays import Floats, Image
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Image
+from irislib._support.jit import compiled
 
 
 def fill_highlights(image: Image) -> Image:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irislib.arrays import Image
+from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.segmentation.candidates import Pair, best_pair, fits_inside
 from irislib.segmentation.daugman import Operator, arcs

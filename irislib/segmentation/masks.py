@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irislib.arrays import Floats, Image, Mask
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Image, Mask
+from irislib._support.jit import compiled
 from irislib.segmentation.eye import Circle
 from irislib.segmentation.filters import blur, closing
 from irislib.segmentation.lids import trace_lids

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irislib.arrays import Image
-from irislib.images import red_channel
+from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.filters import blur, erode
+from irislib.segmentation.inputs import checked
 from irislib.segmentation.views import view
 
 _RADIUS = 64
@@ -27,8 +27,9 @@ class Quality(NamedTuple):
     dilation: float
 
 
-def quality(image: Image, eye: Eye) -> Quality:
+def quality(image: Picture, eye: Eye) -> Quality:
     """Measure a segmented eye."""
+    image, eye = checked(image, eye)
     ring = np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
     step = eye.limbus.radius / _RADIUS
     pixels = view(red_channel(image), step, eye.limbus).pixels

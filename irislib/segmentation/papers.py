@@ -7,7 +7,7 @@ of its data set but not its resolution.
 import numpy as np
 from scipy import ndimage
 
-from irislib.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image
 from irislib.errors import SegmentationError
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.eye import Circle

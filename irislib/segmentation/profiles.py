@@ -4,13 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from irislib.arrays import Image
-from irislib.errors import ImageError, ParameterError, SegmentationError
-from irislib.images import MAX_PIXELS, red_channel
+from irislib._support import checks
+from irislib._support.arrays import Image
+from irislib.errors import ParameterError, SegmentationError
+from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import papers
 from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation.inputs import checked
 from irislib.segmentation.locate import locate
 from irislib.segmentation.masks import noise_mask
+
+Segmenter = str | Callable[[Image], Eye]
+"""A profile's name, or any function from an image to its eye."""
 
 _SEARCHES: dict[str, Callable[[Image], tuple[Circle, Circle]]] = {
     "auto": locate,
@@ -24,16 +29,17 @@ MAX_ASPECT = 8
 _MIN_LEVELS = 8
 
 
-def segment(image: Image, profile: str = "auto") -> Eye:
+def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
     """Find the pupil, the limbus and the usable iris.
 
     Parameters
     ----------
     image
-        uint8, (H, W) or (H, W, 3) RGB, as `read_image` gives. Colour is reduced to its red
-        channel, where a brown iris differs most from its pupil.
+        uint8, (H, W) or (H, W, 3) RGB, as `read_image` gives; or a path. Colour is reduced to
+        its red channel, where a brown iris differs most from its pupil.
     profile
         "auto" for any camera, or a paper's search for its own data set: "ubiris", "upol", "mmu".
+        Or a function of your own that returns an `Eye`, or raises `SegmentationError`.
 
     Raises
     ------
@@ -48,26 +54,29 @@ def segment(image: Image, profile: str = "auto") -> Eye:
     >>> segment(image).limbus.gap(truth.limbus) < 0.1 * truth.limbus.radius
     True
     """
-    if profile not in PROFILES:
-        raise ParameterError(f"profile {profile!r} is unknown: use one of {', '.join(PROFILES)}.")
+    check_segmenter(profile)
+    image = as_image(image)
+    if callable(profile):
+        eye = profile(image.copy())  # code from elsewhere may write to its argument
+        if not isinstance(eye, Eye):
+            raise ParameterError(
+                f"The segmenter returned a {type(eye).__name__}: return irislib.Eye(pupil, limbus)"
+                ", or raise irislib.SegmentationError if there is no eye."
+            )
+        return checked(image, eye)[1]
     grey = _checked_grey(image)
     pupil, limbus = _SEARCHES[profile](grey)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
 
 
+def check_segmenter(segmenter: Segmenter) -> None:
+    """Refuse what is neither a profile's name nor a function."""
+    if not callable(segmenter):
+        checks.one_of("segmenter", segmenter, PROFILES)
+
+
 def _checked_grey(image: Image) -> Image:
-    if not isinstance(image, np.ndarray):
-        raise ImageError(
-            f"image is a {type(image).__name__}, not an array: pass irislib.read_image(path)."
-        )
-    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
-        raise ImageError(
-            f"image is {image.dtype} with shape {image.shape}, not uint8 with shape (H, W) or "
-            "(H, W, 3): convert it, or read the file with irislib.read_image."
-        )
     height, width = image.shape[:2]
-    if height * width > MAX_PIXELS:
-        raise ImageError(f"image has more than {MAX_PIXELS // 10**6} megapixels: crop it.")
     if min(height, width) < max(MIN_SIDE, max(height, width) / MAX_ASPECT):
         raise SegmentationError(
             f"The image is {width}×{height}, too small or narrow to show an iris. Use one with "

@@ -5,7 +5,7 @@ Each function takes the `span` of the eye's levels, and returns a circle with it
 
 import numpy as np
 
-from irislib.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image
 from irislib.segmentation.eye import Circle
 from irislib.segmentation.filters import blur, closing, edge_field
 from irislib.segmentation.frames import cover_frame

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irislib.arrays import Floats, Image, Integers, Mask
+from irislib._support.arrays import Floats, Image, Integers, Mask
+from irislib._support.jit import compiled
 from irislib.errors import ParameterError
-from irislib.jit import compiled
 from irislib.segmentation.eye import Eye
 
 DEGREES = 360

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irislib.arrays import Floats, Image, Integers
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Image, Integers
+from irislib._support.jit import compiled
 from irislib.segmentation.eye import Circle
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from irislib.arrays import Floats, Integers
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Integers
+from irislib._support.jit import compiled
 
 FREE = (0.0, 0.0, 0.0, 0.0)
 """The anchor that lets a centre go anywhere."""

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from irislib.arrays import Floats, Image, Integers, Mask
+from irislib._support.arrays import Floats, Image, Integers, Mask
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye, tint
 from irislib.display.style import ORANGE
 from irislib.images import luminance, read_image
 from irislib.methods.run_length import RunLength
-from irislib.methods.run_length_strip import (
+from irislib.methods.run_length.strip import (
     BLOCK,
     CORNERS,
     GRID,
@@ -26,7 +26,7 @@ from irislib.methods.run_length_strip import (
     noise_shares,
     quantise,
 )
-from irislib.methods.run_length_texture import run_length_matrix
+from irislib.methods.run_length.texture import run_length_matrix
 from irislib.segmentation import Eye
 
 _EYES_OFFERED = 50

@@ -1,4 +1,4 @@
-"""A fingerprint of the code that this process runs.
+"""A fingerprint of the code and the weights that make eyes and templates in this process.
 
 It is taken when irislib is first imported, because that is the code Python holds: a fingerprint
 taken later could file the old code's results under the new code's name.
@@ -9,9 +9,19 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-_LIBRARIES = ("numba", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
-_PACKAGE = Path(__file__).resolve().parent
-_FILES = sorted(path for path in _PACKAGE.rglob("*.py") if path.is_file())
+_LIBRARIES = ("numba", "numpy", "pillow", "scipy")
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Nothing after the pipeline can change a template, so editing a chart recomputes nothing.
+_COVERED = (
+    "_support", "errors.py", "images.py", "images", "files.py", "paths.py", "segmentation",
+    "datasets", "methods", "pipeline",
+)  # fmt: skip
+_FILES = sorted(
+    path
+    for name in _COVERED
+    for path in [_PACKAGE / name, *(_PACKAGE / name).rglob("*")]
+    if path.is_file() and "__pycache__" not in path.parts
+)
 
 
 def _stamps() -> list[tuple[int, int]] | None:
@@ -36,7 +46,7 @@ _DIGEST_AT_IMPORT = _digest()
 
 
 def fingerprint() -> str | None:
-    """A name for irislib's source and the numerical libraries' versions.
+    """A name for that source and the numerical libraries' versions.
 
     None once a source file has been touched since the import: through a reload or a late import
     the process may then hold any mixture of old and new code.

@@ -8,9 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from irislib.arrays import Floats, Image, Integers
+from irislib._support.arrays import Floats, Image, Integers
 from irislib.display.eyes import show_eye
-from irislib.display.sectors import outline_sector, paint_sectors, show_sectors
 from irislib.display.style import BLUE, GREY, ORANGE, SKY
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.sdh import (
@@ -21,6 +20,7 @@ from irislib.methods.sdh import (
     histograms,
     sector_statistics,
 )
+from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors, show_sectors
 from irislib.segmentation.eye import Eye
 
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irislib.display.style import MEASURED, PUBLISHED, plain
-from irislib.evaluation.published import ERROR_RATES, VERDICTS
+from irislib.papers.published import ERROR_RATES, VERDICTS
 
 
 def describe(rows: pd.DataFrame) -> "pd.Series[str]":
@@ -74,7 +74,7 @@ def plot_comparison(rows: pd.DataFrame, title: str = "") -> Figure:
 
 
 def plot_open_points(rows: pd.DataFrame, title: str = "") -> Figure:
-    """CRR for each reading of `irislib.evaluation.open_points.measure`, a panel for each set."""
+    """CRR for each reading of `irislib.papers.arp_sdh.open_points.measure`, a panel for each set."""
     panels = rows.groupby("dataset", sort=False)
     size = 2.6 + 2.5 * max(panels.ngroups, 1.7), 1.2 + 0.24 * panels.size().max()
     figure, axes = plt.subplots(1, panels.ngroups, figsize=size, squeeze=False, sharey=True)

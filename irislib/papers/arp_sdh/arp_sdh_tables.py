@@ -6,13 +6,14 @@ from typing import cast
 import pandas as pd
 
 from irislib.datasets import Dataset
-from irislib.evaluation import published, review
+from irislib.evaluation import review
 from irislib.evaluation.engine import evaluate_many
-from irislib.evaluation.published import Figure, Measurement, proportion
 from irislib.evaluation.result import Result
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import Distance
-from irislib.stages import segment_all
+from irislib.papers import published
+from irislib.papers.published import Figure, Measurement, proportion
+from irislib.pipeline.stages import segment_all
 
 _VERDICTS = (*review.VERDICTS, "unreviewed")
 
@@ -56,7 +57,7 @@ def count_verdicts(datasets: Iterable[Dataset]) -> pd.DataFrame:
     for data in comparable(datasets):
         if data.known in judged:
             used = data.subset(data.in_kfold)
-            verdicts = review.score(used, segment_all(used, data.profile))["verdict"]
+            verdicts = review.score(used, segment_all(used, ArpSdh().profile(data)))["verdict"]
             rows.append((data.known, *((verdicts == verdict).sum() for verdict in _VERDICTS)))
     return pd.DataFrame(rows, columns=["dataset", *_VERDICTS])
 

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from irislib.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet, show_eye
-from irislib.display.sectors import outline_sector, paint_sectors
 from irislib.display.style import BLUE, ORANGE, RED, plain
 from irislib.errors import DatasetError, ImageError
 from irislib.evaluation import Result, split
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import NearestNeighbour
-from irislib.stages import encode_all, segment_all
+from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
+from irislib.pipeline.stages import encode_all, segment_all
 
 _OUTLINED = 8
 

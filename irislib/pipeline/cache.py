@@ -15,7 +15,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from irislib import source
+from irislib._support import source
 from irislib.files import atomic_write
 from irislib.paths import cache_folder
 

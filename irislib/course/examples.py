@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from irislib.arrays import Image
+from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.images import read_image
+from irislib.pipeline.stages import segment_all
 from irislib.segmentation import Eye
-from irislib.stages import segment_all
 
 
 class Example(NamedTuple):

@@ -8,7 +8,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 
-from irislib.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image
 from irislib.display.eyes import show_eye
 from irislib.display.style import BLUE, GREY, RED, SKY, YELLOW
 from irislib.methods.arp_sdh import ArpSdh

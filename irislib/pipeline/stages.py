@@ -14,14 +14,15 @@ from typing import NamedTuple, overload
 import numpy as np
 import pandas as pd
 
-from irislib import parallel, segmentation
-from irislib.arrays import Image
-from irislib.cache import Cache, describe
+from irislib import segmentation
+from irislib._support import parallel
+from irislib._support.arrays import Image
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ImageError, ParameterError, SegmentationError
 from irislib.files import file_digest
 from irislib.images import read_image
 from irislib.methods.base import Method, Template, bind, profile_of
+from irislib.pipeline.cache import Cache, describe
 from irislib.segmentation import Circle, Eye
 
 _IMAGES_PER_TASK = 16

@@ -10,9 +10,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from irislib.datasets.dataset import natural_key
-from irislib.display.comparison import side_by_side
-from irislib.evaluation import published
 from irislib.files import atomic_write, read_csv
+from irislib.papers import published
+from irislib.papers.comparison import side_by_side
 
 MOST_ROWS = 300
 """A longer table is cut, and the page names the file that holds the rest."""
@@ -47,7 +47,7 @@ def write_report(out: str | Path) -> Path:
     out = Path(out)
     rows = read_csv(out / "tables.csv")
     pages = Environment(
-        loader=PackageLoader("irislib.display", "."),
+        loader=PackageLoader("irislib.runner", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

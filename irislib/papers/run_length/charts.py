@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irislib.display.style import MEASURED, ORANGE, PUBLISHED, plain
-from irislib.evaluation import published
-from irislib.evaluation.run_length_tables import PAPERS_DATA
+from irislib.papers import published
+from irislib.papers.run_length.tables import PAPERS_DATA
 
 _PROTOCOLS = {
     "resubstitution": ("resubstitution: probe inside its template", ORANGE, "s"),

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from irislib.arrays import Floats, Integers, Mask
-from irislib.jit import compiled
-from irislib.methods.run_length_strip import CORNERS, NOISY_BLOCK, block_weights
+from irislib._support.arrays import Floats, Integers, Mask
+from irislib._support.jit import compiled
+from irislib.methods.run_length.strip import CORNERS, NOISY_BLOCK, block_weights
 
 Spread = Literal["class", "pooled"]
 Labels = NDArray[np.str_]

@@ -7,11 +7,12 @@ from numbers import Real
 import numpy as np
 from scipy import fft, ndimage
 
-from irislib.arrays import Floats, Image, Mask
+from irislib._support import checks
+from irislib._support.arrays import Floats, Image, Mask
 from irislib.errors import ParameterError, SegmentationError
-from irislib.images import red_channel
-from irislib.methods.hamming import Codes, hamming
-from irislib.segmentation import Eye, unwrap
+from irislib.images import Picture, red_channel
+from irislib.methods.iris_code.hamming import Codes, hamming
+from irislib.segmentation import Eye, checked, unwrap
 from irislib.segmentation.views import view
 
 COLUMNS = 192
@@ -63,10 +64,8 @@ class IrisCode:
     fragile: float = 0.25
 
     def __post_init__(self) -> None:
-        for name, most in (("rotation", 180), ("fragile", 1)):
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and 0 <= float(value) <= most):
-                raise ParameterError(f"{name} is {value!r}: use a number from 0 to {most}.")
+        checks.number("rotation", self.rotation, 0, 180)
+        checks.number("fragile", self.fragile, 0, 1)
 
     @property
     def shifts(self) -> int:
@@ -78,8 +77,9 @@ class IrisCode:
         """What `encode` depends on."""
         return (float(self.fragile),)
 
-    def encode(self, image: Image, eye: Eye) -> Codes:
+    def encode(self, image: Picture, eye: Eye) -> Codes:
         """uint64 of shape (2, 192): the phase bits at each angle, and which of them to trust."""
+        image, eye = checked(image, eye)
         texture, usable = _texture(*_strip(red_channel(image), eye))
         spectrum, coverage = fft.rfft(texture), fft.rfft(usable)
         bits, trusted = [], []

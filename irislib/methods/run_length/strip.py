@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from irislib.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Integers, Mask
 
 HEIGHT, WIDTH = 56, 362
 BLOCK, STRIDE = 20, 18  # an overlap of 0.1, which tiles the strip exactly

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
-from irislib.arrays import Floats, Image, Mask
+from irislib._support.arrays import Floats, Image, Mask
 from irislib.errors import ParameterError
 from irislib.images import luminance
-from irislib.methods.run_length_model import ClassTemplates, Labels, Spread
-from irislib.methods.run_length_strip import (
+from irislib.methods.run_length.model import ClassTemplates, Labels, Spread
+from irislib.methods.run_length.strip import (
     BLOCK,
     CORNERS,
     HEIGHT,
@@ -20,7 +20,7 @@ from irislib.methods.run_length_strip import (
     noise_shares,
     quantise,
 )
-from irislib.methods.run_length_texture import block_features
+from irislib.methods.run_length.texture import block_features
 from irislib.segmentation import Eye, unwrap
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class RunLength:
 
     def profile(self, data: "Dataset") -> str:
         """The paper's segmentation on the paper's data set, and "auto" elsewhere."""
-        return "mmu" if data.profile == "mmu" else "auto"
+        return "mmu" if data.known == "mmu" else "auto"
 
     @property
     def encoding(self) -> "RunLength":

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from irislib.arrays import Floats, Image, Mask
+from irislib._support.arrays import Floats, Image, Mask
 from irislib.display.eyes import contact_sheet
 from irislib.display.scores import LINES
 from irislib.display.style import BLUE, GENUINE, GREY, IMPOSTOR, plain

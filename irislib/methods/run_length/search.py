@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from irislib.arrays import Floats, Integers
-from irislib.jit import compiled
+from irislib._support.arrays import Floats, Integers
+from irislib._support.jit import compiled
 from irislib.methods.run_length import ALL_FEATURES, RunLength
-from irislib.methods.run_length_model import ClassTemplates, Labels, inner_folds
+from irislib.methods.run_length.model import ClassTemplates, Labels, inner_folds
 
 SIZES = (1, 2, 3, 4)
 SUBSETS = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]

@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irislib.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation.experiments import title
 from irislib.evaluation.metrics import mcnemar, wilson
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.run_length import ALL_FEATURES, RunLength
-from irislib.methods.run_length_model import (
+from irislib.methods.run_length.model import (
     FLOOR,
     TEMPLATE_SHAPE,
     ClassTemplates,
     Labels,
     identified,
 )
-from irislib.methods.run_length_search import SIZES, best_subsets
-from irislib.stages import encode_all
+from irislib.methods.run_length.search import SIZES, best_subsets
+from irislib.pipeline.stages import encode_all
 
 PROTOCOLS = ("resubstitution", "kfold")
 PAPER = RunLength()

@@ -6,8 +6,8 @@ import pandas as pd
 
 from irislib import paths
 from irislib.datasets import Dataset
-from irislib.evaluation import published
 from irislib.files import read_csv, write_csv
+from irislib.papers import published
 
 PAPERS_DATA = ("mmu", "mmu (recorded)")
 """The values of ``dataset`` whose rows may be set beside the paper's figures."""

@@ -7,8 +7,8 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from irislib.arrays import Floats
-from irislib.jit import compiled
+from irislib._support.arrays import Floats
+from irislib._support.jit import compiled
 
 Codes = NDArray[np.uint64]
 """(..., 2, columns): for each angle, a word of phase bits, and a word of which to trust."""

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from irislib.arrays import Floats, Integers
+from irislib._support.arrays import Floats, Integers
+from irislib._support.jit import compiled
 from irislib.errors import ParameterError
-from irislib.jit import compiled
 
 EMPHASES = ("SRE", "LRE", "LRLGE", "SRHGE", "SRLGE", "LRHGE", "HGRE", "LGRE")
 FEATURE_NAMES = tuple(f"{name} {angle}°" for angle in (0, 90) for name in EMPHASES)

@@ -1,0 +1,1 @@
+"""What every stage leans on: array types, compilation, parallel work and checks."""

@@ -1,0 +1,1 @@
+"""Memiş, Albayrak and Battini Sönmez."""

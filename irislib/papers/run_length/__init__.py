@@ -1,0 +1,1 @@
+"""Ali and George."""
