@@ -74,7 +74,7 @@ def plot_comparison(rows: pd.DataFrame, title: str = "") -> Figure:
 
 
 def plot_open_points(rows: pd.DataFrame, title: str = "") -> Figure:
-    """CRR for each reading of `irislib.papers.arp_sdh.open_points.measure`, a panel for each set."""
+    """CRR for each reading of `open_points.measure`, a panel for each set."""
     panels = rows.groupby("dataset", sort=False)
     size = 2.6 + 2.5 * max(panels.ngroups, 1.7), 1.2 + 0.24 * panels.size().max()
     figure, axes = plt.subplots(1, panels.ngroups, figsize=size, squeeze=False, sharey=True)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from scipy import fft, ndimage
 
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Mask
-from irislib.errors import ParameterError, SegmentationError
+from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
 from irislib.methods.iris_code.hamming import Codes, hamming
 from irislib.segmentation import Eye, checked, unwrap
