@@ -111,8 +111,10 @@ def _run(options: argparse.Namespace) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     print(f"Data folder: {paths.data_folder()}")
-    for name, images, state, credit, how in catalogue().to_numpy():
-        print(f"{name:14}{images:5} images  {state}\n    {credit}")
+    for name, images, state, credit, how, note in catalogue().to_numpy():
+        print(f"{name:15}{images:5} images  {state}\n    {credit}")
+        if note:
+            print(f"    {note}")
         if state.startswith(("absent", "incomplete")):
             print(f"    {how}")
 

@@ -9,7 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-TEXT_COLUMNS = ("id", "label", "predicted")
+from irislib.errors import ParameterError
+from irislib.images import SUFFIXES
+
+TEXT_COLUMNS = ("id", "label", "predicted", "person")
+
+RUN_MARKER = ".irislib-run"
+"""Marks a folder of output, so that its charts are not taken for a class of eyes."""
 
 # A leading apostrophe is guarded too, so that removing the guard is never ambiguous.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
@@ -25,6 +31,47 @@ def atomic_write(path: str | os.PathLike[str], content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def output_folder(out: str | os.PathLike[str]) -> Path:
+    """Make `out` ready for results, and return the folder to write them in.
+
+    The folder is marked, so that loading a data set passes it over. A new one also gets a
+    ``.gitignore``, since results may show people's eyes. If `out` holds images of the user's, it
+    is left unmarked, and the folder returned is ``irislib-output`` inside it.
+    """
+    folder = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on "~eyes")
+    try:
+        while foreign_image(folder):
+            folder /= "irislib-output"
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            atomic_write(folder / ".gitignore", b"*\n")
+        # With a file in it, the mark survives copying by tools that drop empty folders.
+        (folder / RUN_MARKER).mkdir(exist_ok=True)
+        (folder / RUN_MARKER / "output").touch()
+    except OSError as error:
+        raise ParameterError(
+            f"Cannot write to {folder} ({error.strerror}). Choose another folder for the output."
+        ) from None
+    return folder
+
+
+def foreign_image(folder: Path) -> Path | None:
+    """An image of the user's that marking `folder` as output would hide, if there is one."""
+    seen = set()
+    for here, folders, names in os.walk(folder, followlinks=True):
+        parent = Path(here)
+        if RUN_MARKER in folders or parent.resolve() in seen:
+            folders.clear()
+            continue
+        seen.add(parent.resolve())
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        ours = {".png"} if parent == folder / "charts" else set()  # release 0.1.0 left no mark
+        for name in names:
+            if Path(name).suffix.lower() in SUFFIXES - ours and not name.startswith("."):
+                return parent / name
+    return None
 
 
 def file_digest(path: Path) -> str:

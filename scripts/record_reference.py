@@ -11,8 +11,7 @@ import sys
 from pathlib import Path
 
 from irislib import paths
-from irislib.datasets.folders import RUN_MARKER
-from irislib.files import atomic_write
+from irislib.files import RUN_MARKER, atomic_write
 from irislib.runner.ledger import Ledger
 
 _COPIED = {

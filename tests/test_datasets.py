@@ -1,7 +1,9 @@
 """Folders, patterns, CSVs and known sets, as people really keep them."""
 
+import dataclasses
 import hashlib
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +31,7 @@ def make(folder, names):
 
 
 def rows(data):
-    return data.samples.drop(columns="path").to_numpy().tolist()
+    return data.samples.drop(columns=["path", "person"]).to_numpy().tolist()
 
 
 def load_listing(folder, text):
@@ -228,14 +230,15 @@ def test_a_damaged_synthetic_image_is_rendered_again():
     assert load_dataset("synthetic").digests == before.digests
 
 
-@pytest.mark.parametrize("name", ["ubiris-grey", "upol", "mmu", "casia1"])
+@pytest.mark.parametrize("name", ["ubiris-grey", "upol", "mmu", "casia1", "casia-interval"])
 def test_the_real_sets_are_named_without_their_files(name, real_dataset):
     data = real_dataset(name)
-    assert data.samples.id.str.fullmatch(r"[1-9]\d*/(left|right|1|2)/[1-9]").all()
+    assert data.samples.id.str.fullmatch(r"[1-9]\d*/(left|right|1|2)/[1-9]\d?").all()
+    assert (data.samples.person == data.samples.id.str.split("/").str[0]).all()
     if data.verified:
         assert set(data.samples.id) <= set(KNOWN[name].checksums())
     if data.whole:
-        assert data.samples.label[data.in_kfold].value_counts().max() in (3, 5, 7)
+        assert data.samples.label[data.in_kfold].value_counts().max() in (3, 5, 7, 26)
 
 
 def test_labels_that_differ_only_in_case_are_ambiguous(tmp_path):
@@ -262,3 +265,10 @@ def test_a_mask_from_a_sorted_table_chooses_the_rows_that_it_names(tmp_path):
     for rows_given in ([5], [True, False], ["001/2.png"]):
         with pytest.raises(ParameterError, match="5 booleans"):
             data.subset(rows_given)
+
+
+def test_a_known_set_with_sides_and_sessions_has_distinct_ids():
+    naming = r"(?P<person>\d+)(?P<side>[LR])_(?P<session>\d)_(?P<shot>\d)"
+    known = dataclasses.replace(KNOWN["upol"], naming=naming)
+    samples = known.recognise(map(Path, ["07L_1_1.png", "07L_2_1.png", "07R_1_1.png"]))
+    assert [sample.id for sample in samples] == ["7/left/1/1", "7/left/2/1", "7/right/1/1"]

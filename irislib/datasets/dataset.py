@@ -26,6 +26,7 @@ class Sample(NamedTuple):
     session: int
     shot: int
     path: Path
+    person: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,8 +38,10 @@ class Dataset:
     name : str
         Names the set in tables and file names.
     samples : DataFrame
-        A row for each image: ``id``, ``label``, ``session``, ``shot`` and ``path``, in natural
-        order of label, session and shot. A label names one eye, which is one class.
+        A row for each image: ``id``, ``label``, ``session``, ``shot``, ``path`` and ``person``,
+        in natural order of label, session and shot. A label names one eye, which is one class.
+        ``person`` is ``""`` where the names give none. A listing may add the six circle columns,
+        ``pupil_x`` to ``limbus_radius`` (NaN in a row with none), and ``mask`` (a path or None).
     digests : tuple of str
         The SHA-256 of each image file, aligned with `samples`.
     known : str or None
@@ -75,8 +78,10 @@ class Dataset:
 
     @property
     def checksum(self) -> str:
-        """One SHA-256 over every image's bytes, id, label, session and shot."""
+        """One SHA-256 over every image's bytes and all that `samples` says of it, masks too."""
         rows = self.samples.drop(columns="path").assign(digest=list(self.digests))
+        if "mask" in rows:
+            rows["mask"] = [_digest(path) if path else "" for path in rows["mask"]]
         return hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
 
     def subset(self, rows: ArrayLike) -> "Dataset":

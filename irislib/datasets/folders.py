@@ -10,10 +10,8 @@ from pathlib import Path, PurePath
 
 from irislib.datasets.dataset import Sample, natural_key, some
 from irislib.errors import DatasetError, ParameterError
+from irislib.files import RUN_MARKER
 from irislib.images import SUFFIXES
-
-RUN_MARKER = ".irislib-run"
-"""Marks a run's output, so that its charts are not taken for a class of eyes."""
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
@@ -86,7 +84,7 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
         if label := "/".join(groups[key] for key in label_groups if key in groups):
             session = read_session(groups.get("session", "1"), str(path), sessions)
             shot = whole_number(groups["shot"], f"{path}: the shot") if "shot" in groups else -1
-            samples.append(Sample(sample_id, label, session, shot, path))
+            samples.append(Sample(sample_id, label, session, shot, path, groups.get("person", "")))
         else:
             unmatched.append(name)
     if unmatched:

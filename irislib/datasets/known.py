@@ -26,6 +26,8 @@ class KnownSet:
         A query that picks the images of the k-fold; empty for all of them.
     subfolder : str
         Where this set lies in an archive that also holds others with the same file names.
+    note : str
+        What anyone who reports results on this set should know.
     """
 
     name: str
@@ -38,6 +40,7 @@ class KnownSet:
     kfold: str = ""
     subfolder: str = ""
     downloads: tuple[str, ...] = ()
+    note: str = ""
 
     @property
     def folder(self) -> Path:
@@ -64,12 +67,13 @@ class KnownSet:
         for path in images:
             if match := self.match(path):
                 parts = match.groupdict()
-                label, shot = str(int(parts["person"])), int(parts["shot"])
+                label = person = str(int(parts["person"]))
+                shot = int(parts["shot"])
                 session = int(parts.get("session", 1))
                 if "side" in parts:
                     label += "/left" if parts["side"][0] in "lL" else "/right"
-                sample_id = f"{label}/{shot}" if "side" in parts else f"{label}/{session}/{shot}"
-                samples.append(Sample(sample_id, label, session, shot, path))
+                sample_id = f"{label}/{session}/{shot}" if "session" in parts else f"{label}/{shot}"
+                samples.append(Sample(sample_id, label, session, shot, path, person))
         return samples
 
     def checksums(self) -> dict[str, str]:
@@ -122,6 +126,18 @@ _SETS = (
         example="001_1_1.bmp",
         classes=108,
         images=(756,),
+        note="Its publisher painted over the pupils, which makes them easy to find. "
+        "It is from the same camera as casia-interval, so the two are not independent tests.",
+    ),
+    KnownSet(
+        name="casia-interval",
+        credit="CASIA-Iris-Interval, Institute of Automation, Chinese Academy of Sciences",
+        access="Register with the Institute of Automation, Chinese Academy of Sciences",
+        naming=r"S1(?P<person>\d{3})(?P<side>[LR])(?P<shot>\d{2})",
+        example="S1001L01.jpg",
+        classes=395,
+        images=(2639,),
+        note="It is from the same camera as casia1, so the two are not independent tests.",
     ),
 )
 KNOWN = {known.name: known for known in _SETS}

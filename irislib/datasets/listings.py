@@ -1,112 +1,114 @@
-"""Read a CSV that lists a set's images and their labels, as a spreadsheet saves it."""
+"""Read a CSV that lists a set's images and their labels, and perhaps their circles and masks."""
 
-import csv
-import io
 import os
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
-from irislib.datasets.dataset import Sample, some
+import numpy as np
+import pandas as pd
+
+from irislib.datasets.dataset import Dataset, Sample, assemble, some
 from irislib.datasets.folders import is_litter, number_shots, read_session, short_ids, whole_number
+from irislib.datasets.sheets import CIRCLE_COLUMNS, Row, Sheet, read_sheet
 from irislib.errors import DatasetError
-from irislib.files import unguard
 
-_COLUMNS = ("path", "label", "session", "shot")
-_DELIMITERS = ",;\t|"
-_TITLE_ROWS = 20
-_INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
+_OPTIONAL = ("session", "shot", "person", *CIRCLE_COLUMNS, "mask")
 
 
-def read_listing(listing: Path) -> list[Sample]:
-    """The samples in a CSV with the columns path and label, and optionally session and shot."""
-    samples = []
-    first_line: dict[Path, int] = {}
-    sessions: dict[int, str] = {}
-    for line, row in _rows(listing):
-        where = f"{listing}, line {line}"
-        if empty := [column for column, cell in row.items() if not cell]:
-            raise DatasetError(f"{where}: the {empty[0]} is empty. Fill it in or delete the row.")
-        path = _locate(row["path"], listing.parent)
-        if is_litter(path.name):
-            continue
-        if first_line.setdefault(path, line) != line:
+def read_listing(listing: Path, name: str) -> Dataset:
+    """The set in a CSV with the columns path and label, and any of the optional ones."""
+    sheet = read_sheet(listing, ("path", "label"), _OPTIONAL)
+    rows = _rows_by_path(sheet)
+    data = assemble(name, _samples(sheet, rows))
+    ordered = [rows[path] for path in data.samples.path]
+    samples = data.samples
+    if absent := [column for column in CIRCLE_COLUMNS if column not in sheet.header]:
+        if len(absent) < len(CIRCLE_COLUMNS):
             raise DatasetError(
-                f"{where}: {row['path']} is already listed on line {first_line[path]}. "
-                "Delete one of the rows."
+                f"{listing} has no column {absent[0]}. Give all of {', '.join(CIRCLE_COLUMNS)}, "
+                "or none."
             )
-        # Labels that look the same in a spreadsheet must be the same class.
-        label = unicodedata.normalize("NFC", " ".join(row["label"].split()))
-        session = read_session(row.get("session", "1"), where, sessions)
-        shot = whole_number(row["shot"], f"{where}: the shot") if "shot" in row else -1
-        samples.append(Sample("", label, session, shot, path))
-    if not samples:
-        raise DatasetError(f"{listing} lists no images. Add a row for each below the header.")
-    missing = [
-        f"{path} (line {line})"
-        for path, line in first_line.items()
-        if not os.path.lexists(path) or path.is_dir()
-    ]
-    if missing:
+    else:
+        circles = [sheet.circles(row) or [np.nan] * len(CIRCLE_COLUMNS) for row in ordered]
+        samples = samples.join(pd.DataFrame(circles, columns=list(CIRCLE_COLUMNS)))
+    if "mask" in sheet.header:
+        masks = [_mask(sheet, row, rows) for row in ordered]
+        samples = samples.assign(mask=pd.Series(masks, dtype=object))
+    return replace(data, samples=samples)
+
+
+def _rows_by_path(sheet: Sheet) -> dict[Path, Row]:
+    if not sheet.rows:
+        raise DatasetError(f"{sheet.path} lists no images. Add a row for each below the header.")
+    used = [c for c in ("label", "session", "shot") if any(r.cells.get(c) for r in sheet.rows)]
+    if "label" not in used:
         raise DatasetError(
-            f"{listing} lists files that are not there: {some(missing)}. "
+            f"{sheet.path} has no labels. Fill in `label` in each row, with a name for the eye "
+            "that the image shows."
+        )
+    rows: dict[Path, Row] = {}
+    for row in sheet.rows:
+        if empty := [column for column in ("path", *used) if not row.cells[column]]:
+            raise DatasetError(
+                f"{sheet.where(row)}: the {empty[0]} is empty. Fill it in or delete the row."
+            )
+        path = _locate(row.cells["path"], sheet.path.parent)
+        if not is_litter(path.name) and rows.setdefault(path, row) is not row:
+            raise DatasetError(
+                f"{sheet.where(row)}: {row.cells['path']} is already listed on line "
+                f"{rows[path].line}. Delete one of the rows."
+            )
+    if missing := [f"{path} (line {row.line})" for path, row in rows.items() if _absent(path)]:
+        raise DatasetError(
+            f"{sheet.path} lists files that are not there: {some(missing)}. "
             "Give each path in full, or from the folder that holds the CSV."
         )
-    ids = short_ids(list(first_line))
-    return number_shots(s._replace(id=name) for s, name in zip(samples, ids, strict=True))
+    return rows
 
 
-def _rows(listing: Path) -> list[tuple[int, dict[str, str]]]:
-    """Each row that is not blank, with its line number."""
-    try:
-        lines = io.StringIO(listing.read_text(encoding="utf-8").translate(_INVISIBLE)).readlines()
-        start, delimiter, header = _find_header(lines, listing)
-        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-        table = [(start + reader.line_num, [unguard(c.strip()) for c in row]) for row in reader]
-    except (UnicodeDecodeError, csv.Error):
-        raise DatasetError(
-            f"{listing} is not a CSV in UTF-8. In a spreadsheet, save it as 'CSV UTF-8'."
-        ) from None
-    except OSError as error:
-        raise DatasetError(
-            f"{listing} cannot be read ({error.strerror}). Check its permissions."
-        ) from None
-    positions = {column: header.index(column) for column in _COLUMNS if column in header}
-    rows = []
-    for line, cells in table:
-        if any(cells[len(header) :]):
+def _samples(sheet: Sheet, rows: dict[Path, Row]) -> list[Sample]:
+    samples = []
+    sessions: dict[int, str] = {}
+    owners: dict[str, str] = {}
+    for sample_id, (path, row) in zip(short_ids(list(rows)), rows.items(), strict=True):
+        where, cells = sheet.where(row), row.cells
+        label, person = _as_shown(cells["label"]), _as_shown(cells.get("person", ""))
+        if person and owners.setdefault(label, person) != person:
             raise DatasetError(
-                f"{listing}, line {line}: more cells than the header has. "
-                f"Put double quotes around a cell that contains {delimiter!r}."
+                f"{where}: the eye {label} belongs to {person} here, and to {owners[label]} "
+                "above. Give each eye a label that no other person's eye has."
             )
-        cells += [""] * len(header)
-        row = {column: cells[position] for column, position in positions.items()}
-        if any("\n" in cell for cell in row.values()):
-            raise DatasetError(
-                f"{listing}, line {line}: a cell runs over several lines. "
-                "Remove the line break, or close the double quote above."
-            )
-        repeats_header = all(cell.casefold() == column for column, cell in row.items())
-        if any(row.values()) and not repeats_header:
-            rows.append((line, row))
-    unused = [c for c in ("session", "shot") if not any(row.get(c) for _, row in rows)]
-    return [(line, {c: cell for c, cell in row.items() if c not in unused}) for line, row in rows]
+        session = read_session(cells.get("session") or "1", where, sessions)
+        shot = whole_number(cells["shot"], f"{where}: the shot") if cells.get("shot") else -1
+        samples.append(Sample(sample_id, label, session, shot, path))
+    return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
 
 
-def _find_header(lines: list[str], listing: Path) -> tuple[int, str, list[str]]:
-    """The header's line number, the delimiter that splits it, and its names."""
-    for number, line in enumerate(lines[:_TITLE_ROWS], start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = [cell.strip().casefold() for cell in cells]
-            if "path" in header and "label" in header:
-                if twice := [column for column in _COLUMNS if header.count(column) > 1]:
-                    raise DatasetError(f"{listing} has two columns named {twice[0]}. Rename one.")
-                return number, delimiter, header
-    start = "".join(lines[:1]).strip()[:60]
-    raise DatasetError(
-        f"{listing} has no header with the columns path and label; it starts with {start!r}. "
-        "Add the line: path,label"
-    )
+def _mask(sheet: Sheet, row: Row, images: dict[Path, Row]) -> Path | None:
+    if not (cell := row.cells["mask"]):
+        return None
+    path = _locate(cell, sheet.path.parent)
+    if _absent(path):
+        raise DatasetError(
+            f"{sheet.where(row)}: the mask {path} is not there. Give its path in full, or from "
+            "the folder that holds the CSV, or leave the cell empty."
+        )
+    if path in images:
+        raise DatasetError(
+            f"{sheet.where(row)}: the mask {cell} is listed as an image on line "
+            f"{images[path].line}. Delete that row, or correct the mask's path."
+        )
+    return path
+
+
+def _as_shown(cell: str) -> str:
+    """Names that look the same in a spreadsheet must be the same."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def _absent(path: Path) -> bool:
+    return not os.path.lexists(path) or path.is_dir()
 
 
 def _locate(cell: str, folder: Path) -> Path:

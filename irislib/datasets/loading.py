@@ -21,9 +21,10 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
     Parameters
     ----------
     name_or_path : str or path
-        One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu`` and ``casia1``;
-        or a folder, in which each subfolder with images, at any depth, is a class; or a CSV with
-        the columns ``path`` and ``label``, and optionally ``session`` and ``shot``.
+        One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu``, ``casia1`` and
+        ``casia-interval``; or a folder, in which each subfolder with images, at any depth, is a
+        class; or a CSV with the columns ``path`` and ``label``, and optionally ``session``,
+        ``shot``, ``person``, the six circle columns and ``mask``.
     pattern : str, optional
         For a folder whose file names hold the labels: a regular expression with named groups,
         such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
@@ -38,7 +39,7 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
     Examples
     --------
     >>> list(load_dataset("synthetic").samples.columns)
-    ['id', 'label', 'session', 'shot', 'path']
+    ['id', 'label', 'session', 'shot', 'path', 'person']
     """
     if not isinstance(name_or_path, str | os.PathLike) or name_or_path == "":
         raise ParameterError(f"The data set is {name_or_path!r}. Give a name, a folder or a CSV.")
@@ -94,7 +95,7 @@ def _load_listing(listing: Path) -> Dataset:
             f"{listing} is neither a folder nor a CSV. Unpack an archive, save a workbook as "
             "'CSV UTF-8', or give the folder that holds the images."
         )
-    data = assemble(_own_name(listing.stem), read_listing(listing))
+    data = read_listing(listing, _own_name(listing.stem))
     return require_two_classes(data, listing, "Give each eye a label of its own.")
 
 

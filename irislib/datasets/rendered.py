@@ -42,7 +42,7 @@ def _stored(folder: Path, person: int, session: int, shot: int) -> Sample:
         PIL.Image.fromarray(image).save(png, "PNG", compress_level=1)
         atomic_write(path, png.getvalue())
         atomic_write(seal, hashlib.sha256(png.getvalue()).hexdigest().encode())
-    return Sample(f"{person}/{session}/{shot}", str(person), session, shot, path)
+    return Sample(f"{person}/{session}/{shot}", str(person), session, shot, path, str(person))
 
 
 def _generator_version() -> str:

@@ -24,7 +24,7 @@ def grouping(data: Dataset) -> pd.DataFrame:
 
 def findings(data: Dataset) -> list[str]:
     """Whatever about the set a reader of its results should know, a sentence each."""
-    notes = []
+    notes = [KNOWN[data.known].note] if data.known and KNOWN[data.known].note else []
     if data.known and not data.whole:
         known, folded = KNOWN[data.known], data.samples[data.in_kfold]
         notes.append(
@@ -72,6 +72,7 @@ def catalogue() -> pd.DataFrame:
             "state": (caveat(here[name]) or "whole, verified") if name in here else "absent",
             "credit": known.credit,
             "how to get it": known.how_to_get,
+            "note": known.note,
         }
         for name, known in KNOWN.items()
     )

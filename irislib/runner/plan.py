@@ -109,8 +109,10 @@ def plan(choices: list[Choice], notebooks: dict[Path, Parameters], listings: Pat
 
 def _list(data: Dataset, folder: Path) -> Path:
     listing = folder / f"{on_disk(data.name)}.csv"
-    files = [os.fsencode(path).decode(errors="replace") for path in data.samples.path]
-    write_csv(data.samples.drop(columns="id").assign(path=files), listing)
+    rows = data.samples.drop(columns="id")
+    for column in {"path", "mask"} & set(rows):
+        rows[column] = [os.fsencode(path or "").decode(errors="replace") for path in rows[column]]
+    write_csv(rows, listing)
     return listing
 
 

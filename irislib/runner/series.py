@@ -13,11 +13,11 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from irislib.datasets.folders import RUN_MARKER, as_text
+from irislib.datasets.folders import as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
-from irislib.files import atomic_write, read_csv, write_csv
+from irislib.files import RUN_MARKER, atomic_write, read_csv, write_csv
 from irislib.papers import published
 from irislib.runner import plan, steps
 from irislib.runner.ledger import Ledger, files_below

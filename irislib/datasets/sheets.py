@@ -1,0 +1,162 @@
+"""Read a CSV that a person keeps, as a spreadsheet saves it: a listing, or a file of verdicts."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from irislib.errors import DatasetError, ParameterError
+from irislib.files import unguard
+from irislib.segmentation import Circle, Eye
+
+CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in Circle._fields)
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 20
+_INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
+# Either reading of 1,234 could be a place in a large photograph. No image is 123,456 pixels wide.
+_FRACTION_OR_THOUSANDS = re.compile(r"[-+]?(?:[1-9]|1\d)[.,]\d{3}")
+
+
+class Row(NamedTuple):
+    """The wanted cells of a row, its first and last line in the file, and its number of cells."""
+
+    cells: dict[str, str]
+    line: int
+    last_line: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A CSV's rows that are not blank, with the `lines` as they are in the file."""
+
+    path: Path
+    lines: list[str]
+    delimiter: str
+    header: list[str]
+    rows: list[Row]
+
+    def where(self, row: Row) -> str:
+        """The file and line, for a message."""
+        return f"{self.path}, line {row.line}"
+
+    def circles(self, row: Row) -> tuple[float, ...] | None:
+        """The row's six `CIRCLE_COLUMNS`, checked as an `Eye` is; None if all are empty."""
+        empty = [column for column in CIRCLE_COLUMNS if not row.cells.get(column)]
+        if len(empty) == len(CIRCLE_COLUMNS):
+            return None
+        if empty:
+            raise DatasetError(
+                f"{self.where(row)}: {empty[0]} is empty. Give all six numbers of the two circles."
+            )
+        if self.delimiter == "," and row.width > self._width:
+            raise DatasetError(
+                f"{self.where(row)}: more cells than the header has. Write decimals with a point."
+            )
+        numbers = tuple(self._number(row, column) for column in CIRCLE_COLUMNS)
+        try:
+            Eye(numbers[:3], numbers[3:])
+        except ParameterError as error:
+            raise DatasetError(f"{self.where(row)}: {error}") from None
+        return numbers
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks that the circles' numbers plainly use for decimals."""
+        cells = (row.cells.get(column, "") for row in self.rows for column in CIRCLE_COLUMNS)
+        plain = (cell for cell in cells if not _FRACTION_OR_THOUSANDS.fullmatch(cell))
+        marks = {mark for cell in plain for mark in re.findall(r"[.,]", cell)[-1:]}
+        return marks or ({"."} if self.delimiter == "," else set())
+
+    @cached_property
+    def _width(self) -> int:
+        return max(len(self.header), min(row.width for row in self.rows))
+
+    def _number(self, row: Row, column: str) -> float:
+        text = row.cells[column].replace("−", "-")
+        problem = f"{self.where(row)}: {column} is {text!r}"
+        if _FRACTION_OR_THOUSANDS.fullmatch(text) and self.decimal_marks != {text[-4]}:
+            raise DatasetError(
+                f"{problem}, which may be a fraction or thousands. "
+                "Write the numbers with a decimal point and no thousands separator."
+            )
+        if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text):
+            raise DatasetError(f"{problem}, not a number. Write pixels plainly, such as 1204.5")
+        return float(text.replace(",", "."))
+
+
+def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Sheet:
+    """Read the named columns. The header may follow a title, and be in any case."""
+    try:
+        lines = io.StringIO(path.read_bytes().decode(), newline="").readlines()
+        visible = [line.translate(_INVISIBLE) for line in lines]
+        start, delimiter, header = _find_header(visible, path, required)
+        wanted = [column for column in (*required, *optional) if column in header]
+        if twice := [column for column in wanted if header.count(column) > 1]:
+            raise DatasetError(f"{path} has two columns named {twice[0]}. Rename one.")
+        rows = list(_rows(path, visible, start, delimiter, header, wanted))
+    except (UnicodeDecodeError, csv.Error):
+        raise DatasetError(
+            f"{path} is not a CSV in UTF-8. In a spreadsheet, save it as 'CSV UTF-8'."
+        ) from None
+    except OSError as error:
+        raise DatasetError(
+            f"{path} cannot be read ({error.strerror}). Check its permissions."
+        ) from None
+    return Sheet(path, lines, delimiter, header, rows)
+
+
+def _rows(
+    path: Path, lines: list[str], start: int, delimiter: str, header: list[str], wanted: list[str]
+) -> Iterator[Row]:
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    last_line = start
+    for cells in reader:
+        line, last_line = last_line + 1, start + reader.line_num
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise DatasetError(
+                f"{path}, line {line}: more cells than the header has. "
+                f"Put double quotes around a cell that contains {delimiter!r}."
+            )
+        named = dict(zip(header, cells, strict=False))
+        row = {column: unguard(named.get(column, "").strip()) for column in wanted}
+        # A note may have several lines, but an unclosed quote in one swallows whole rows.
+        swallowed = (text for cell in cells for text in cell.splitlines()[1:])
+        if any("\n" in cell or "\r" in cell for cell in row.values()) or any(
+            text.count(delimiter) >= len(header) - 1 for text in swallowed
+        ):
+            raise DatasetError(
+                f"{path}, line {line}: a cell runs over several lines. "
+                "Remove the line break, or close its double quote."
+            )
+        repeats_header = all(_name(cell) == column for column, cell in row.items())
+        if any(row.values()) and not repeats_header:
+            yield Row(row, line, last_line, len(cells))
+
+
+def _find_header(
+    lines: list[str], path: Path, required: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    """The header's line number, the delimiter that splits it, and its names."""
+    for number, line in enumerate(lines[:_TITLE_ROWS], start=1):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            header = [_name(cell) for cell in cells]
+            if set(required) <= set(header):
+                return number, delimiter, header
+    start = "".join(lines[:1]).strip()[:60]
+    raise DatasetError(
+        f"{path} has no header with the columns that it needs; it starts with {start!r}. "
+        f"Add the line: {','.join(required)}"
+    )
+
+
+def _name(cell: str) -> str:
+    """A column's name, so that ``Pupil X`` and ``pupilX`` are ``pupil_x``."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell.strip())
+    return re.sub(r"[\s_.-]+", "_", words).casefold()
