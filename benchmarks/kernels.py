@@ -12,7 +12,7 @@ from irislib import ArpSdh, IrisCode, RunLength, load_dataset, read_image, segme
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.images import luminance
-from irislib.methods.run_length.strip import BLOCK, CORNERS, quantise
+from irislib.methods.run_length.strip import BLOCK, corners, quantise
 from irislib.methods.run_length.texture import block_features
 from irislib.methods.sdh import STATISTICS
 from irislib.segmentation import Eye
@@ -75,13 +75,13 @@ def run_length_features(quick: bool) -> list[Row]:
     blocks = [
         strip[top : top + BLOCK, left : left + BLOCK].astype(np.uint32)
         for strip in strips
-        for top, left in CORNERS
+        for top, left in corners(method.blocks)
     ]
     oracle = Nyxus([f"GLRLM_{name}" for name in NYXUS_NAMES], ibsi=True, n_feature_calc_threads=1)
     whole = np.ones((BLOCK, BLOCK), np.uint32)
 
     def ours() -> list:
-        return [block_features(strip, CORNERS, BLOCK, BLOCK) for strip in strips]
+        return [block_features(strip, corners(method.blocks), BLOCK, BLOCK) for strip in strips]
 
     def nyxus() -> list:
         return [oracle.featurize(block, whole) for block in blocks]

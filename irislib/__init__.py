@@ -6,6 +6,7 @@ from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, 
 from irislib.evaluation import Gallery, evaluate, evaluate_many
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
+from irislib.methods.embeddings import Embeddings
 from irislib.methods.iris_code import IrisCode
 from irislib.methods.run_length import RunLength
 from irislib.methods.run_length.texture import run_length_features
@@ -16,6 +17,7 @@ __all__ = [
     "Circle",
     "Dataset",
     "DatasetError",
+    "Embeddings",
     "Eye",
     "Gallery",
     "ImageError",

@@ -75,6 +75,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as empty:
         for name in ("IRISLIB_DATA", "IRISLIB_CACHE", "IPYTHONDIR"):
             os.environ[name] = str(Path(empty, name))
+        os.environ["IRISLIB_HEADLESS"] = "1"
         os.environ.pop("MPLBACKEND", None)
         action = check if options.action == "check" else refresh
         return 0 if action(options.notebooks) else 1

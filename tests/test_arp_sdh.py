@@ -81,20 +81,20 @@ def test_moving_the_eye_in_the_frame_changes_nothing(sample):
     image, eye = sample
     pupil, limbus = (Circle(x + 9, y + 30, radius) for x, y, radius in (eye.pupil, eye.limbus))
     moved = np.pad(image, ((30, 0), (9, 0), (0, 0)), "edge")
-    template = ArpSdh().encode(moved, replace(eye, pupil=pupil, limbus=limbus))
+    template = ArpSdh().encode(moved, replace(eye, pupil=pupil, limbus=limbus, mask=None))
     np.testing.assert_array_equal(template, ArpSdh().encode(image, eye))
 
 
 @pytest.mark.parametrize(
-    ("profile", "fill", "grey", "segmentation"),
+    ("known", "fill", "grey", "segmentation"),
     [
-        ("ubiris", True, "red", "ubiris"),
+        ("ubiris-grey", True, "red", "ubiris"),
         ("upol", False, "luminance", "upol"),
         ("mmu", False, "luminance", "auto"),
     ],
 )
-def test_the_data_set_settles_only_what_was_left_open(data, profile, fill, grey, segmentation):
-    data = replace(data, profile=profile)
+def test_the_data_set_settles_only_what_was_left_open(data, known, fill, grey, segmentation):
+    data = replace(data, known=known)
     assert ArpSdh().for_dataset(data) == ArpSdh(fill=fill, grey=grey)
     assert ArpSdh().profile(data) == segmentation
     chosen = ArpSdh(fill=not fill, grey="luminance")
@@ -124,9 +124,9 @@ def test_unsuitable_input_is_refused(sample):
     with pytest.raises(ParameterError, match="colour=False"):
         ArpSdh(colour=True).encode(image[..., 0], eye)
     for wrong in (image / 255, image[..., :2], image[:0]):
-        with pytest.raises(ParameterError, match="read_image"):
+        with pytest.raises(ImageError, match="read_image"):
             ArpSdh().encode(wrong, eye)
-    with pytest.raises(ParameterError, match="finite circles"):
+    with pytest.raises(ParameterError, match="radius above 0"):
         ArpSdh().encode(image, replace(eye, pupil=Circle(np.nan, 5, 5)))
 
 

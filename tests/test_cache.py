@@ -20,6 +20,7 @@ from irislib.datasets import load_dataset
 from irislib.errors import ParameterError, SegmentationError
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.pipeline import cache, stages
+from irislib.pipeline import work as work_on_files
 from irislib.pipeline.stages import encode_all, segment_all
 
 
@@ -39,7 +40,7 @@ def data(tmp_path, monkeypatch):
 def work(monkeypatch):
     """A function that says how many images were decoded and segmented since it was last called."""
     calls = []
-    for module, name in ((stages, "read_image"), (segmentation, "segment")):
+    for module, name in ((work_on_files, "read_image"), (segmentation, "segment")):
 
         def counted(*arguments, name=name, function=getattr(module, name)):  # noqa: B008
             calls.append(name)
@@ -70,7 +71,7 @@ def test_each_image_is_decoded_and_segmented_once_and_then_not_at_all(data, work
     warm = encode_all(data, [*methods, ArpSdh(distance="euclidean")])
     eyes = segment_all(data)
     assert work() == (0, 0)
-    image = stages.read_image(data.samples["path"][4])
+    image = work_on_files.read_image(data.samples["path"][4])
     eye = segmentation.segment(image)
     assert (eyes[4].pupil, eyes[4].limbus) == (eye.pupil, eye.limbus)
     assert np.array_equal(eyes[4].mask, eye.mask)
@@ -98,9 +99,11 @@ def test_an_image_replaced_after_loading_is_not_answered_from_the_cache(data):
 
 def test_an_image_replaced_while_it_is_read_is_not_filed_under_the_old_bytes(data, monkeypatch):
     first, other = data.samples["path"][[0, 5]]
-    original, read_image = first.read_bytes(), stages.read_image
+    original, read_image = first.read_bytes(), work_on_files.read_image
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "read_image", lambda path: read_image(shutil.copy(other, path)))
+        patch.setattr(
+            work_on_files, "read_image", lambda path: read_image(shutil.copy(other, path))
+        )
         mistaken = templates(data.subset([0]))
     first.write_bytes(original)
     assert not np.array_equal(templates(data.subset([0])), mistaken)
@@ -124,7 +127,7 @@ def test_a_damaged_entry_is_recomputed_and_repaired(data, work, tmp_path, damage
 
 def test_an_interrupted_run_resumes(data, work, monkeypatch):
     monkeypatch.setattr(stages, "_IMAGES_PER_TASK", 2)
-    read_image = stages.read_image
+    read_image = work_on_files.read_image
 
     def interrupted(path):
         if path == data.samples["path"][4]:
@@ -132,7 +135,7 @@ def test_an_interrupted_run_resumes(data, work, monkeypatch):
         return read_image(path)
 
     with monkeypatch.context() as patch, joblib.parallel_config(n_jobs=1):
-        patch.setattr(stages, "read_image", interrupted)
+        patch.setattr(work_on_files, "read_image", interrupted)
         with pytest.raises(KeyboardInterrupt):
             templates(data)
     work()
@@ -287,6 +290,14 @@ def test_only_long_unused_versions_are_pruned(data, tmp_path):
 def test_small_work_prints_nothing_and_keeps_its_order(capsys):
     assert list(parallel.run(abs, range(0, -50, -1), "Working")) == list(range(50))
     assert capsys.readouterr() == ("", "")
+
+
+def test_the_multiprocessing_backend_gives_the_same_results(data, tmp_path):
+    expected = evaluate(data, ArpSdh())
+    shutil.rmtree(tmp_path / "cache")
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        result = evaluate(data, ArpSdh())
+    pd.testing.assert_frame_equal(result.probes, expected.probes, check_exact=True)
 
 
 def test_a_dask_cluster_gives_the_same_results(data, tmp_path, monkeypatch):

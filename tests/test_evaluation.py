@@ -216,7 +216,7 @@ def test_mcnemar_needs_the_same_probes():
 @pytest.mark.parametrize(
     ("labels", "protocol", "error", "message"),
     [
-        ("aabb", "k-fold", ParameterError, "choose kfold"),
+        ("aabb", "k-fold", ParameterError, "choose from kfold"),
         ("abc", "kfold", DatasetError, "two images"),
         ("aaa", "kfold", DatasetError, "two classes"),
         ("aabb", "cross-session", DatasetError, "second session"),

@@ -70,9 +70,9 @@ def test_templates_of_any_shape_are_flattened(shape):
 
 
 def test_an_unknown_setting_or_uneven_templates_are_refused():
-    with pytest.raises(ParameterError, match="distance 'cosine'"):
+    with pytest.raises(ParameterError, match="distance='cosine'"):
         NearestNeighbour.fit(np.eye(2), ["a", "b"], "cosine")
-    with pytest.raises(ParameterError, match="scaling 'zscore'"):
+    with pytest.raises(ParameterError, match="scaling='zscore'"):
         NearestNeighbour.fit(np.eye(2), ["a", "b"], scaling="zscore")
     with pytest.raises(ParameterError, match="one shape"):
         NearestNeighbour.fit([np.ones(2), np.ones(3)], ["a", "b"])

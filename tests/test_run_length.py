@@ -77,12 +77,51 @@ def test_a_template_holds_the_features_of_overlapping_blocks():
     np.testing.assert_array_equal(together, [each.encode(image, eye) for each in methods])
 
 
-def test_distances_follow_eqs_11_and_12():
+def test_the_default_distance_is_eq_12_as_printed():
+    templates, labels = gallery(classes=3, each=5)
+    templates[:, 1:] *= np.arange(1, 17)[:, None]
+    test, templates, labels = templates[0], templates[1:], labels[1:]
+    distances = RunLength().enrol(templates, labels).distances([test])[0]
+    for distance, person in zip(distances, "012", strict=True):
+        total = 0
+        for feature in (1, 4, 9, 10):
+            sigma = pstdev(test[feature].tolist())  # "standard deviation for test image"
+            for block in range(60):
+                template = fmean(templates[labels == person, feature, block])  # eq. 11
+                total += ((test[feature, block] - template) ** 2) ** 0.5 / sigma
+        assert distance * 4 * 60 == pytest.approx(total, rel=1e-5)
+
+
+@pytest.mark.parametrize("weights", ["both", "probe", "none"])
+def test_weights_multiply_the_terms_and_neglected_blocks_stay_out_of_the_probes_sigma(weights):
+    templates, labels = gallery(classes=2)
+    templates[:, 0] = np.random.default_rng(1).uniform(0, 0.9, (8, 60))
+    probe, own = templates[0].astype(float), templates[1:4].astype(float)
+    probe[0, :7], probe[2, :7] = 0.96, 1000
+    model = RunLength([2], mu=3, weights=weights).enrol(templates[1:], labels[1:])
+    counted = slice(0 if weights == "none" else 7, None)
+    terms = abs(probe[2] - own[:, 2].mean(axis=0))[counted] / probe[2, counted].std()
+    of_probe, of_class = 1 - np.tanh(1.5 * np.array([probe[0], own[:, 0].mean(axis=0)]))
+    weight = {"both": of_probe * of_class, "probe": of_probe, "none": np.ones(60)}[weights]
+    assert model.distances([probe])[0, 0] == pytest.approx(fmean(terms, weight[counted]), rel=1e-5)
+
+
+def test_truncation_leaves_the_top_level_to_white():
+    assert quantise(np.array([0, 84, 86, 171, 254, 255]), 4, "down").tolist() == [1, 1, 2, 3, 3, 4]
+
+
+def test_the_strip_is_tiled_exactly_by_its_blocks():
+    method = RunLength(blocks=(2, 5))
+    assert method.strip(*render(1, 1))[0].shape == (38, 92)
+    assert method.encode(*render(1, 1)).shape == (17, 10)
+
+
+def test_the_class_reading_divides_by_the_sigma_of_eq_11():
     templates, labels = gallery(classes=3, each=6)
     templates[:, 0] = np.random.default_rng(1).uniform(0, 0.9, (18, 60))
     probe, templates, labels = templates[0], templates[1:], labels[1:]
     probe[0, :7] = 0.96
-    distances = RunLength(features=(2, 11), mu=3).enrol(templates, labels).distances([probe])[0]
+    distances = RunLength((2, 11), "class", mu=3).enrol(templates, labels).distances([probe])[0]
     for distance, label in zip(distances, "012", strict=True):
         own = templates[labels == label].astype(float)
         terms, weights = [], []
@@ -99,7 +138,7 @@ def test_distances_follow_eqs_11_and_12():
 def test_the_outlier_rule_needs_seven_samples(each, excluded):
     templates, labels = gallery(classes=2, each=each)
     templates[0, 1, 0] = 1000
-    model = RunLength(features=[1], mu=0).enrol(templates, labels)
+    model = RunLength([1], "class", mu=0).enrol(templates, labels)
     kept = templates[int(excluded) : each, 1, 0]
     assert model.means[0, 0, 0] == pytest.approx(kept.mean(), rel=1e-5)
     assert model.spreads[0, 0, 0] == pytest.approx(kept.std(), rel=1e-5)
@@ -119,7 +158,7 @@ def test_pooled_spread_estimates_the_variation_within_classes():
     assert (model.spreads == model.spreads[0]).all()
 
 
-@pytest.mark.parametrize("spread", ["class", "pooled"])
+@pytest.mark.parametrize("spread", ["probe", "class", "pooled"])
 @pytest.mark.parametrize("labels", ["aabbcc", "abcdef", "aaaaab", "aaaaaa"])
 def test_degenerate_galleries_give_finite_distances(spread, labels):
     method = RunLength(features=ALL_FEATURES, spread=spread)
@@ -184,6 +223,9 @@ def test_spelling_does_not_matter():
         *({"qstep": qstep} for qstep in (1, 257, 4.5)),
         *({"mu": mu} for mu in (-1, float("nan"), "5")),
         {"spread": "all"},
+        {"blocks": (3,)},
+        {"blocks": (0, 20)},
+        {"rounding": "up"},
         {"enhancement": None},
     ],
 )

@@ -86,7 +86,7 @@ def measure_quality(data: Dataset, eyes: Sequence[Eye | None]) -> pd.DataFrame:
         }
 
     tasks = [range(len(data))[at : at + 16] for at in range(0, len(data), 16)]
-    done = parallel.run(measure, tasks, f"Measuring {len(data)} images", long=len(data) > 300)
+    done = parallel.run(measure, tasks, f"Measuring {len(data)} images")
     rows = {at: row for task in done for at, row in task.items()}
     return pd.DataFrame(list(rows.values()), list(rows), ["id", *Quality._fields])
 

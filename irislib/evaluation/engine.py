@@ -12,12 +12,13 @@ from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
-from irislib.evaluation.protocols import Fold, split
+from irislib.evaluation.protocols import Fold, Protocol, Splits, hold_out_copies, members, plan
 from irislib.evaluation.result import Result
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.stages import encode_all
+from irislib.segmentation import Segmenter
 
 EXACT_PAIRS = 4_000_000
 """Up to this many comparisons every distance is kept; past it they are rounded, against us."""
@@ -27,7 +28,9 @@ _PROBES_PER_TASK = 400
 _Columns = dict[str, ArrayLike]
 
 
-def evaluate(data: Dataset, method: Method, protocol: str = "kfold") -> Result:
+def evaluate(
+    data: Dataset, method: Method, protocol: Protocol = "kfold", segmenter: Segmenter | None = None
+) -> Result:
     """Segment, encode, enrol and probe.
 
     Parameters
@@ -37,7 +40,11 @@ def evaluate(data: Dataset, method: Method, protocol: str = "kfold") -> Result:
     method
         Anything with ``encode`` and ``enrol``.
     protocol
-        ``"kfold"``, ``"cross-session"`` or ``"resubstitution"``; see ``protocols.split``.
+        ``"kfold"``, ``"cross-session"`` or ``"resubstitution"``, or splits of your own; see
+        ``evaluation.split``.
+    segmenter
+        A profile's name, or a function from an image to an `Eye`. By default, the method's own
+        profile for this set. Circles that the set's listing gives come before either.
 
     Examples
     --------
@@ -46,15 +53,19 @@ def evaluate(data: Dataset, method: Method, protocol: str = "kfold") -> Result:
     >>> list(result.predictions)
     ['id', 'label', 'predicted', 'distance']
     """
-    return evaluate_many(data, [method], protocol)[0]
+    return evaluate_many(data, [method], protocol, segmenter)[0]
 
 
 def evaluate_many(
-    data: Dataset, methods: Iterable[Method], protocol: str = "kfold"
+    data: Dataset,
+    methods: Iterable[Method],
+    protocol: Protocol = "kfold",
+    segmenter: Segmenter | None = None,
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
-    needed = _members(split(data, protocol, digests=[]))
-    encoded = encode_all(data.subset(needed), methods)
+    name, folds = plan(data, protocol)
+    needed = members(folds)
+    encoded = encode_all(data.subset(needed), methods, segmenter)
     if not encoded:
         return []
     digests = np.full(len(data.samples), "", object)
@@ -67,14 +78,14 @@ def evaluate_many(
         )
         for each in encoded
     ]
-    return _evaluate(data, runs, protocol, split(data, protocol, list(digests)))
+    return _evaluate(data, runs, name, hold_out_copies(data, name, folds, list(digests)))
 
 
 def evaluate_templates(
     data: Dataset,
     method: Method,
     templates: Sequence[Template | None],
-    protocol: str = "kfold",
+    protocol: Protocol = "kfold",
     *,
     folds: Sequence[Fold] | None = None,
 ) -> Result:
@@ -85,21 +96,21 @@ def evaluate_templates(
     templates
         One for each row of ``data.samples``, or None for a failure.
     folds
-        Galleries and probes of your own, in place of the protocol's. Each image may be probed once.
+        Galleries and probes of your own, as if passed as the protocol.
     """
     if len(templates) != len(data.samples):
         raise ParameterError(
             f"templates has {len(templates)} items: give one, or None, for each of "
             f"the {len(data.samples)} samples."
         )
-    folds = split(data, protocol) if folds is None else folds
-    probes = [position for fold in folds for position in fold.probes]
-    if not probes or len(set(probes)) < len(probes):
-        raise ParameterError("folds must probe at least one image, and none of them twice.")
-    failed = [position for position in _members(folds) if templates[position] is None]
+    if folds is not None:
+        protocol = Splits("custom" if protocol == "kfold" else str(protocol), folds)
+    name, folds = plan(data, protocol)
+    folds = hold_out_copies(data, name, folds)
+    failed = [position for position in members(folds) if templates[position] is None]
     failures = data.samples.iloc[failed][["id", "label"]].assign(reason="no template")
     run = _Run(bind(method, data), dict(enumerate(templates)), failures)
-    return _evaluate(data, [run], protocol, folds)[0]
+    return _evaluate(data, [run], name, folds)[0]
 
 
 class _Run(NamedTuple):
@@ -134,10 +145,6 @@ class _Found(NamedTuple):
     strangers: list[Floats]
 
 
-def _members(folds: Sequence[Fold]) -> Integers:
-    return np.unique(np.concatenate([part for fold in folds for part in fold])).astype(np.intp)
-
-
 def _evaluate(
     data: Dataset, runs: list[_Run], protocol: str, folds: Sequence[Fold]
 ) -> list[Result]:
@@ -145,9 +152,7 @@ def _evaluate(
     exact = pairs <= EXACT_PAIRS
     labels = data.samples["label"].tolist()
     tasks = [[task for fold in folds for task in _tasks(run, fold, labels, exact)] for run in runs]
-    found = parallel.run(
-        _search, [task for own in tasks for task in own], "Comparing", long=pairs > 500_000
-    )
+    found = parallel.run(_search, [task for own in tasks for task in own], "Comparing")
     probes = data.samples.iloc[np.sort(np.concatenate([fold.probes for fold in folds]))]
     results = [
         _result(protocol, probes, run, islice(found, len(own)))

@@ -1,6 +1,5 @@
 """Enrol a data set once, then ask who a new image shows."""
 
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,11 +8,11 @@ import pandas as pd
 
 from irislib import segmentation
 from irislib._support import checks, parallel
-from irislib._support.arrays import Floats, Image
+from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation.search import Index
-from irislib.images import read_image
+from irislib.images import Picture, as_image
 from irislib.methods.base import Method, Template, profile_of
 from irislib.pipeline.stages import encode_all
 
@@ -64,6 +63,8 @@ class Gallery:
     fpir
         The false-positive identification rate to aim for: the share of strangers who are given
         somebody's name. It holds for strangers photographed as the gallery was.
+    segmenter
+        A profile's name, or a function from an image to an `Eye`, for the gallery and its probes.
 
     Attributes
     ----------
@@ -74,11 +75,17 @@ class Gallery:
         ``id``, ``label`` and ``reason`` for each image that could not be enrolled.
     """
 
-    def __init__(self, data: Dataset, method: Method, fpir: float = 0.01) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        method: Method,
+        fpir: float = 0.01,
+        segmenter: segmentation.Segmenter | None = None,
+    ) -> None:
         checks.rate("fpir", fpir)
-        (encoded,) = encode_all(data, [method])
+        (encoded,) = encode_all(data, [method], segmenter)
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
-        self._profile = profile_of(self.method, data)
+        self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
         files = pd.DataFrame({"label": data.samples["label"], "digest": encoded.digests})
         files = files.drop(index=self.failures.index).drop_duplicates()
         classes = files["label"].nunique()
@@ -102,7 +109,7 @@ class Gallery:
             f"for an FPIR of {self.fpir:g}, {len(self.failures)} images not enrolled>"
         )
 
-    def identify(self, image: Image | str | os.PathLike[str], top: int = 5) -> Identification:
+    def identify(self, image: Picture, top: int = 5) -> Identification:
         """Search for the eye in an image or image file, and rank at most ``top`` classes.
 
         Raises
@@ -111,8 +118,8 @@ class Gallery:
             If the image shows no usable eye.
         """
         checks.whole("top", top, 1)
-        pixels = read_image(image) if isinstance(image, str | os.PathLike) else image
-        eye = segmentation.segment(pixels, self._profile)
+        pixels = as_image(image)
+        eye = segmentation.segment(pixels, self._segmenter)
         template = self.method.encode(pixels.copy(), eye)  # a method may write to its arguments
         (distances,) = self._index.by_class(self._index.distances([template]))
         order = np.argsort(distances, kind="stable")
@@ -129,7 +136,7 @@ class Gallery:
             return [block.nearest(genuine=False)[1] for block in blocks]
 
         starts = range(0, len(labels), _SEARCHES_PER_TASK)
-        found = parallel.run(search, starts, "Setting the threshold", long=len(labels) > 1000)
+        found = parallel.run(search, starts, "Setting the threshold")
         return np.concatenate([np.empty(0), *(part for parts in found for part in parts)])
 
 

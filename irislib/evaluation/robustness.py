@@ -118,7 +118,7 @@ def curves(
         for at, path in enumerate(probed.samples["path"])
     ]
     work = partial(_encode_spoilt, bound, disturbances)
-    spoilt = list(parallel.run(work, tasks, "Spoiling probes", long=len(data) > 300))
+    spoilt = list(parallel.run(work, tasks, "Spoiling probes"))
     labels = probed.samples["label"].tolist()
     rows = []
     for number, (method, encoded) in enumerate(zip(methods, enrolled, strict=True)):

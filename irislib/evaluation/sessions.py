@@ -110,5 +110,5 @@ def _measures(data: Dataset) -> pd.DataFrame:
         levels = red_channel(image)[eye.mask]
         return [levels.mean(), levels.std(), *quality(image, eye)]
 
-    rows = parallel.run(measure, range(len(data)), "Measuring", long=len(data) > 300)
+    rows = parallel.run(measure, range(len(data)), "Measuring")
     return pd.DataFrame(rows, columns=names).groupby(data.samples["label"]).median().dropna()

@@ -75,6 +75,7 @@ def _kernel_manager(scratch: str, stop: Event) -> type[AsyncKernelManager]:
     environment = {
         **os.environ,
         "IPYTHONDIR": scratch,  # no start-up files, and no history shared between kernels
+        "IRISLIB_HEADLESS": "1",  # nobody is watching a progress bar
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
         "PYTHONUTF8": "1",

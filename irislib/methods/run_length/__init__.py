@@ -1,27 +1,27 @@
 """The method of Ali and George: run-length features of weighted blocks of the unwrapped iris."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
+from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Mask
 from irislib.errors import ParameterError
-from irislib.images import luminance
-from irislib.methods.run_length.model import ClassTemplates, Labels, Spread
+from irislib.images import Picture, luminance
+from irislib.methods.run_length.model import ClassTemplates, Labels, Spread, Weights
 from irislib.methods.run_length.strip import (
     BLOCK,
-    CORNERS,
-    HEIGHT,
-    WIDTH,
+    Rounding,
+    corners,
     enhance,
     noise_shares,
     quantise,
+    strip_shape,
 )
 from irislib.methods.run_length.texture import block_features
-from irislib.segmentation import Eye, unwrap
+from irislib.segmentation import Eye, checked, unwrap
 
 if TYPE_CHECKING:
     from irislib.datasets import Dataset
@@ -29,20 +29,23 @@ if TYPE_CHECKING:
 Enhancement = Literal["local", "global", "none"]
 ALL_FEATURES = tuple(range(1, 17))
 
+_CHOICES = {"spread": Spread, "enhancement": Enhancement, "rounding": Rounding, "weights": Weights}
+
 
 @dataclass(frozen=True)
 class RunLength:
     """Run-length features of overlapping blocks, matched against one template for each class.
 
-    The defaults are the method as published. ``RunLength(features=range(1, 17), spread="pooled")``
-    is our variant, which does far better on images that it has not enrolled.
+    The defaults follow the paper wherever its text speaks; the other values are other readings.
+    ``RunLength(features=range(1, 17), spread="pooled")`` is our variant, which was chosen on MMU.
 
     Parameters
     ----------
     features
-        Which of the features 1 to 16 to compare; see `run_length_texture.FEATURE_NAMES`.
+        Which of the features 1 to 16 to compare; see `texture.FEATURE_NAMES`.
     spread
-        Differences are divided by the σ of the "class", or by a σ "pooled" over all classes.
+        The σ of eq. 12. "probe", as the paper says: each feature's spread over the test image's
+        usable blocks. Or the σ of the "class" from eq. 11, or one "pooled" over all classes.
     qstep
         The number of grey levels, from 2 to 256.
     mu
@@ -50,11 +53,18 @@ class RunLength:
         gives no value, so None chooses one by cross-validation inside the gallery.
     enhancement
         The strip's contrast is stretched by "local" or "global" statistics, or "none" at all.
+    rounding
+        Algorithm 1's quotient is rounded to the "nearest" level, or "down".
+    blocks
+        The strip's size, in rows and columns of blocks: from 1 to 60 of each.
+    weights
+        A block's weight comes from its noise in "both" the probe and the class, or in the "probe"
+        alone. With "none", matching ignores the noise.
 
     Examples
     --------
     >>> from irislib.datasets.synthetic import render
-    >>> method = RunLength(spread="pooled")
+    >>> method = RunLength()
     >>> templates = [method.encode(*render(person, shot)) for person in (1, 2) for shot in (1, 2)]
     >>> model = method.enrol(templates, ["a", "a", "b", "b"])
     >>> str(model.labels[model.distances([method.encode(*render(2, 3))]).argmin()])
@@ -62,31 +72,32 @@ class RunLength:
     """
 
     features: Iterable[int] = (1, 4, 9, 10)
-    spread: Spread = "class"
+    spread: Spread = "probe"
     qstep: int = 4
     mu: float | None = None
     enhancement: Enhancement = "local"
+    rounding: Rounding = "nearest"
+    blocks: tuple[int, int] = (3, 20)
+    weights: Weights = "both"
 
     def __post_init__(self) -> None:
-        features = tuple(self.features) if isinstance(self.features, Iterable) else ()
-        valid = all(_whole(feature, 1, 16) for feature in features)
-        if not (features and valid and len(set(features)) == len(features)):
-            raise self._refusal("features", "different whole numbers from 1 to 16, such as (8, 15)")
-        if self.spread not in get_args(Spread):
-            raise self._refusal("spread", "'class' or 'pooled'")
-        if not _whole(self.qstep, 2, 256):
-            raise self._refusal("qstep", "a whole number from 2 to 256")
-        if not (self.mu is None or (isinstance(self.mu, Real) and 0 <= self.mu <= 100)):
-            raise self._refusal("mu", "a number from 0 to 100, or None to have it chosen")
-        if self.enhancement not in get_args(Enhancement):
-            raise self._refusal("enhancement", "'local', 'global' or 'none'")
+        given = self.features if isinstance(self.features, Iterable) else ()
+        features = sorted(checks.whole("features", feature, 1, 16) for feature in given)
+        if not features or len(set(features)) < len(features):
+            raise ParameterError(
+                f"features={self.features!r} is not allowed: list different ones, such as (8, 15)."
+            )
+        if np.shape(self.blocks) != (2,):
+            raise ParameterError(f"blocks={self.blocks!r} is not allowed: give (rows, columns).")
+        for name, kind in _CHOICES.items():
+            checks.one_of(name, getattr(self, name), get_args(kind))
+        if self.mu is not None:
+            checks.number("mu", self.mu, 0, 100)
         # Equal methods must compare, hash and print alike, however they were spelled.
-        object.__setattr__(self, "features", tuple(sorted(map(int, features))))
-        object.__setattr__(self, "qstep", int(self.qstep))
-
-    def _refusal(self, name: str, remedy: str) -> ParameterError:
-        return ParameterError(
-            f"RunLength: {name}={getattr(self, name)!r} is not allowed. Use {remedy}."
+        vars(self).update(
+            features=tuple(features),
+            qstep=checks.whole("qstep", self.qstep, 2, 256),
+            blocks=tuple(checks.whole("blocks", count, 1, 60) for count in self.blocks),
         )
 
     def profile(self, data: "Dataset") -> str:
@@ -96,44 +107,41 @@ class RunLength:
     @property
     def encoding(self) -> "RunLength":
         """This method without its matching parameters: equal encodings give equal templates."""
-        return RunLength(qstep=self.qstep, enhancement=self.enhancement)
+        return replace(self, features=ALL_FEATURES, spread="probe", mu=None, weights="both")
 
-    def strip(self, image: Image, eye: Eye) -> tuple[Floats, Mask]:
+    def strip(self, image: Picture, eye: Eye) -> tuple[Floats, Mask]:
         """The enhanced strip, from 0 to 255, and which of its pixels are usable iris."""
-        strip, usable = unwrap(luminance(image), eye, HEIGHT, WIDTH)
+        image, eye = checked(image, eye)
+        strip, usable = unwrap(luminance(image), eye, *strip_shape(self.blocks))
         if self.enhancement != "none":
             strip = enhance(strip, usable, local=self.enhancement == "local")
         return strip, usable
 
-    def encode(self, image: Image, eye: Eye) -> Floats:
-        """float32, (17, 60): for each block, its share of noise in row 0 and feature k in row k."""
+    def encode(self, image: Picture, eye: Eye) -> Floats:
+        """float32, (17, blocks): each block's share of noise in row 0 and feature k in row k."""
         return self.describe(*self.strip(image, eye))
 
     @staticmethod
     def encode_together(methods: Sequence["RunLength"], image: Image, eye: Eye) -> list[Floats]:
-        """`encode` for several variants, with one strip for all that differ only in ``qstep``."""
-        kinds = {method.enhancement: method for method in methods}
+        """`encode` for several variants, with one strip for all that differ only in levels."""
+        kinds = {(method.enhancement, method.blocks): method for method in methods}
         strips = {kind: method.strip(image, eye) for kind, method in kinds.items()}
-        return [method.describe(*strips[method.enhancement]) for method in methods]
+        return [method.describe(*strips[method.enhancement, method.blocks]) for method in methods]
 
     def describe(self, strip: Floats, usable: Mask) -> Floats:
         """The template of a strip. As in the paper, noise lowers a weight but breaks no run."""
-        if not strip.shape == usable.shape == (HEIGHT, WIDTH):
+        if not strip.shape == usable.shape == strip_shape(self.blocks):
             raise ParameterError(
                 f"RunLength: the strip is {strip.shape} and its mask {usable.shape}. "
-                f"Unwrap both to {(HEIGHT, WIDTH)}."
+                f"Unwrap both to {strip_shape(self.blocks)}."
             )
-        features = block_features(quantise(strip, self.qstep), CORNERS, BLOCK, BLOCK)
+        levels = quantise(strip, self.qstep, self.rounding)
+        features = block_features(levels, corners(self.blocks), BLOCK, BLOCK)
         return np.vstack([noise_shares(usable), features.T], dtype=np.float32)
 
     def enrol(
         self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | Labels
     ) -> ClassTemplates:
         """Reduce each class to its means and spreads, and choose μ if none was given."""
-        return ClassTemplates.fit(templates, labels, tuple(self.features), self.spread, self.mu)
-
-
-def _whole(value: object, least: int, most: int) -> bool:
-    return (
-        isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
-    )
+        settings = tuple(self.features), self.spread, self.weights, self.mu
+        return ClassTemplates.fit(templates, labels, *settings)

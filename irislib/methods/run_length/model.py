@@ -10,25 +10,24 @@ from numpy.typing import ArrayLike, NDArray
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib._support.jit import compiled
-from irislib.methods.run_length.strip import CORNERS, NOISY_BLOCK, block_weights
+from irislib.methods.run_length.strip import NOISY_BLOCK, block_weights
 
-Spread = Literal["class", "pooled"]
+Spread = Literal["probe", "class", "pooled"]
+Weights = Literal["both", "probe", "none"]
 Labels = NDArray[np.str_]
-
-TEMPLATE_SHAPE = (17, len(CORNERS))
-"""Row 0 holds each block's share of noisy pixels, and row k its feature k."""
 
 OUTLIER = 2.3
 """Values further than this many σ from their class's mean are left out of its template."""
 
 FLOOR = 0.1
-"""The least σ, as a share of the feature's usual spread within a class."""
+"""The least σ of a class, as a share of the feature's usual spread within a class."""
 
 MU_CHOICES = (5.0, 10.0, 2.0, 20.0, 0.0)
 """The values of μ that enrolment tries. Among equals the earliest wins."""
 
 _INNER_FOLDS = 5
-_TUNING_CLASSES = 128  # enough to choose one number, and it keeps enrolment linear in the gallery
+# Enough to choose one number, and they keep enrolment linear in the gallery.
+_TUNING_CLASSES, _TUNING_SHOTS = 128, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +40,7 @@ class ClassTemplates:
     features
         The rows of a template that are compared.
     means, spreads : float32, (classes, features, blocks)
+        Under ``spread="probe"`` the spreads are 1, and each probe brings its own.
     alpha : (classes, blocks)
         The mean share of noisy pixels in the class's samples.
     mu
@@ -53,6 +53,8 @@ class ClassTemplates:
     spreads: Floats
     alpha: Floats
     mu: float
+    spread: Spread
+    weights: Weights
 
     @classmethod
     def fit(
@@ -61,36 +63,46 @@ class ClassTemplates:
         labels: ArrayLike,
         features: tuple[int, ...],
         spread: Spread,
+        weights: Weights,
         mu: float | None,
-        floor: float = FLOOR,
     ) -> Self:
         """Build the templates. With ``mu=None``, choose μ by cross-validation on these samples."""
         samples, names = np.asarray(templates, np.float32), np.asarray(labels, np.str_)
         classes, labels_seen = pd.factorize(names)
         if mu is None:
-            few = classes < _TUNING_CLASSES
-            mu = _choose_mu(samples[few], names[few], features, spread, floor)
-        alpha, values = samples[:, 0], samples.take(features, axis=1)
+            shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+            few = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS)
+            mu = _choose_mu(samples[few], names[few], features, spread, weights)
+        values = samples.take(features, axis=1)
+        alpha = samples[:, 0] * np.float32(weights != "none")
         means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes)
-        spreads = _spreads(values, squares, counts, spread, floor)
+        own = spread == "probe"
+        spreads = np.ones_like(means) if own else _spreads(values, squares, counts, spread)
         class_alpha = np.zeros((len(labels_seen), alpha.shape[1]))
         np.add.at(class_alpha, classes, alpha)
         class_alpha /= np.bincount(classes)[:, None]
-        return cls(np.asarray(labels_seen, np.str_), features, means, spreads, class_alpha, mu)
+        names = np.asarray(labels_seen, np.str_)
+        return cls(names, features, means, spreads, class_alpha, mu, spread, weights)
 
     def distances(self, templates: ArrayLike) -> Floats:
         """Eq. 12 as (probes, classes): the weighted mean of abs(feature − class mean) / σ.
 
-        A block's weight is the product of its weights in the probe and in the class. If that leaves
-        no block at all, every block counts alike.
+        If the weights leave no block at all, every block counts alike.
         """
-        probes = np.asarray(templates, np.float32).reshape(-1, *TEMPLATE_SHAPE).transpose(1, 2, 0)
+        probes = np.asarray(templates, np.float32).reshape(-1, 17, self.alpha.shape[1])
+        alpha = np.ascontiguousarray(probes[:, 0].T, np.float64) * (self.weights != "none")
+        values = np.ascontiguousarray(probes[:, self.features].transpose(1, 2, 0))
+        sigma = np.ones_like(values[:, 0])
+        if self.spread == "probe":
+            usable = alpha < NOISY_BLOCK
+            sigma = values.std(axis=1, dtype=np.float64, where=usable | ~usable.any(axis=0))
         return _weighted_manhattan(
-            np.ascontiguousarray(probes[list(self.features)]),
-            block_weights(np.ascontiguousarray(probes[0], np.float64), self.mu),
+            values,
+            block_weights(alpha, self.mu),
+            np.where(sigma > 0, sigma, 1).astype(np.float32),
             self.means,
             self.spreads,
-            block_weights(self.alpha, self.mu),
+            block_weights(self.alpha * (self.weights == "both"), self.mu),
         )
 
     def only(self, features: tuple[int, ...]) -> Self:
@@ -118,11 +130,13 @@ def identified(distances: Floats, genuine: Mask) -> Mask:
 
 
 def _choose_mu(
-    samples: Floats, labels: Labels, features: tuple[int, ...], spread: Spread, floor: float
+    samples: Floats, labels: Labels, features: tuple[int, ...], spread: Spread, weights: Weights
 ) -> float:
     hits = np.zeros(len(MU_CHOICES), np.int64)
     for probes in inner_folds(labels):
-        model = ClassTemplates.fit(samples[~probes], labels[~probes], features, spread, 0.0, floor)
+        model = ClassTemplates.fit(
+            samples[~probes], labels[~probes], features, spread, weights, 0.0
+        )
         genuine = labels[probes, None] == model.labels
         for index, mu in enumerate(MU_CHOICES):
             hits[index] += identified(
@@ -131,48 +145,29 @@ def _choose_mu(
     return MU_CHOICES[hits.argmax()]
 
 
-@compiled
 def _moments(values: Floats, shown: Mask, classes: Integers) -> tuple[Floats, Floats, Floats]:
     """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
-    shape = (classes.max() + 1, values.shape[1], values.shape[2])
-    means, squares = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    counts = np.zeros(shape, np.float32)
-    for index in range(shape[0]):
-        members = np.flatnonzero(classes == index)
-        for block in range(shape[2]):
-            showing = members[shown[members, block]]
-            # A block that no sample shows has weight 0, but still needs a finite mean.
-            rows = showing if len(showing) else members
-            for feature in range(shape[1]):
-                column = values[:, feature, block]
-                mean, square, count = _within(column, rows, 0.0, np.inf)
-                if count - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
-                    reach = OUTLIER * np.sqrt(square / count)
-                    mean, square, count = _within(column, rows, mean, reach)
-                means[index, feature, block] = mean
-                if len(showing):
-                    squares[index, feature, block], counts[index, feature, block] = square, count
-    return means, squares, counts
+    order = np.argsort(classes, kind="stable")
+    values, classes = values[order].astype(np.float64), classes[order]
+    starts = np.flatnonzero(np.diff(classes, prepend=-1))
+
+    def summed(kept: Mask) -> tuple[Floats, Floats, Floats]:
+        counts = np.add.reduceat(kept, starts, dtype=np.float64)
+        means = np.add.reduceat(values * kept, starts) / counts
+        return means, np.add.reduceat((values - means[classes]) ** 2 * kept, starts), counts
+
+    # A block that no sample shows has weight 0, but still needs a finite mean.
+    seen = np.logical_or.reduceat(shown[order], starts)[:, None]
+    kept = shown[order, None] | ~seen[classes]
+    means, squares, counts = summed(kept)
+    if counts.max() - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
+        reach = OUTLIER * np.sqrt(squares / counts)
+        means, squares, counts = summed(kept & (abs(values - means[classes]) <= reach[classes]))
+    counts = np.broadcast_to(counts * seen, means.shape)
+    return means.astype(np.float32), squares * seen, counts
 
 
-@compiled
-def _within(
-    column: Floats, rows: Integers, centre: float, reach: float
-) -> tuple[float, float, int]:
-    """Welford's mean, sum of squares and count, over the values within reach of the centre."""
-    mean, square, count = 0.0, 0.0, 0
-    for row in rows:
-        if abs(column[row] - centre) <= reach:
-            count += 1
-            step = column[row] - mean
-            mean += step / count
-            square += step * (column[row] - mean)
-    return mean, square, count
-
-
-def _spreads(
-    values: Floats, squares: Floats, counts: Floats, spread: Spread, floor: float
-) -> Floats:
+def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
     """σ for every class, feature and block: always positive, and never from a lone sample."""
     total, freedom = squares.sum(axis=0), np.maximum(counts - 1, 0).sum(axis=0)
     usual = total.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
@@ -183,16 +178,22 @@ def _spreads(
     variance = np.broadcast_to((total + usual) / (freedom + 1), squares.shape)
     if spread == "class":
         variance = np.where(counts > 1, squares / np.maximum(counts, 1), variance)
-    return np.ascontiguousarray(np.sqrt(np.maximum(variance, floor**2 * usual)), np.float32)
+    return np.ascontiguousarray(np.sqrt(np.maximum(variance, FLOOR**2 * usual)), np.float32)
 
 
 @compiled
 def _weighted_manhattan(
-    probes: Floats, probe_weights: Floats, means: Floats, spreads: Floats, class_weights: Floats
+    probes: Floats,
+    probe_weights: Floats,
+    probe_spreads: Floats,
+    means: Floats,
+    spreads: Floats,
+    class_weights: Floats,
 ) -> Floats:
     # Probes lie along the last axis, so that every inner loop vectorises.
     features, blocks, count = probes.shape
     distances = np.empty((count, len(means)))
+    gains = np.float32(1) / probe_spreads
     for entry in range(len(means)):
         weighted, total, plain = np.zeros(count), np.zeros(count), np.zeros(count)
         terms = np.zeros(count, np.float32)
@@ -201,7 +202,8 @@ def _weighted_manhattan(
                 mean = means[entry, feature, block]
                 scale = np.float32(1) / spreads[entry, feature, block]
                 for probe in range(count):
-                    terms[probe] += abs(probes[feature, block, probe] - mean) * scale
+                    gap = abs(probes[feature, block, probe] - mean)
+                    terms[probe] += gap * scale * gains[feature, probe]
             class_weight = class_weights[entry, block]
             for probe in range(count):
                 weight = probe_weights[block, probe] * class_weight

@@ -30,7 +30,7 @@ def best_subsets(
     hits = np.zeros(len(SUBSETS), np.int64)
     for gallery, probes in folds:
         model = ClassTemplates.fit(
-            templates[gallery], labels[gallery], ALL_FEATURES, method.spread, mu
+            templates[gallery], labels[gallery], ALL_FEATURES, method.spread, method.weights, mu
         )
         hits += subset_hits(model, templates[probes], labels[probes])
     return [SUBSETS[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]

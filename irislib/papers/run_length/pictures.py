@@ -19,10 +19,9 @@ from irislib.images import luminance, read_image
 from irislib.methods.run_length import RunLength
 from irislib.methods.run_length.strip import (
     BLOCK,
-    CORNERS,
-    GRID,
     NOISY_BLOCK,
     block_weights,
+    corners,
     noise_shares,
     quantise,
 )
@@ -30,6 +29,8 @@ from irislib.methods.run_length.texture import run_length_matrix
 from irislib.segmentation import Eye
 
 _EYES_OFFERED = 50
+_GRID = RunLength().blocks
+_CORNERS = corners(_GRID)
 
 
 def plot_runs(block: Integers) -> Figure:
@@ -86,7 +87,7 @@ def run_length_explorer(data: Dataset, eyes: Sequence[Eye | None]) -> Explorer:
         eye=choice((data.samples["id"].iloc[position], position) for position in offered),
         qstep=slider(4, 2, 32, label="Qstep"),
         mu=slider(5.0, 0, 20, 0.5, label="μ"),
-        block=slider(35, 1, len(CORNERS)),
+        block=slider(35, 1, len(_CORNERS)),
         angle=choice([("0°", 0), ("90°", 90)]),
     )
 
@@ -96,7 +97,7 @@ def _draw_block(
 ) -> Figure:
     levels, alpha = quantise(strip, qstep), noise_shares(usable)
     weights = block_weights(alpha, mu)
-    top, left = CORNERS[index]
+    top, left = _CORNERS[index]
     block = levels[top : top + BLOCK, left : left + BLOCK]
 
     # Placed by hand, since a layout engine would double the time of a redraw.
@@ -107,8 +108,8 @@ def _draw_block(
     ax.add_patch(Rectangle((left - 0.5, top - 0.5), BLOCK, BLOCK, fill=False, ec=ORANGE, lw=2))
 
     ax = figure.add_axes((0.04, 0.48, 0.92, 0.2))
-    _strip(ax, weights.reshape(GRID), (0, 1), f"block weights at μ = {mu:g}: black 0, white 1")
-    row, column = divmod(index, GRID[1])
+    _strip(ax, weights.reshape(_GRID), (0, 1), f"block weights at μ = {mu:g}: black 0, white 1")
+    row, column = divmod(index, _GRID[1])
     ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec=ORANGE, lw=2))
 
     ax = figure.add_axes((0.04, 0.07, 0.24, 0.33))

@@ -17,7 +17,6 @@ from irislib.evaluation.protocols import Fold, split
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length.model import (
     FLOOR,
-    TEMPLATE_SHAPE,
     ClassTemplates,
     Labels,
     identified,
@@ -169,7 +168,7 @@ class Study:
     @cached_property
     def _templates(self) -> dict[RunLength, Floats]:
         """Each encoding's templates, with NaN for an image that failed."""
-        failed = np.full(TEMPLATE_SHAPE, np.nan, np.float32)
+        failed = np.full((17, 60), np.nan, np.float32)
         return {
             method: np.array([failed if each is None else each for each in encoded.templates])
             for method, encoded in zip(_ENCODINGS, encode_all(self.data, _ENCODINGS), strict=True)
@@ -205,8 +204,12 @@ class Study:
         templates: Floats | None = None,
         floor: float = FLOOR,
     ) -> list[_Trial]:
-        templates = self._templates[method.encoding] if templates is None else templates
-        settings = tuple(method.features), method.spread, method.mu, floor
+        templates = (
+            self._templates[replace(method.encoding, features=PAPER.features)]
+            if templates is None
+            else templates
+        )
+        settings = tuple(method.features), method.spread, method.weights, method.mu
         return [
             _Trial(
                 ClassTemplates.fit(templates[gallery], self._labels[gallery], *settings),

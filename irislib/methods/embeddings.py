@@ -1,0 +1,103 @@
+"""Evaluate vectors that were computed elsewhere, as by a neural network."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from irislib._support import checks
+from irislib._support.arrays import Floats
+from irislib.datasets.dataset import some
+from irislib.errors import ParameterError
+
+_METRICS = {"cosine": "cosine", "euclidean": "euclidean", "manhattan": "cityblock"}
+
+
+class _Vectors(NamedTuple):
+    vectors: Floats
+    labels: Sequence[str]
+    metric: str
+
+    def distances(self, probes: Sequence[Floats]) -> Floats:
+        return np.asarray(scipy.spatial.distance.cdist(probes, self.vectors, self.metric))
+
+
+class Embeddings:
+    """A method whose templates are given. It segments nothing, and fits nothing.
+
+    Parameters
+    ----------
+    vectors
+        A row of numbers for each sample, with its id as the index or in a column ``id``. A row
+        that is all NaN marks an image that failed; so does one of zeros, for "cosine".
+    distance
+        "cosine", "euclidean" or "manhattan".
+
+    Examples
+    --------
+    >>> import irislib
+    >>> data = irislib.load_dataset("synthetic")
+    >>> perfect = pd.get_dummies(data.samples.set_index("id")["label"])
+    >>> irislib.evaluate(data, Embeddings(perfect)).crr
+    1.0
+    """
+
+    def __init__(
+        self,
+        vectors: pd.DataFrame,
+        distance: Literal["cosine", "euclidean", "manhattan"] = "cosine",
+    ) -> None:
+        checks.one_of("distance", distance, _METRICS)
+        if not isinstance(vectors, pd.DataFrame):
+            raise ParameterError(
+                f"vectors is a {type(vectors).__name__}: "
+                'pass pandas.DataFrame(vectors, index=data.samples["id"]).'
+            )
+        table = vectors.set_index("id") if "id" in vectors else vectors
+        text = table.select_dtypes(exclude=["number", "bool"]).columns
+        if len(text) or table.empty:
+            raise ParameterError(
+                f"vectors is empty, or has columns that are not numbers ({some(text)}). Give the "
+                "samples' ids as its index, and a column for each number."
+            )
+        self.distance, self._ids = distance, table.index.astype(str)
+        self._vectors = table.to_numpy(np.float64, copy=True)
+        self._failed = np.isnan(self._vectors).all(axis=1)
+        broken = ~np.isfinite(self._vectors).all(axis=1) & ~self._failed
+        for flaw, rows in (("two rows", self._ids.duplicated()), ("a NaN or an inf", broken)):
+            if rows.any():
+                raise ParameterError(
+                    f"vectors has {flaw} for {some(self._ids[rows])}. Give each sample one row: "
+                    "of finite numbers, or all NaN if the image failed."
+                )
+        if distance == "cosine":
+            self._failed |= ~self._vectors.any(axis=1)
+
+    def __repr__(self) -> str:
+        return "<Embeddings: {} vectors of {}, {}>".format(*self._vectors.shape, self.distance)
+
+    def __deepcopy__(self, memo: object) -> "Embeddings":
+        return self  # nothing changes it, and it may be large
+
+    def lookup(self, ids: Iterable[str]) -> list[Floats | None]:
+        """The vector of each sample, or None for a failure."""
+        wanted = pd.Index(list(ids))
+        rows = self._ids.get_indexer(wanted)
+        if (rows < 0).any():
+            raise ParameterError(
+                f"vectors has no row for {some(wanted[rows < 0])}; it has {some(self._ids)}. "
+                'Index it by data.samples["id"], with a row of NaN for an image that failed.'
+            )
+        return [None if self._failed[row] else self._vectors[row] for row in rows]
+
+    def encode(self, image: object, eye: object) -> NoReturn:
+        """Refuse: only the code that made the vectors can describe a new image."""
+        raise ParameterError(
+            "Embeddings cannot describe a new image. Write a method whose encode calls your model."
+        )
+
+    def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> _Vectors:
+        """Keep each vector as an entry."""
+        return _Vectors(np.array(templates), list(labels), _METRICS[self.distance])
