@@ -6,7 +6,8 @@ import pytest
 from scipy import ndimage
 from skimage.morphology import reconstruction
 
-from irislib import Circle, Eye
+from irislib import Circle, Eye, ImageError, ParameterError
+from irislib.datasets.synthetic import render
 from irislib.segmentation import fill_highlights, filters, unwrap
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.views import view
@@ -92,3 +93,29 @@ def test_the_strip_runs_from_pupil_to_limbus_and_anticlockwise():
     np.testing.assert_allclose(down[0], [50, 27.5, 50, 72.5])
     assert usable[0].tolist() == [True, True, False, True]
     assert not unwrap(rows, eye, 20, 4)[1][-1].any()  # past the frame
+
+
+def test_the_strip_follows_ellipses():
+    rows, columns = np.indices((100, 100), np.float32)
+    # Radii of 8 and 12 across and up, then of 45 and 15.
+    eye = Eye((50, 50, 10), (50, 50, 30), columns >= 0, squeezes=[(2 / 3, 0), (1 / 3, 90)])
+    np.testing.assert_allclose(unwrap(columns, eye, 1, 4)[0], [[76.5, 50, 23.5, 50]])
+    np.testing.assert_allclose(unwrap(rows, eye, 1, 4)[0], [[50, 36.5, 50, 63.5]])
+
+
+def test_gaze_comes_from_the_limbus():
+    circles = (50, 50, 10), (50, 50, 30)
+    assert Eye(*circles).gaze == 0
+    assert Eye(*circles, squeezes=[(1, 0), (0.5, 20)]).gaze == pytest.approx(60)
+    with pytest.raises(ParameterError, match="squeezes"):
+        Eye(*circles, squeezes=[(1, 0), (2, 0)])
+
+
+def test_unwrap_takes_colour_and_files(tmp_path):
+    image, eye = render(1, 1)
+    PIL.Image.fromarray(image).save(tmp_path / "eye.png")
+    red, _ = unwrap(image[..., 0], eye, 8, 32)
+    for picture in (image, tmp_path / "eye.png"):
+        np.testing.assert_array_equal(unwrap(picture, eye, 8, 32)[0], red)
+    with pytest.raises(ImageError, match="read_image"):
+        unwrap(image / 255, eye, 8, 32)

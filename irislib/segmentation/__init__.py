@@ -1,6 +1,6 @@
 """From an image to two circles and a mask."""
 
-from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation.eye import Circle, Eye, Squeeze
 from irislib.segmentation.highlights import fill_highlights
 from irislib.segmentation.inputs import checked
 from irislib.segmentation.measures import Quality, quality
@@ -13,6 +13,7 @@ __all__ = [
     "Eye",
     "Quality",
     "Segmenter",
+    "Squeeze",
     "checked",
     "fill_highlights",
     "quality",

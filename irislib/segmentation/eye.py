@@ -1,5 +1,6 @@
 """What segmentation finds."""
 
+import cmath
 import math
 from collections.abc import Iterable
 from contextlib import suppress
@@ -30,20 +31,45 @@ class Circle(NamedTuple):
         return float(np.hypot(self.x - other.x, self.y - other.y) + abs(self.radius - other.radius))
 
 
+class Squeeze(NamedTuple):
+    """What makes a circle an ellipse with the same centre and the same mean of its two radii.
+
+    `ratio` is the short axis over the long one. `angle` is the short axis's direction, in degrees
+    anticlockwise on screen from three o'clock: 0 for a sideways gaze, 90 for one up or down.
+    """
+
+    ratio: float = 1.0
+    angle: float = 0.0
+
+    @property
+    def skew(self) -> complex:
+        """With points as x + iy, the outline is centre + radius (w + skew w̄), for |w| = 1."""
+        return cmath.rect((self.ratio - 1) / (self.ratio + 1), -2 * math.radians(self.angle))
+
+
+ROUND = (Squeeze(), Squeeze())
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class Eye:
     """The two boundaries of an iris, and a mask of shape (H, W) that is True on usable iris.
 
     A circle may be given as any three numbers. Without a mask, the eye's is empty, and irislib
-    supplies its own wherever the eye meets its image.
+    supplies its own wherever the eye meets its image. `squeezes` bends the pupil and the limbus
+    into the ellipses that `unwrap` follows; by default they stay round.
     """
 
     pupil: Circle
     limbus: Circle
     mask: Mask
+    squeezes: tuple[Squeeze, Squeeze] = ROUND
 
     def __init__(
-        self, pupil: Iterable[float], limbus: Iterable[float], mask: ArrayLike | None = None
+        self,
+        pupil: Iterable[float],
+        limbus: Iterable[float],
+        mask: ArrayLike | None = None,
+        squeezes: Iterable[Iterable[float]] = ROUND,
     ) -> None:
         inner, outer = _circle("pupil", pupil), _circle("limbus", limbus)
         if inner.radius >= outer.radius or math.dist(inner[:2], outer[:2]) >= outer.radius:
@@ -54,7 +80,12 @@ class Eye:
         usable = np.asarray(np.empty((0, 0)) if mask is None else mask, np.bool_)
         if usable.ndim != 2:
             raise ParameterError(f"mask has shape {usable.shape}: give the image's (H, W).")
-        vars(self).update(pupil=inner, limbus=outer, mask=usable)
+        vars(self).update(pupil=inner, limbus=outer, mask=usable, squeezes=_squeezes(squeezes))
+
+    @property
+    def gaze(self) -> float:
+        """Degrees between the eye's axis and the camera, from the limbus's ellipse; 0 if round."""
+        return math.degrees(math.acos(self.squeezes[1].ratio))
 
 
 def _circle(name: str, numbers: Iterable[float]) -> Circle:
@@ -63,3 +94,14 @@ def _circle(name: str, numbers: Iterable[float]) -> Circle:
         if all(map(math.isfinite, circle)) and circle.radius > 0:
             return circle
     raise ParameterError(f"{name} is {numbers!r}: give (x, y, radius), with a radius above 0.")
+
+
+def _squeezes(pairs: Iterable[Iterable[float]]) -> tuple[Squeeze, Squeeze]:
+    with suppress(TypeError, ValueError):
+        inner, outer = (Squeeze(*map(float, pair)) for pair in pairs)
+        if all(0 < ratio <= 1 and math.isfinite(angle) for ratio, angle in (inner, outer)):
+            return inner, outer
+    raise ParameterError(
+        f"squeezes is {pairs!r}: give (ratio, angle) for the pupil and for the limbus, with ratios "
+        "above 0 and up to 1."
+    )

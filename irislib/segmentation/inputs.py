@@ -1,5 +1,7 @@
 """Take a user's image and eye, and put them into the form that every stage expects."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from irislib._support.arrays import Image
@@ -27,5 +29,5 @@ def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
             f"image of {width}×{height}. Give the eye that was found in this image, in its pixels."
         )
     if not eye.mask.size:
-        eye = Eye(eye.pupil, eye.limbus, noise_mask(red_channel(image), eye.pupil, eye.limbus))
+        eye = replace(eye, mask=noise_mask(red_channel(image), eye.pupil, eye.limbus))
     return image, eye
