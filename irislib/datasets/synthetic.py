@@ -71,6 +71,7 @@ def render(
     *,
     size: tuple[int, int] = (240, 180),
     closed: bool = False,
+    glance: tuple[float, float] = (0.0, 0.0),
 ) -> tuple[Image, Eye]:
     """Draw one photograph of one person's eye. The same arguments give the same picture.
 
@@ -82,6 +83,9 @@ def render(
         Width and height in pixels, from 32 to 4096. The scene is scaled to fit.
     closed
         Shut the lids, as in a blink. The mask is then empty.
+    glance
+        How far the iris sits to the right of and above its usual place between the lids, in iris
+        radii. It stays round.
 
     Returns
     -------
@@ -114,15 +118,16 @@ def render(
     pixels = np.arange(width, dtype=np.float32) + 1j * np.arange(height, dtype=np.float32)[:, None]
     points = ((pixels - centre) * (1 / pose)).conj()  # iris radii from the centre, y upwards
     grain = who.grain[_wrap(points.imag * 55), _wrap(points.real * 55)]
-    top, bottom = lids.edges(points.real)
-    above, below = points.imag - top, bottom - points.imag
+    face = points + complex(*glance)
+    top, bottom = lids.edges(face.real)
+    above, below = face.imag - top, bottom - face.imag
     opening = np.clip(-np.maximum(above, below) * radius, 0, 1)
     glint = _glint(points, rng, session) * opening
-    lashes = _lashes(who, lids, centre, pose, size, closed)
+    lashes = _lashes(who, lids, centre - pose * complex(*glance).conjugate(), pose, size, closed)
 
-    picture = _eyeball(who, points, pupil_radius, grain)
+    picture = _eyeball(who, points, face.real, pupil_radius, grain)
     picture *= 1 - 0.45 * np.exp(-np.abs(above) / 0.13)  # the upper lid's shadow
-    picture += (_skin(who, points.real, above, below, grain) - picture) * (1 - opening)
+    picture += (_skin(who, face.real, above, below, grain) - picture) * (1 - opening)
     picture += (330 - picture) * glint
     picture += (_rgb(34, 25, 22) - picture) * lashes
 
@@ -173,10 +178,12 @@ def _wrap(position: Floats) -> Integers:
     return np.floor(position).astype(np.intp) & 255
 
 
-def _eyeball(who: _Person, points: _Points, pupil_radius: float, grain: Floats) -> Floats:
+def _eyeball(
+    who: _Person, points: _Points, across: Floats, pupil_radius: float, grain: Floats
+) -> Floats:
     """Sclera, iris and pupil, as (3, height, width). The iris stretches like a rubber sheet."""
     distance = np.abs(points)
-    corner = np.minimum((points.real / who.half_width) ** 2, 1)
+    corner = np.minimum((across / who.half_width) ** 2, 1)
     redness = corner * (0.5 * _band(grain, 0, 0.18) + 1.3 * corner**2)
     picture = (_rgb(232, 228, 224) - _rgb(8, 62, 62) * redness) * (1 - 0.22 * corner)
 
