@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - filelock>=3.15
+  - imagecodecs>=2024.9.22
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -26,6 +27,7 @@ dependencies:
   - scipy>=1.13
   - seaborn-base>=0.13
   - threadpoolctl>=3.1
+  - tifffile>=2024.9.20
   - tqdm>=4.66
   - pip
   - pip:

@@ -2,7 +2,9 @@
 
 import struct
 import zlib
+from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import PIL.Image
 import pytest
@@ -126,7 +128,7 @@ def test_a_huge_image_is_refused_from_its_header(side, tmp_path):
         read_image(png(tmp_path / "huge.png", side, side, 8, 0, rows=[]))
 
 
-@pytest.mark.parametrize("suffix", ["bmp", "png", "jpg", "tif"])
+@pytest.mark.parametrize("suffix", ["bmp", "png", "jpg", "tif", "webp", "ppm", "jp2"])
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("share", [0, 0.001, 0.5])
 def test_a_truncated_file_is_named(suffix, share, tmp_path):
@@ -186,3 +188,75 @@ def test_a_path_may_start_at_home(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     save(GREY, tmp_path / "a.png")
     np.testing.assert_array_equal(read_image("~/a.png"), GREY)
+
+
+TWELVE, UNIT = GREY.astype(np.uint16) * 16, np.float32(GREY / 255)
+SWAPPED = {"byteorder": ">", "compression": "zlib"}
+
+
+def with_corner(pixels, value):
+    changed = pixels.copy()
+    changed[0, 0] = value
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options"),
+    [
+        (with_corner(UNIT, 1.002), {}),
+        (with_corner(UNIT, np.nan), {}),
+        (with_corner(TWELVE, 65535), {}),
+        (GREY / 255, {}),
+        (2 * UNIT - 1, {}),
+        (np.float32(GREY), {}),
+        (UNIT, SWAPPED),
+        (TWELVE.astype(np.int16), SWAPPED),
+        ((GREY.astype(int) * 257 - 32768).astype(np.int16), {}),
+        (TWELVE, {"compression": "lzw", "tile": (64, 64), "bigtiff": True}),
+        (np.stack([TWELVE] * 3), {"photometric": "rgb", "planarconfig": "separate", **SWAPPED}),
+        (np.rot90(TWELVE), {"extratags": [(274, "H", 1, 6)]}),
+    ],
+)
+def test_scientific_tiffs_give_the_same_pixels(pixels, options, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").flat[1:], GREY.flat[1:])
+
+
+@pytest.mark.parametrize("clean", [GREY, RGB], ids=["grey", "colour"])
+def test_other_formats_give_the_same_pixels(clean, tmp_path):
+    for suffix in ("webp", "pnm", "jp2"):
+        save(clean, tmp_path / f"a.{suffix}", lossless=True)
+    deep = clean.astype(np.uint16) * 16
+    header = f"P{3 + clean.ndim}\n# a camera\n{deep.shape[1]} {deep.shape[0]}\n65535\n"
+    (tmp_path / "deep.pnm").write_bytes(header.encode() + deep.astype(">u2").tobytes())
+    (tmp_path / "deep.jp2").write_bytes(imagecodecs.jpeg2k_encode(deep, reversible=True))
+    with_alpha = np.dstack([deep, np.full(GREY.shape, 65535, np.uint16)])
+    (tmp_path / "alpha.png").write_bytes(imagecodecs.png_encode(with_alpha))
+    for file in tmp_path.iterdir():
+        np.testing.assert_array_equal(read_image(file), clean, file.name)
+
+
+def test_a_phones_heic_is_read_upright():
+    image = read_image(Path(__file__).parent / "samples" / "red-above-blue-turned.heic")
+    assert image.shape == (96, 64, 3)
+    np.testing.assert_allclose(image[[10, 85], 32], [[200, 0, 0], [0, 0, 200]], atol=5)
+
+
+def test_an_odd_exif_tag_does_not_matter(tmp_path):
+    exif = PIL.Image.Exif()
+    exif[0x0112], exif[0x0131] = 6, "2"
+    # The text moves from the tag for the software to that for the resolution's unit.
+    odd = exif.tobytes().replace(b"\x01\x31\x00\x02", b"\x01\x28\x00\x02")
+    assert odd != exif.tobytes()
+    image = read_image(save(np.rot90(GREY), tmp_path / "a.jpg", exif=odd, quality=98))
+    assert np.abs(image.astype(int) - GREY).mean() < 2
+
+
+def test_one_camera_gets_one_gain_even_in_a_subset(tmp_path):
+    for name, scale in {"a/dim.png": 64, "b/bright.png": 256, "c/other-camera.png": 16}.items():
+        (tmp_path / name).parent.mkdir()
+        save(GREY.astype(np.uint16) * scale, tmp_path / name)
+    for _ in ("found", "remembered"):
+        data = irislib.load_dataset(tmp_path)
+        np.testing.assert_array_equal(data.subset([0]).image(0), GREY // 4)
+        np.testing.assert_array_equal([data.image(1), data.image(2)], [GREY, GREY])

@@ -9,11 +9,11 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-_LIBRARIES = ("numba", "numpy", "pillow", "scipy")
+_LIBRARIES = ("imagecodecs", "numba", "numpy", "pi-heif", "pillow", "scipy", "tifffile")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Nothing after the pipeline can change a template, so editing a chart recomputes nothing.
 _COVERED = (
-    "_support", "errors.py", "images.py", "images", "files.py", "paths.py", "segmentation",
+    "_support", "errors.py", "images", "files.py", "paths.py", "segmentation",
     "datasets", "methods", "pipeline",
 )  # fmt: skip
 _FILES = sorted(

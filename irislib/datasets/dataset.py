@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from irislib._support.arrays import Mask
+from irislib._support.arrays import Image, Mask
+from irislib.datasets.cameras import find_depths
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
+from irislib.images import read_image
 
 
 class Sample(NamedTuple):
@@ -53,7 +55,12 @@ class Dataset:
     verified : bool
         Whether this is a known set and every file matches the recorded checksum.
     ignored : tuple of str
-        Files in the set's folder that are not among its images, system litter aside.
+        Files in the set's folder that are not among its images, system litter aside. A folder
+        of irislib's own output is one entry, which ends in ``/``.
+    layout : str
+        What the files of the user's own folder were grouped by.
+    depths : tuple of int
+        The bits that each camera fills in the set's deep files. They set the gain in `image`.
     """
 
     name: str
@@ -64,6 +71,8 @@ class Dataset:
     whole: bool = False
     verified: bool = False
     ignored: tuple[str, ...] = field(default=())
+    layout: str = ""
+    depths: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -83,6 +92,10 @@ class Dataset:
         if "mask" in rows:
             rows["mask"] = [_digest(path) if path else "" for path in rows["mask"]]
         return hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
+
+    def image(self, position: int) -> Image:
+        """Read a sample's image as the methods see it: at its camera's gain."""
+        return read_image(self.samples["path"].iloc[position], self.depths)
 
     def subset(self, rows: ArrayLike) -> "Dataset":
         """The images chosen by a boolean mask or by positions. A subset is never `whole`."""
@@ -132,7 +145,8 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     )
     with ThreadPoolExecutor(4) as pool:
         digests = tuple(pool.map(_digest, (sample.path for sample in ordered)))
-    return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests)
+    depths = find_depths([sample.path for sample in ordered], digests)
+    return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, depths=depths)
 
 
 def require_two_classes(data: Dataset, source: Path, remedy: str) -> Dataset:

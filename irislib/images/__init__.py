@@ -1,0 +1,129 @@
+"""Read image files as people save them, into the one form that every stage expects."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import PIL.Image
+
+from irislib._support.arrays import Image
+from irislib.errors import ImageError
+from irislib.images import formats, gain
+from irislib.images.formats import MAX_PIXELS, SUFFIXES
+
+__all__ = [
+    "MAX_PIXELS", "SUFFIXES", "Picture", "as_image", "file_depth", "luminance", "read_image",
+    "red_channel",
+]  # fmt: skip
+
+Picture = Image | PIL.Image.Image | str | os.PathLike[str]
+"""What may stand for an image."""
+
+
+def read_image(path: str | os.PathLike[str], depths: Collection[int] = ()) -> Image:
+    """Read an image file, upright and with 8 bits a channel.
+
+    The formats are BMP, PNG, JPEG, TIFF, WebP, PGM, PPM, JPEG 2000, HEIC, AVIF and GIF. EXIF
+    rotation is applied and alpha is dropped. A deep file is scaled by the smallest of 8, 10, 12,
+    14 and 16 bits that holds it, so 12-bit sensor data is not dark.
+
+    Parameters
+    ----------
+    depths
+        A data set's ``depths``, so that a dim file gets the gain of the rest from its camera.
+        ``data.image(position)`` passes them.
+
+    Returns
+    -------
+    ndarray of uint8
+        (H, W) if the picture is grey, however it was stored, and otherwise (H, W, 3) RGB.
+
+    Raises
+    ------
+    ImageError
+        If the file is missing, damaged, of another format, or larger than 100 megapixels.
+    """
+    with _opened(path) as file:
+        return _grey_if_grey(gain.to_8_bits(formats.decode(file), depths))
+
+
+def file_depth(path: Path) -> int | None:
+    """How many bits a deep file's pixels fill. None for an 8-bit or unreadable file."""
+    with suppress(ImageError), _opened(path) as file:
+        if formats.is_deep(file) and (pixels := formats.decode(file)).dtype != np.uint8:
+            return gain.depth_of(pixels)
+    return None
+
+
+def as_image(picture: Picture, depths: Collection[int] = ()) -> Image:
+    """A file or a Pillow image as `read_image` would give it. An array is checked, not copied."""
+    if isinstance(picture, str | os.PathLike):
+        return read_image(picture, depths)
+    if isinstance(picture, PIL.Image.Image):
+        with _named(getattr(picture, "filename", "") or "image"):
+            return _grey_if_grey(gain.to_8_bits(formats.from_pillow(picture.copy()), depths))
+    if not isinstance(picture, np.ndarray):
+        raise ImageError(
+            f"image is a {type(picture).__name__}: pass a path, or irislib.read_image(path)."
+        )
+    shaped = picture.ndim >= 2 and picture.shape[2:] in ((), (3,)) and picture.size
+    if picture.dtype != np.uint8 or not shaped:
+        raise ImageError(
+            f"image is {picture.dtype} with shape {picture.shape}, not uint8 with shape (H, W) or "
+            "(H, W, 3): convert it, or read the file with irislib.read_image."
+        )
+    if picture.shape[0] * picture.shape[1] > MAX_PIXELS:
+        raise ImageError(f"image has more than {MAX_PIXELS // 10**6} megapixels: crop it.")
+    return picture
+
+
+def luminance(image: Image) -> Image:
+    """The (H, W) brightness of an image, with the weights of ITU-R BT.601. Grey passes through."""
+    return image if image.ndim == 2 else np.array(PIL.Image.fromarray(image).convert("L"))
+
+
+def red_channel(image: Image) -> Image:
+    """The (H, W) red channel, where dark irises show the most texture. Grey passes through."""
+    return image if image.ndim == 2 else np.ascontiguousarray(image[..., 0])
+
+
+def _grey_if_grey(image: Image) -> Image:
+    # A sparse look settles most colour pictures without a pass over every pixel.
+    if image.ndim == 3 and _is_grey(image[::16, ::16]) and _is_grey(image):
+        return red_channel(image)
+    return image
+
+
+def _is_grey(rgb: Image) -> bool:
+    return np.array_equal(rgb[..., 0], rgb[..., 1]) and np.array_equal(rgb[..., 0], rgb[..., 2])
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    # Given a name, Pillow maps the file into memory and scrambles a rotated grey TIFF.
+    with _named(path), Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 ("~eyes")
+        yield file
+
+
+@contextmanager
+def _named(path: object) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into an error that names it."""
+    try:
+        yield
+    except PIL.Image.DecompressionBombError:
+        raise ImageError(
+            f"{path} has more than {MAX_PIXELS // 10**6} megapixels. Crop it to the eye."
+        ) from None
+    except PIL.UnidentifiedImageError:
+        raise ImageError(
+            f"{path} is empty, damaged, or in a format that irislib does not read. "
+            "Copy it again or convert it to PNG."
+        ) from None
+    except FileNotFoundError:
+        raise ImageError(f"{path} does not exist. Check the path.") from None
+    except Exception as error:  # each codec has errors of its own for a damaged file
+        cause = str(getattr(error, "strerror", None) or error).strip()
+        raise ImageError(f"{path} cannot be read ({cause}). Copy or export it again.") from error

@@ -1,0 +1,139 @@
+"""Decode a file's pixels, upright and at their full depth. Heavy codecs load on first use."""
+
+import logging
+import re
+import warnings
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from PIL.ExifTags import Base
+
+Pixels = NDArray[Any]
+"""(H, W) or (H, W, 3), of any numeric type."""
+
+SUFFIXES = frozenset({
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".j2k", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
+    ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+})  # fmt: skip
+MAX_PIXELS = 100_000_000
+
+_PILLOW_FORMATS = ("BMP", "PNG", "JPEG", "TIFF", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
+_PNG = b"\x89PNG"
+_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JPEG_2000 = (b"\0\0\0\x0cjP", b"\xff\x4f\xff\x51")
+_HEIF = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", re.DOTALL)
+_NETPBM = re.compile(rb"P([2356])" + rb"(?:\s|#.*\n)+(\d+)" * 3 + rb"\s")
+_HEAD_BYTES = 1024
+
+# These libraries warn of large or damaged files; read_image has its own limit and errors.
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def is_deep(file: BinaryIO) -> bool:
+    """Whether the header allows more than 8 bits a channel."""
+    head = _head(file)
+    if head.startswith(_TIFF):
+        import tifffile
+
+        with tifffile.TiffFile(file) as tiff:
+            return bool(np.max(tiff.pages.first.bitspersample) > 8)
+    if netpbm := _NETPBM.match(head):
+        return int(netpbm[4]) > 255
+    return head.startswith(_JPEG_2000) or (head.startswith(_PNG) and head[24:25] == b"\x10")
+
+
+def decode(file: BinaryIO) -> Pixels:
+    """The first picture in a file. Pillow reads all but HEIC and what it would cut to 8 bits."""
+    deep, head = is_deep(file), _head(file)
+    if _HEIF.match(head) and b"avif" not in head[:32]:
+        return _heif(file)
+    if deep and head.startswith(_TIFF):
+        return _deep_tiff(file)
+    with PIL.Image.open(file, formats=_PILLOW_FORMATS) as picture:
+        _check_size(*picture.size)
+        if not deep or head.startswith((b"P2", b"P3")):
+            return from_pillow(picture)
+        file.seek(0)
+        content = file.read()
+        if netpbm := _NETPBM.match(head):
+            shape = (picture.height, picture.width, len(picture.getbands()))
+            return _colours(np.ndarray(shape, ">u2", content, netpbm.end()))
+        import imagecodecs
+
+        codec = imagecodecs.png_decode if head.startswith(_PNG) else imagecodecs.jpeg2k_decode
+        return _upright(_colours(codec(content)), _orientation(picture))
+
+
+def from_pillow(picture: PIL.Image.Image) -> Pixels:
+    """A Pillow image's pixels, with its palette and orientation applied and without alpha."""
+    picture.load()  # this turns a TIFF upright, and removes its tag
+    orientation = _orientation(picture)
+    if picture.mode not in ("L", "RGB", "F") and not picture.mode.startswith("I"):
+        picture.info.pop("transparency", None)
+        picture = picture.convert("RGB")
+    return _upright(np.array(picture), orientation)
+
+
+def _heif(file: BinaryIO) -> Pixels:
+    import pi_heif
+
+    picture = pi_heif.open_heif(file)  # libheif turns it upright
+    _check_size(*picture.size)
+    return _colours(np.array(picture))
+
+
+def _deep_tiff(file: BinaryIO) -> Pixels:
+    import tifffile
+
+    with tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        _check_size(page.imagewidth, page.imagelength)
+        pixels, kind = page.asarray(), tifffile.PHOTOMETRIC(page.photometric).name
+        orientation = page.tags.valueof(Base.Orientation)
+    if kind not in ("MINISBLACK", "MINISWHITE", "RGB"):
+        raise ValueError(f"its colours are {kind}, not grey or RGB")
+    pixels = _colours(np.moveaxis(pixels, 0, -1) if page.axes == "SYX" else pixels)
+    if kind == "MINISWHITE":
+        pixels = (1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1) - pixels
+    return _upright(pixels, orientation)
+
+
+def _colours(pixels: Pixels) -> Pixels:
+    if pixels.ndim not in (2, 3) or not pixels.size or pixels.dtype.kind not in "uif":
+        raise ValueError(f"it holds {pixels.dtype} of shape {pixels.shape}, not a picture")
+    if pixels.ndim == 2:
+        return pixels
+    return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+
+
+def _orientation(picture: PIL.Image.Image) -> object:
+    with suppress(Exception):  # damaged EXIF raises all kinds, and the pixels are still good
+        return picture.getexif().get(Base.Orientation)
+    return None
+
+
+def _upright(pixels: Pixels, orientation: object) -> Pixels:
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels)
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise PIL.Image.DecompressionBombError
+
+
+def _head(file: BinaryIO) -> bytes:
+    file.seek(0)
+    head = file.read(_HEAD_BYTES)
+    file.seek(0)
+    return head
