@@ -86,14 +86,20 @@ def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_csv`
     removes.
     """
-    guarded = frame.rename(columns=_guard)
+    guarded = frame.rename(columns=guard)
     for column in guarded.select_dtypes(exclude=["number", "bool"]):
-        guarded[column] = guarded[column].astype(object).map(_guard)
+        guarded[column] = guarded[column].astype(object).map(guard)
     text = guarded.to_csv(index=False, lineterminator="\n")
     if "\r" in text:  # csv quotes only the line ending in use, and a bare one would start a row
         text = guarded.to_csv(index=False, lineterminator="\r\n")
+    write_text(path, text)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write text atomically, in UTF-8 that a spreadsheet will recognise."""
     # Excel reads UTF-8 only after a byte-order mark, which other readers are better without.
-    atomic_write(path, text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
+    encoding = "utf-8" if text.isascii() or text.startswith("\ufeff") else "utf-8-sig"
+    atomic_write(path, text.encode(encoding, "backslashreplace"))
 
 
 def read_csv(path: str | os.PathLike[str], text: Iterable[str] = TEXT_COLUMNS) -> pd.DataFrame:
@@ -117,6 +123,7 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _guard(cell: object) -> object:
+def guard(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     text = os.fspath(cell) if isinstance(cell, Path) else cell
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text

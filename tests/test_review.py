@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import irislib
@@ -73,3 +75,48 @@ def test_todays_circles_are_the_reviewed_ones(real_dataset, name):
         data, segment_all(data, irislib.ArpSdh().profile(data)), [review.recorded_file(data)]
     )
     assert "unreviewed" not in set(verdicts["verdict"])
+
+
+VERSION_1 = (Path(__file__).parent / "samples" / "verdicts-v1.csv").read_text(encoding="utf-8")
+ROWS = [
+    ["1/1/1", 120.25, 90.5, 20, 121, 90, 60.75, "right"],
+    ["7/left/2", 100, 80, 18.5, 101, 81, 55, "wrong"],
+    ["=Zoë/a.png", 99, -2.5, 30, 99, 70, 50, "wrong"],
+    ["1/1/1", 120.25, 90.5, 20, 121, 90, 60.75, "wrong"],
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        VERSION_1,
+        VERSION_1.replace(",", ";").replace(".", ",").replace(",png", ".png").replace("\n", "\r\n"),
+        VERSION_1.replace(",", "\t").replace("verdict", "Verdict").replace("right", "Right"),
+        VERSION_1.replace("verdict", "verdict,Notes").replace("right", 'right,"lid,\nlashes"'),
+    ],
+    ids=["version 1", "semicolons", "tabs and capitals", "notes"],
+)
+def test_a_resaved_file_keeps_everything_through_a_verdict_and_its_undoing(text, tmp_path):
+    file = tmp_path / "verdicts.csv"
+    file.write_bytes(text.encode())
+    review.record(file, "-a;b,c.png", Eye((9.125, 9, 2), (9, 9, 5)), "right")
+    added = ["-a;b,c.png", 9.12, 9, 2, 9, 9, 5, "right"]
+    assert review.read_verdicts(file).to_numpy().tolist() == [*ROWS, added]
+    assert review.undo(file) == "-a;b,c.png"
+    assert file.read_bytes() == text.encode()
+
+
+def test_there_may_be_nothing_to_undo(tmp_path):
+    assert review.undo(tmp_path / "verdicts.csv") is None
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["1/1/2001", "01/01/01", "1/1/01", "2001-01-01 00:00:00", "1.1.2001", "1-Jan-01", "36892"],
+)
+def test_an_id_that_became_a_date_is_named(date, tmp_path):
+    file = tmp_path / "verdicts.csv"
+    file.write_bytes(VERSION_1.replace("1/1/1", date).encode())
+    with pytest.raises(DatasetError, match=f"line 2: the id {date} looks like a date"):
+        review.read_verdicts(file)

@@ -11,7 +11,8 @@ import pandas as pd
 from irislib.datasets.dataset import Dataset, Sample, assemble, some
 from irislib.datasets.folders import is_litter, number_shots, read_session, short_ids, whole_number
 from irislib.datasets.sheets import CIRCLE_COLUMNS, Row, Sheet, read_sheet
-from irislib.errors import DatasetError
+from irislib.errors import DatasetError, ParameterError
+from irislib.segmentation import Eye
 
 _OPTIONAL = ("session", "shot", "person", *CIRCLE_COLUMNS, "mask")
 
@@ -30,7 +31,7 @@ def read_listing(listing: Path, name: str) -> Dataset:
                 "or none."
             )
     else:
-        circles = [sheet.circles(row) or [np.nan] * len(CIRCLE_COLUMNS) for row in ordered]
+        circles = [_circles(sheet, row) for row in ordered]
         samples = samples.join(pd.DataFrame(circles, columns=list(CIRCLE_COLUMNS)))
     if "mask" in sheet.header:
         masks = [_mask(sheet, row, rows) for row in ordered]
@@ -83,6 +84,16 @@ def _samples(sheet: Sheet, rows: dict[Path, Row]) -> list[Sample]:
         shot = whole_number(cells["shot"], f"{where}: the shot") if cells.get("shot") else -1
         samples.append(Sample(sample_id, label, session, shot, path))
     return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
+
+
+def _circles(sheet: Sheet, row: Row) -> tuple[float, ...]:
+    if not (numbers := sheet.circles(row)):
+        return (np.nan,) * len(CIRCLE_COLUMNS)
+    try:
+        Eye(numbers[:3], numbers[3:])
+    except ParameterError as error:
+        raise DatasetError(f"{sheet.where(row)}: {error}") from None
+    return numbers
 
 
 def _mask(sheet: Sheet, row: Row, images: dict[Path, Row]) -> Path | None:

@@ -3,15 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from irislib.errors import DatasetError, ParameterError
-from irislib.files import unguard
-from irislib.segmentation import Circle, Eye
+from irislib.errors import DatasetError
+from irislib.files import guard, unguard, write_text
+from irislib.segmentation import Circle
 
 CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in Circle._fields)
 
@@ -46,7 +46,7 @@ class Sheet:
         return f"{self.path}, line {row.line}"
 
     def circles(self, row: Row) -> tuple[float, ...] | None:
-        """The row's six `CIRCLE_COLUMNS`, checked as an `Eye` is; None if all are empty."""
+        """The row's six `CIRCLE_COLUMNS`, or None if all are empty."""
         empty = [column for column in CIRCLE_COLUMNS if not row.cells.get(column)]
         if len(empty) == len(CIRCLE_COLUMNS):
             return None
@@ -58,12 +58,25 @@ class Sheet:
             raise DatasetError(
                 f"{self.where(row)}: more cells than the header has. Write decimals with a point."
             )
-        numbers = tuple(self._number(row, column) for column in CIRCLE_COLUMNS)
-        try:
-            Eye(numbers[:3], numbers[3:])
-        except ParameterError as error:
-            raise DatasetError(f"{self.where(row)}: {error}") from None
-        return numbers
+        return tuple(self._number(row, column) for column in CIRCLE_COLUMNS)
+
+    def add(self, cells: Mapping[str, str | float]) -> None:
+        """Add a row to the file, spelt as the others are. Nothing else in it changes."""
+        mark = "," if self.decimal_marks == {","} else "."
+        values = (cells.get(column, "") for column in self.header)
+        ending = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
+        text = io.StringIO("".join(self.lines), newline="")
+        text.seek(0, io.SEEK_END)
+        text.write("" if self.lines[-1].endswith(("\n", "\r")) else ending)
+        csv.writer(text, delimiter=self.delimiter, lineterminator=ending).writerow(
+            guard(value) if isinstance(value, str) else str(value).replace(".", mark)
+            for value in values
+        )
+        write_text(self.path, text.getvalue())
+
+    def remove(self, row: Row) -> None:
+        """Take a row out of the file. Nothing else in it changes."""
+        write_text(self.path, "".join(self.lines[: row.line - 1] + self.lines[row.last_line :]))
 
     @cached_property
     def decimal_marks(self) -> set[str]:
