@@ -5,13 +5,16 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$(PYTHON)"
 
-.PHONY: results lab test lint unit nbval bench check-install notebooks reference setup
+.PHONY: results lab author test lint unit nbval bench check-install notebooks reference setup
 
 results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
 	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
 
-lab: .venv/.runtime  ## Open the notebooks in JupyterLab
+lab: .venv/.runtime  ## Open a copy of the notebooks, which git ignores, in JupyterLab
 	$(BIN)/irislib lab $(ARGS)
+
+author: setup  ## Edit the originals in notebooks/, with the real sets out of reach
+	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks $(ARGS)
 
 test: lint unit nbval  ## Everything that must pass before a commit
 

@@ -74,6 +74,7 @@ def check_lab(irislib: Path, folder: Path) -> None:
     shipped = {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
     assert served == shipped | {"solutions"}, served
     assert {path.name for path in folder.glob("*/*.ipynb")} == shipped
+    assert (folder / "irislib-notebooks" / ".gitignore").read_text() == "*\n"
 
 
 def main() -> None:

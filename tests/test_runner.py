@@ -305,6 +305,7 @@ def test_data_list_says_how_to_get_each_set(series, capsys):
 def test_the_lab_updates_its_copy_but_never_a_changed_notebook(series, tmp_path):
     copy = tmp_path / "copy"
     assert lab.copy_notebooks(copy) == []
+    assert (copy / ".gitignore").read_text() == "*\n"
     (copy / "01_each.ipynb").write_text("my work")
     for path in series.iterdir():
         path.write_text("a new release")
@@ -324,3 +325,22 @@ def test_files_stay_ours_when_placing_them_is_interrupted(tmp_path, monkeypatch)
         interrupted.place({"a": new, "b": new})
     assert Ledger(out, record).place({"a": new, "b": new}) == []
     assert contents(out) == {"a": b"new", "b": b"new"}
+
+
+def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.extend)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    lab.launch()
+    assert opened == [str(tmp_path / "irislib-notebooks")]
+
+
+@pytest.mark.parametrize(
+    ("dataset", "out"), [("eyes", "eyes"), ("eyes", "eyes/a"), ("eyes", "other")]
+)
+def test_a_run_never_writes_among_somebodys_images(dataset, out, series, tmp_path, capsys):
+    folder_of_eyes(tmp_path / "other")
+    before = sorted(tmp_path.rglob("*"))
+    assert cli.main(["run", "--dataset", dataset, "--out", out]) == 1
+    assert "holds images of yours" in capsys.readouterr().err
+    assert sorted(tmp_path.rglob("*")) == before

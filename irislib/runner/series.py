@@ -17,7 +17,7 @@ from irislib.datasets.folders import as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
-from irislib.files import RUN_MARKER, atomic_write, read_csv, write_csv
+from irislib.files import RUN_MARKER, atomic_write, foreign_image, read_csv, write_csv
 from irislib.papers import published
 from irislib.runner import plan, steps
 from irislib.runner.ledger import Ledger, files_below
@@ -66,6 +66,7 @@ def run(
     manifest = describe_run([choice.data for choice in choices], settings)
 
     out = Path(out).expanduser().absolute()
+    _refuse_to_hide_images(out, choices)
     with _claim(out, [notebook.name for notebook in notebooks]) as ledger:
         work = out / RUN_MARKER / "work"
         todo = plan.plan(choices, notebooks, out / RUN_MARKER / "listings")
@@ -97,6 +98,18 @@ def _default_sets() -> list[str]:
     for name, known in KNOWN.items():
         print(f"  {name}: {known.how_to_get}")
     return ["synthetic"]
+
+
+def _refuse_to_hide_images(out: Path, choices: list[plan.Choice]) -> None:
+    """Loading passes a run's folder over, so it must hold nobody's images."""
+    home = out.resolve()
+    used = (path for choice in choices for path in choice.data.samples["path"])
+    inside = (path for path in used if path.parent.resolve().is_relative_to(home))
+    if image := next(inside, None) or foreign_image(out):
+        raise RunError(
+            f"{out} holds images of yours, such as {image}, and results must not mix with them. "
+            "Choose a new folder for --out."
+        )
 
 
 @contextmanager
