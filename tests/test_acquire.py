@@ -11,11 +11,14 @@ import threading
 import zipfile
 import zlib
 
+import PIL.Image
 import pytest
 
 from irislib import DatasetError, load_dataset
 from irislib.datasets import KNOWN, acquire, archives
-from irislib.datasets.known import KnownSet, present
+from irislib.datasets.known import EDITIONS, KnownSet, load_known, present
+from irislib.datasets.summary import describe
+from irislib.files import atomic_write
 
 ARCHIVES = [url.rpartition("/")[2] for url in KNOWN["upol"].downloads]
 TWO_EYES = {"001L_1.png": b"left", "001R_1.png": b"right"}
@@ -115,11 +118,35 @@ def test_the_right_version_is_taken_from_an_archive_of_several(add, store):
         assert stored(store / f"ubiris-{version}") == {"Img_1_1_1.jpg": version.encode()}
 
 
-def test_grey_images_are_not_added_as_colour(add, monkeypatch):
-    grey = {"1/1/1": hashlib.sha256(b"grey").hexdigest()}
-    monkeypatch.setattr(KnownSet, "checksums", lambda known: grey if "grey" in known.name else {})
-    with pytest.raises(DatasetError, match="holds ubiris-grey, not ubiris-colour"):
-        add("ubiris-colour", zipped({"Img_1_1_1.jpg": b"grey"}))
+def edition(name):
+    """One image of an edition of UBIRIS."""
+    (shape,) = (shape for shape, known in EDITIONS.items() if known == name)
+    content = io.BytesIO()
+    PIL.Image.new("RGB", shape[1::-1], "brown" if shape[2:] else "grey").save(content, "JPEG")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("given", EDITIONS.values())
+@pytest.mark.parametrize("name", ["ubiris-grey", "ubiris-colour"])
+def test_an_edition_is_told_by_its_pixels(name, given, add):
+    archive = zipped({"Img_1_1_1.jpg": edition(given)})
+    if given == KNOWN[name].edition:
+        assert len(add(name, archive)) == 1
+    else:
+        with pytest.raises(DatasetError, match=f"holds {given}, not {name}"):
+            add(name, archive)
+
+
+def test_a_stored_wrong_edition_fills_no_table_and_gives_way(add, store, monkeypatch):
+    known = dataclasses.replace(KNOWN["ubiris-colour"], classes=1, images=(1,))
+    monkeypatch.setitem(KNOWN, known.name, known)
+    large = edition("UBIRIS_800_600")
+    atomic_write(known.folder / "Img_1_1_1.jpg", large)
+    wrong = load_known(known, known.folder)
+    assert not wrong.whole
+    assert "Wrong edition: this is UBIRIS_800_600" in describe(wrong)
+    assert add(known.name, zipped({"Img_1_1_1.jpg": edition(known.edition)})).whole
+    assert stored(store / "ubiris-colour-other-edition-1") == {"Img_1_1_1.jpg": large}
 
 
 def test_a_stored_image_is_replaced_only_by_the_verified_one(add, store, monkeypatch):

@@ -54,7 +54,7 @@ def test_litter_and_enclosing_folders_change_nothing(tmp_path):
     make(tmp_path / "outer" / "inner", FILES + litter)
     data = load_dataset(make(tmp_path, earlier_run))
     assert rows(data) == ROWS
-    assert data.ignored == ()
+    assert data.ignored == ("results/",)
 
 
 def test_classes_at_any_depth_in_natural_order(tmp_path):
@@ -73,7 +73,8 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        (["a/1.heic", "b/1.heic"], "no images, only a/1.heic"),
+        (["a/1.zip", "b/1.zip"], "no images, only a/1.zip"),
+        (["a/1.png", "a/1.dng", "b/1.png", "c/1.NEF"], r"does not read: [^,]*1.NEF\. Export"),
         (["a/1.png", "a/2.png"], "single class.*pattern"),
         (["a/1.png", "b/1.png", "logo.png"], "in no class: logo.png"),
     ],

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import pooch
@@ -25,7 +26,8 @@ def add(name: str, *sources: str | os.PathLike[str]) -> Dataset:
     """Copy a known set's images from ZIP or tar archives, or folders, into the data folder.
 
     A set may arrive in parts. The sources are left as they are, and so are images already
-    stored, except that one with the recorded checksum replaces one without.
+    stored, except that one with the recorded checksum replaces one without. A stored set of
+    the wrong edition is moved aside, to ``NAME-other-edition-1``.
     """
     known = known_set(name)
     with _scratch() as scratch:
@@ -109,21 +111,26 @@ def _find_set(known: KnownSet, folder: Path, source: object) -> Dataset:
     """The part of a known set that lies under `folder`."""
     images = [image for image in find_images(folder)[0] if known.match(image)]
     homes = {parent for image in images for parent in image.parents}
-    named = sorted(p for p in homes if p.name == known.subfolder and p.is_relative_to(folder))
+    named = sorted(p for p in homes if p.name == known.edition and p.is_relative_to(folder))
     if not images:
         raise DatasetError(
             f"{source} holds no image named like {known.example}, so it is not {known.name}. "
             "For other images, use: irislib run --dataset FOLDER"
         )
     part = load_known(known, named[0] if named else folder)
-    # UBIRIS's grey and colour versions share their file names.
-    for other in (other for other in KNOWN.values() if other.name != known.name):
-        if 2 * len(set(part.digests) & set(other.checksums().values())) > len(part):
-            raise DatasetError(f"{source} holds {other.name}, not {known.name}. Add it as that.")
+    if found := known.other_edition(part.samples.path):
+        fits = [other.name for other in KNOWN.values() if other.edition == found]
+        remedy = f"Add it as {fits[0]}" if fits else f"Load it by its path, or add {known.edition}"
+        raise DatasetError(
+            f"{source} holds {found}, not {known.name}, which is {known.edition}. {remedy}."
+        )
     return part
 
 
 def _store(known: KnownSet, parts: list[Dataset]) -> None:
+    if known.other_edition(sample.path for sample in stored_samples(known)):
+        aside = (known.folder.with_name(f"{known.name}-other-edition-{n}") for n in count(1))
+        known.folder.rename(next(folder for folder in aside if not folder.exists()))
     recorded = known.checksums()
     places = {sample.id: sample.path.relative_to(known.folder) for sample in stored_samples(known)}
     held = {sample_id: file_digest(known.folder / place) for sample_id, place in places.items()}

@@ -1,4 +1,4 @@
-"""Find the images under a folder, and label them by their folders or their names."""
+"""Find the images under a folder, and label them by a pattern."""
 
 import os
 import re
@@ -15,6 +15,11 @@ from irislib.images import SUFFIXES
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
+_MASK = re.compile(r"(?<![^/])(?:[^/]*[_ -])?masks?/|[_ .-]mask$|(?<![^/])mask[_ -](?=[^/]*$)")
+_UNREAD = frozenset({
+    ".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".jxl", ".nef", ".orf", ".pcx", ".raf", ".ras",
+    ".raw", ".rw2", ".tga",
+})  # fmt: skip
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 
 
@@ -29,24 +34,58 @@ def as_text(path: PurePath | str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def names_below(folder: Path, paths: Iterable[Path]) -> tuple[str, ...]:
+    """Each path from `folder` on, as text. A folder's ends in a slash."""
+    return tuple(as_text(path.relative_to(folder)) + "/" * path.is_dir() for path in paths)
+
+
 def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The image files and the other files under `folder`, in natural order."""
+    """The image files under `folder`, and the other files and output folders, in natural order."""
 
     def refuse(error: OSError) -> None:
         raise DatasetError(
             f"{error.filename} cannot be listed ({error.strerror}). Check its permissions."
         )
 
-    files = []
+    files: list[Path] = []
+    outputs: list[Path] = []
     for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         parent = Path(here)
-        folders[:] = [name for name in folders if _worth_entering(parent / name, folder)]
+        output = [name for name in folders if os.path.lexists(parent / name / RUN_MARKER)]
+        outputs += [parent / name for name in output if not is_litter(name)]
+        folders[:] = [n for n in folders if n not in output and _worth_entering(parent / n, folder)]
         files += [parent / name for name in names if not is_litter(name)]
     files.sort(key=lambda path: natural_key(as_text(path)))
     return (
         [path for path in files if path.suffix.lower() in SUFFIXES],
-        [path for path in files if path.suffix.lower() not in SUFFIXES],
+        [path for path in files if path.suffix.lower() not in SUFFIXES] + sorted(outputs),
     )
+
+
+def photographs(images: Sequence[Path], folder: Path) -> list[Path]:
+    """The images, less the masks that accompany them and IIT Delhi's unwrapped strips."""
+    names = {path: as_text(path.relative_to(folder).with_suffix("")).casefold() for path in images}
+    plain = {PurePath(name).name for name in names.values() if not _MASK.search(name)}
+    derived = {
+        path
+        for path, name in names.items()
+        if (_MASK.search(name) and PurePath(_MASK.sub("", name)).name in plain)
+        or name.rpartition("/")[0].endswith("normalized_images")
+    }
+    return [path for path in images if path not in derived] or list(images)
+
+
+def refuse_unread_formats(images: Sequence[Path], others: Sequence[Path]) -> None:
+    """Stop at photographs that irislib cannot read, unless a readable version lies beside each."""
+    readable = {path.with_suffix("") for path in images}
+    unread = [
+        p for p in others if p.suffix.lower() in _UNREAD and p.with_suffix("") not in readable
+    ]
+    if unread:
+        raise DatasetError(
+            f"These images are in a format that irislib does not read: {some(unread)}. "
+            "Export them as PNG or TIFF, or list the other images in a CSV."
+        )
 
 
 def short_ids(paths: Sequence[Path]) -> list[str]:
@@ -54,22 +93,6 @@ def short_ids(paths: Sequence[Path]) -> list[str]:
     levels = zip(*(path.parent.parts for path in paths), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [as_text(PurePath(*path.parts[shared:])) for path in paths]
-
-
-def label_by_folder(images: Sequence[Path]) -> list[Sample]:
-    """Make each folder that holds images a class."""
-    ids = short_ids(images)
-    labels = [sample_id.rpartition("/")[0] for sample_id in ids]
-    loose = [path for path, label in zip(images, labels, strict=True) if not label]
-    if 0 < len(loose) < len(images):
-        raise DatasetError(
-            f"{loose[0].parent} has images beside the class folders, in no class: "
-            f"{some(path.name for path in loose)}. Move them, or list the set in a CSV."
-        )
-    return number_shots(
-        Sample(sample_id, label, 1, -1, path)
-        for sample_id, label, path in zip(ids, labels, images, strict=True)
-    )
 
 
 def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list[Sample]:
@@ -140,7 +163,7 @@ def _letters(text: str) -> str:
 
 
 def _worth_entering(folder: Path, root: Path) -> bool:
-    if is_litter(folder.name) or os.path.lexists(folder / RUN_MARKER):
+    if is_litter(folder.name):
         return False
     above = (parent.resolve() for parent in folder.parents if parent.is_relative_to(root))
     return not (folder.is_symlink() and any(p.is_relative_to(folder.resolve()) for p in above))

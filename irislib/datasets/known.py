@@ -1,15 +1,25 @@
 """The published data sets: how their files are named, what whole means, and who has them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from irislib import paths
 from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes
-from irislib.datasets.folders import as_text, find_images
-from irislib.errors import DatasetError
+from irislib.datasets.folders import as_text, find_images, names_below
+from irislib.errors import DatasetError, ImageError
 from irislib.files import read_csv
+from irislib.images import read_image
+
+EDITIONS: dict[tuple[int, ...], str] = {
+    (600, 800, 3): "UBIRIS_800_600",
+    (150, 200, 3): "UBIRIS_200_150",
+    (150, 200): "UBIRIS_200_150_R",
+}
+"""UBIRIS.v1's editions, by the shape of their images."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +34,8 @@ class KnownSet:
         What the k-fold of a whole copy has. `images` holds every count that is accepted.
     kfold : str
         A query that picks the images of the k-fold; empty for all of them.
-    subfolder : str
-        Where this set lies in an archive that also holds others with the same file names.
+    edition : str
+        Which of the `EDITIONS` with the same file names this is. Its owners' folder has that name.
     note : str
         What anyone who reports results on this set should know.
     """
@@ -38,7 +48,7 @@ class KnownSet:
     classes: int
     images: tuple[int, ...]
     kfold: str = ""
-    subfolder: str = ""
+    edition: str = ""
     downloads: tuple[str, ...] = ()
     note: str = ""
 
@@ -76,6 +86,18 @@ class KnownSet:
                 samples.append(Sample(sample_id, label, session, shot, path, person))
         return samples
 
+    def other_edition(self, images: Iterable[Path]) -> str:
+        """What most of these images are, if that is not this set's edition; else ``""``."""
+        paths = list(images) if self.edition else []
+        shapes: Counter[tuple[int, ...]] = Counter()
+        for path in paths[:: max(1, len(paths) // 9)]:
+            with suppress(ImageError):
+                shapes[read_image(path).shape] += 1
+        for shape, _ in shapes.most_common(1):
+            found = EDITIONS.get(shape, f"{shape[1]}×{shape[0]} images")
+            return "" if found == self.edition else found
+        return ""
+
     def checksums(self) -> dict[str, str]:
         """The recorded SHA-256 of each image, by id."""
         table = read_csv(paths.DATA / "checksums" / f"{self.name}.csv", text=("id", "sha256"))
@@ -91,11 +113,11 @@ _UBIRIS_GREY = KnownSet(
     classes=241,
     images=(1204, 1205),
     kfold="session == 1 and shot <= 5",
-    subfolder="UBIRIS_200_150_R",
+    edition="UBIRIS_200_150_R",
 )
 _SETS = (
     _UBIRIS_GREY,
-    replace(_UBIRIS_GREY, name="ubiris-colour", subfolder="UBIRIS_200_150"),
+    replace(_UBIRIS_GREY, name="ubiris-colour", edition="UBIRIS_200_150"),
     KnownSet(
         name="upol",
         credit="UPOL iris database, M. Dobeš and L. Machala",
@@ -174,11 +196,13 @@ def load_known(known: KnownSet, folder: Path) -> Dataset:
     data = replace(data, known=known.name, kfold=known.kfold)
     folded = data.samples[data.in_kfold]
     recorded = known.checksums()
+    verified = tuple(map(recorded.get, data.samples.id)) == data.digests
+    complete = folded.label.nunique() == known.classes and len(folded) in known.images
     return replace(
         data,
-        whole=folded.label.nunique() == known.classes and len(folded) in known.images,
-        verified=tuple(map(recorded.get, data.samples.id)) == data.digests,
-        ignored=tuple(as_text(path.relative_to(folder)) for path in unused),
+        whole=complete and (verified or not known.other_edition(data.samples.path)),
+        verified=verified,
+        ignored=names_below(folder, unused),
     )
 
 

@@ -8,6 +8,7 @@ from irislib import paths
 from irislib.datasets import folders
 from irislib.datasets.dataset import Dataset, assemble, require_two_classes, some
 from irislib.datasets.known import KNOWN, load_stored
+from irislib.datasets.layouts import label_by_layout
 from irislib.datasets.listings import read_listing
 from irislib.datasets.rendered import load_synthetic
 from irislib.errors import DatasetError, ParameterError
@@ -22,9 +23,9 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
     ----------
     name_or_path : str or path
         One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu``, ``casia1`` and
-        ``casia-interval``; or a folder, in which each subfolder with images, at any depth, is a
-        class; or a CSV with the columns ``path`` and ``label``, and optionally ``session``,
-        ``shot``, ``person``, the six circle columns and ``mask``.
+        ``casia-interval``; or a folder, whose subfolders and file names tell the eyes, sides and
+        sessions apart; or a CSV with the columns ``path`` and ``label``, and optionally
+        ``session``, ``shot``, ``person``, the six circle columns and ``mask``.
     pattern : str, optional
         For a folder whose file names hold the labels: a regular expression with named groups,
         such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
@@ -68,24 +69,26 @@ def locate(path: str | os.PathLike[str]) -> Path:
 
 
 def _load_folder(folder: Path, pattern: str | None) -> Dataset:
-    images, others = folders.find_images(folder)
-    ignored = tuple(folders.as_text(path.relative_to(folder)) for path in others)
+    found, others = folders.find_images(folder)
+    folders.refuse_unread_formats(found, others)
+    images = folders.photographs(found, folder)
+    ignored = folders.names_below(folder, [*others, *sorted(set(found) - set(images))])
     if not images:
-        found = f", only {some(ignored)}" if ignored else ""
+        only = f", only {some(ignored)}" if ignored else ""
         raise DatasetError(
-            f"{folder} holds no images{found}. Give a folder with BMP, PNG, JPEG or TIFF files; "
-            "unpack archives and convert other formats first."
+            f"{folder} holds no images{only}. Give a folder with files such as PNG, JPEG or TIFF; "
+            "unpack archives first."
         )
     if pattern:
-        samples = folders.label_by_pattern(images, folder, pattern)
+        samples, layout = folders.label_by_pattern(images, folder, pattern), "the pattern"
         remedy = "Check that the pattern's named groups tell the eyes apart."
     else:
-        samples = folders.label_by_folder(images)
+        samples, layout = label_by_layout(images, folder)
         remedy = (
             "Put each eye's images in a folder of their own or, if the file names hold the "
             f"labels, give a pattern such as {folders.PATTERN_EXAMPLE}"
         )
-    data = replace(assemble(_own_name(folder.name), samples), ignored=ignored)
+    data = replace(assemble(_own_name(folder.name), samples), ignored=ignored, layout=layout)
     return require_two_classes(data, folder, remedy)
 
 

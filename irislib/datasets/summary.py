@@ -25,7 +25,17 @@ def grouping(data: Dataset) -> pd.DataFrame:
 def findings(data: Dataset) -> list[str]:
     """Whatever about the set a reader of its results should know, a sentence each."""
     notes = [KNOWN[data.known].note] if data.known and KNOWN[data.known].note else []
-    if data.known and not data.whole:
+    if (
+        data.known
+        and not data.whole
+        and (found := KNOWN[data.known].other_edition(data.samples.path))
+    ):
+        known = KNOWN[data.known]
+        notes.append(
+            f"Wrong edition: this is {found}, not {known.edition}, so it is not set beside a "
+            f"paper. {known.how_to_add}"
+        )
+    elif data.known and not data.whole:
         known, folded = KNOWN[data.known], data.samples[data.in_kfold]
         notes.append(
             f"Incomplete: the k-fold has {len(folded)} of {max(known.images)} images and "
@@ -42,6 +52,8 @@ def findings(data: Dataset) -> list[str]:
     if twins := data.identical_files():
         listed = some((" = ".join(group) for group in twins), limit=10)
         notes.append(f"Identical files, which never serve as each other's match: {listed}.")
+    if bits := [str(depth) for depth in data.depths if depth]:
+        notes.append(f"Deep files are scaled as {' or '.join(bits)}-bit data.")
     if data.ignored:
         notes.append(f"Files that are not among its images: {some(data.ignored)}.")
     return notes
@@ -53,6 +65,10 @@ def describe(data: Dataset) -> str:
     sizes = " to ".join(map(str, sorted({classes.images.min(), classes.images.max()})))
     lines = [f"{data.name}: {len(data)} images in {len(classes)} classes of {sizes}"]
     if not data.known and data.name != "synthetic":
+        people = data.samples.person[data.samples.person != ""].nunique()
+        counts = {"people": people, "sessions": data.samples.session.nunique()}
+        facts = [f"{count} {name}" for name, count in counts.items() if count > 1]
+        lines.append("; ".join([f"grouped by {data.layout or 'the listed labels'}", *facts]))
         shown = classes.head(_CLASSES_SHOWN)
         lines += [
             f"class {label}: {ids}" for label, ids in zip(shown.label, shown.ids, strict=True)
