@@ -4,6 +4,7 @@ from irislib._support import source  # noqa: F401  (first: it fingerprints the c
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, evaluate, evaluate_many
+from irislib.evaluation.audit import audit
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.embeddings import Embeddings
@@ -26,6 +27,7 @@ __all__ = [
     "ParameterError",
     "RunLength",
     "SegmentationError",
+    "audit",
     "evaluate",
     "evaluate_many",
     "load_dataset",

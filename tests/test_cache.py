@@ -102,7 +102,7 @@ def test_an_image_replaced_while_it_is_read_is_not_filed_under_the_old_bytes(dat
     original, read_image = first.read_bytes(), work_on_files.read_image
     with monkeypatch.context() as patch:
         patch.setattr(
-            work_on_files, "read_image", lambda path: read_image(shutil.copy(other, path))
+            work_on_files, "read_image", lambda path, _: read_image(shutil.copy(other, path))
         )
         mistaken = templates(data.subset([0]))
     first.write_bytes(original)
@@ -129,7 +129,7 @@ def test_an_interrupted_run_resumes(data, work, monkeypatch):
     monkeypatch.setattr(stages, "_IMAGES_PER_TASK", 2)
     read_image = work_on_files.read_image
 
-    def interrupted(path):
+    def interrupted(path, _):
         if path == data.samples["path"][4]:
             raise KeyboardInterrupt
         return read_image(path)

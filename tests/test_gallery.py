@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from irislib import ArpSdh, Gallery, IrisCode, load_dataset, read_image
+from irislib import ArpSdh, Gallery, IrisCode, RunLength, load_dataset, read_image
 from irislib.datasets.synthetic import render
 from irislib.errors import DatasetError, ParameterError, SegmentationError
 from irislib.evaluation.gallery import open_set_threshold
@@ -50,16 +50,34 @@ def test_a_blank_is_an_error_rather_than_a_stranger(gallery):
         gallery.identify(np.full((180, 240), 128, np.uint8))
 
 
-def test_a_file_under_two_labels_names_nobody_and_leaves_the_threshold_usable(enrolled, tmp_path):
+@pytest.fixture
+def folder(enrolled, tmp_path):
     for sample in enrolled.samples.itertuples():
         (tmp_path / sample.label).mkdir(exist_ok=True)
         shutil.copy(sample.path, tmp_path / sample.label / f"{sample.shot}.png")
-    shutil.copy(tmp_path / "1" / "1.png", tmp_path / "2" / "9.png")
-    gallery = Gallery(load_dataset(tmp_path), IrisCode())
-    answer = gallery.identify(tmp_path / "1" / "1.png", top=2)
+    return tmp_path
+
+
+@pytest.mark.parametrize("method", [IrisCode(), RunLength()], ids=["by image", "by class"])
+@pytest.mark.parametrize("slip", [shutil.copy, shutil.move])
+def test_a_misfiled_photograph_is_named_and_left_out(slip, method, folder):
+    slip(folder / "1" / "1.png", folder / "2" / "9.png")
+    data = load_dataset(folder)
+    with pytest.warns(UserWarning, match=r"2/9\.png shows the eye of 1/"):
+        gallery = Gallery(data, method)
+    assert list(gallery.doubts.id) == ["2/9.png"]
+    assert gallery.threshold == Gallery(data.subset(data.samples.id != "2/9.png"), method).threshold
+    assert gallery.identify(folder / "2" / "9.png").nearest[0].label == "1"
+
+
+def test_an_eye_under_two_labels_names_nobody_and_leaves_the_threshold_alone(folder, gallery):
+    shutil.copytree(folder / "1", folder / "again")
+    with pytest.warns(UserWarning, match="shows the eye of"):
+        twice = Gallery(load_dataset(folder), IrisCode())
+    answer = twice.identify(folder / "1" / "1.png")
     assert not answer
-    assert {candidate.label for candidate in answer.candidates} == {"1", "2"}
-    assert gallery.identify(render(3, 4)[0]).label == "3"
+    assert {candidate.label for candidate in answer.candidates} == {"1", "again"}
+    assert twice.threshold == gallery.threshold
 
 
 @pytest.mark.parametrize(("searches", "entries"), [(6, 6), (30, 30), (300, 300), (4000, 40)])

@@ -71,7 +71,7 @@ def test_a_palette_gives_its_colours_and_not_their_numbers(tmp_path):
     assert read_image(tmp_path / "a.png").tolist() == [[[200, 10, 10], [5, 6, 7]]]
 
 
-@pytest.mark.parametrize("scale", [1, 4, 16, 4095 / 255, 64, 256, 257])
+@pytest.mark.parametrize("scale", [1, 4, 16, 4095 / 255, 60, 64, 256, 257])
 @pytest.mark.parametrize("clean", [GREY, RGB], ids=["grey", "colour"])
 def test_deep_files_give_the_same_pixels(clean, scale, tmp_path):
     deep = np.rint(clean * float(scale)).astype(np.uint16)

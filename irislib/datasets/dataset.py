@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Image, Mask
-from irislib.datasets.cameras import find_depths
+from irislib.datasets.cameras import find_ranges
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
 from irislib.images import read_image
@@ -59,8 +59,8 @@ class Dataset:
         of irislib's own output is one entry, which ends in ``/``.
     layout : str
         What the files of the user's own folder were grouped by.
-    depths : tuple of int
-        The bits that each camera fills in the set's deep files. They set the gain in `image`.
+    ranges : tuple of int
+        The level that stands for white in each camera's deep files. It sets the gain in `image`.
     """
 
     name: str
@@ -72,7 +72,7 @@ class Dataset:
     verified: bool = False
     ignored: tuple[str, ...] = field(default=())
     layout: str = ""
-    depths: tuple[int, ...] = ()
+    ranges: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -95,7 +95,7 @@ class Dataset:
 
     def image(self, position: int) -> Image:
         """Read a sample's image as the methods see it: at its camera's gain."""
-        return read_image(self.samples["path"].iloc[position], self.depths)
+        return read_image(self.samples["path"].iloc[position], self.ranges)
 
     def subset(self, rows: ArrayLike) -> "Dataset":
         """The images chosen by a boolean mask or by positions. A subset is never `whole`."""
@@ -145,8 +145,8 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     )
     with ThreadPoolExecutor(4) as pool:
         digests = tuple(pool.map(_digest, (sample.path for sample in ordered)))
-    depths = find_depths([sample.path for sample in ordered], digests)
-    return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, depths=depths)
+    ranges = find_ranges([sample.path for sample in ordered], digests)
+    return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
 def require_two_classes(data: Dataset, source: Path, remedy: str) -> Dataset:

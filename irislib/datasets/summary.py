@@ -52,8 +52,10 @@ def findings(data: Dataset) -> list[str]:
     if twins := data.identical_files():
         listed = some((" = ".join(group) for group in twins), limit=10)
         notes.append(f"Identical files, which never serve as each other's match: {listed}.")
-    if bits := [str(depth) for depth in data.depths if depth]:
-        notes.append(f"Deep files are scaled as {' or '.join(bits)}-bit data.")
+    if data.ranges:
+        notes.append(
+            f"In files of more than 8 bits, white is {' or '.join(map(str, data.ranges))}."
+        )
     if data.ignored:
         notes.append(f"Files that are not among its images: {some(data.ignored)}.")
     return notes

@@ -17,6 +17,7 @@ from irislib.evaluation.result import Result
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, bind
+from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Segmenter
 
@@ -65,11 +66,11 @@ def evaluate_many(
     """Evaluate several methods, decoding and segmenting each image once for them all."""
     name, folds = plan(data, protocol)
     needed = members(folds)
-    encoded = encode_all(data.subset(needed), methods, segmenter)
+    encoded = encode_all(used := data.subset(needed), methods, segmenter)
     if not encoded:
         return []
     digests = np.full(len(data.samples), "", object)
-    digests[needed] = encoded[0].digests
+    digests[needed] = copy_groups(used, encoded[0].digests)
     runs = [
         _Run(
             each.method,

@@ -1,5 +1,6 @@
 """Enrol a data set once, then ask who a new image shows."""
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,13 +11,17 @@ from irislib import segmentation
 from irislib._support import checks, parallel
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
+from irislib.datasets.dataset import some
 from irislib.errors import DatasetError
+from irislib.evaluation.audit import Doubt, as_table, eye_doubts
 from irislib.evaluation.search import Index
 from irislib.images import Picture, as_image
-from irislib.methods.base import Method, Template, profile_of
+from irislib.methods.base import Method, profile_of
+from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all
 
 _TAIL = 20
+_SUSPECTS = 100
 _SEARCHES_PER_TASK = 64
 
 
@@ -73,6 +78,9 @@ class Gallery:
         images with their class set aside, so it tightens as the gallery grows.
     failures : DataFrame
         ``id``, ``label`` and ``reason`` for each image that could not be enrolled.
+    doubts : DataFrame
+        The slips that would have spoilt the threshold, as rows of `irislib.audit`. A misfiled image
+        is left out. Two labels for one eye stay enrolled, but do not count as strangers.
     """
 
     def __init__(
@@ -86,27 +94,46 @@ class Gallery:
         (encoded,) = encode_all(data, [method], segmenter)
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
-        files = pd.DataFrame({"label": data.samples["label"], "digest": encoded.digests})
-        files = files.drop(index=self.failures.index).drop_duplicates()
-        classes = files["label"].nunique()
-        if classes < 2:
-            raise DatasetError(
-                f"Fewer than two classes of {data.name} could be enrolled, so no threshold can be "
-                "set: add images that show an open eye."
-            )
-        templates = [encoded.templates[position] for position in files.index]
-        self._index = Index.enrol(self.method, templates, files["label"].tolist())
-        # A file enrolled under two labels would find itself, which says nothing about strangers.
-        searched = files.drop_duplicates("digest", keep=False)["label"]
-        searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
-        nonmated = self._nonmated([encoded.templates[at] for at in searched.index], list(searched))
+        self._ranges, self._templates = data.ranges, encoded.templates
+        files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
+        enrolled = evidence = files.drop(index=self.failures.index).drop_duplicates()
+        slips: list[Doubt] = []
+        while True:
+            if evidence["label"].nunique() < 2:
+                raise DatasetError(
+                    f"Fewer than two classes of {data.name} could be enrolled as different eyes, "
+                    "so no threshold can be set: add images of another open eye."
+                )
+            self._index = self._enrol(evidence)
+            searches = self._search_as_strangers(evidence)
+            if not (found := self._slips(data, evidence, searches)):
+                break
+            slips += found
+            misfiled = [slip.position for slip in found if slip.kind == "misfiled"]
+            twice = [slip.position for slip in found if slip.kind == "same eye"]
+            enrolled = enrolled.drop(index=misfiled)
+            evidence = evidence.drop(index=misfiled)
+            evidence = evidence[~evidence["label"].isin(files["label"].loc[twice])]
+        classes = evidence["label"].nunique()
         # Those searches met one class fewer than a real stranger does.
-        self.threshold = open_set_threshold(nonmated, fpir * (classes - 1) / classes)
+        self.threshold = open_set_threshold(
+            searches["distance"].to_numpy(), fpir * (classes - 1) / classes
+        )
+        if len(evidence) < len(enrolled):
+            self._index = self._enrol(enrolled)
+        self.doubts = as_table(data, slips)
+        if slips:
+            warnings.warn(
+                f"{self._named_doubts()}. The threshold was set without them, and a misfiled "
+                "image is not enrolled. Check their labels: see gallery.doubts.",
+                stacklevel=2,
+            )
 
     def __repr__(self) -> str:
+        doubts = f"; {self._named_doubts()}" if len(self.doubts) else ""
         return (
             f"<Gallery of {len(self._index.classes)} classes: threshold {self.threshold:.4g} "
-            f"for an FPIR of {self.fpir:g}, {len(self.failures)} images not enrolled>"
+            f"for an FPIR of {self.fpir:g}, {len(self.failures)} images not enrolled{doubts}>"
         )
 
     def identify(self, image: Picture, top: int = 5) -> Identification:
@@ -118,7 +145,7 @@ class Gallery:
             If the image shows no usable eye.
         """
         checks.whole("top", top, 1)
-        pixels = as_image(image)
+        pixels = as_image(image, self._ranges)
         eye = segmentation.segment(pixels, self._segmenter)
         template = self.method.encode(pixels.copy(), eye)  # a method may write to its arguments
         (distances,) = self._index.by_class(self._index.distances([template]))
@@ -129,15 +156,48 @@ class Gallery:
         label = candidates[0].label if clear else None
         return Identification(label, tuple(candidates), tuple(nearest))
 
-    def _nonmated(self, templates: list[Template], labels: list[str]) -> Floats:
-        def search(start: int) -> list[Floats]:
-            rows = slice(start, start + _SEARCHES_PER_TASK)
-            blocks = self._index.blocks(templates[rows], labels[rows])
-            return [block.nearest(genuine=False)[1] for block in blocks]
+    def _enrol(self, files: pd.DataFrame) -> Index:
+        templates = [self._templates[position] for position in files.index]
+        return Index.enrol(self.method, templates, files["label"].tolist())
 
-        starts = range(0, len(labels), _SEARCHES_PER_TASK)
-        found = parallel.run(search, starts, "Setting the threshold")
-        return np.concatenate([np.empty(0), *(part for parts in found for part in parts)])
+    def _search_as_strangers(self, files: pd.DataFrame) -> pd.DataFrame:
+        """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
+        # A file enrolled under two labels would find itself, which says nothing about strangers.
+        searched = files.drop_duplicates("photograph", keep=False)[["label"]]
+        searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / self.fpir)))]
+
+        def search(start: int) -> list[tuple[str, float]]:
+            labels = searched["label"].iloc[start : start + _SEARCHES_PER_TASK]
+            templates = [self._templates[position] for position in labels.index]
+            blocks = self._index.blocks(templates, labels.tolist())
+            nearest = (zip(*block.nearest(genuine=False), strict=True) for block in blocks)
+            return [(self._index.labels[at], distance) for each in nearest for at, distance in each]
+
+        starts = range(0, len(searched), _SEARCHES_PER_TASK)
+        rows = [
+            row for part in parallel.run(search, starts, "Setting the threshold") for row in part
+        ]
+        found = pd.DataFrame(rows, searched.index, ["rival", "distance"])
+        return searched.join(found.astype({"distance": float}))
+
+    def _slips(self, data: Dataset, files: pd.DataFrame, searches: pd.DataFrame) -> list[Doubt]:
+        """The wrong labels among the classes that pull the threshold down.
+
+        Iris codes decide, whatever the method: to excuse a method's own false matches as slips
+        would let strangers in.
+        """
+        closest = searches.nsmallest(_SUSPECTS, "distance")
+        shared = files["label"][files.duplicated("photograph", keep=False)]
+        labels = [*closest["label"], *closest["rival"], *shared]
+        suspects = files.index[files["label"].isin(labels)].tolist()
+        return [
+            doubt._replace(position=suspects[doubt.position], other=suspects[doubt.other])
+            for doubt in eye_doubts(data.subset(suspects), self._segmenter)
+            if doubt.kind in ("misfiled", "same eye")
+        ]
+
+    def _named_doubts(self) -> str:
+        return some(f"{one} shows the eye of {other}" for _, one, other in self.doubts.to_numpy())
 
 
 def open_set_threshold(nonmated: Floats, fpir: float) -> float:

@@ -12,6 +12,7 @@ from irislib._support import checks
 from irislib._support.arrays import Integers
 from irislib.datasets.dataset import Dataset, require_dataset, some
 from irislib.errors import DatasetError, ParameterError
+from irislib.pipeline.copies import copy_groups
 
 
 class Fold(NamedTuple):
@@ -55,8 +56,8 @@ def split(
 
         Or `Splits` of your own, which are refused if a probe is in its own gallery.
     digests
-        A checksum of each file, by default ``data.digests``. Outside resubstitution, no probe's
-        gallery holds a file identical to it.
+        A key for each file that is equal for copies, by default from ``copy_groups``. Outside
+        resubstitution, no probe's gallery holds a copy of it.
     """
     return hold_out_copies(data, *plan(data, protocol), digests)
 
@@ -82,7 +83,7 @@ def hold_out_copies(
     if name == "resubstitution":
         return folds
     labels = data.samples["label"].tolist()
-    twins = _twins(data.digests if digests is None else digests)
+    twins = _twins(copy_groups(data) if digests is None else digests)
     return [part for fold in folds for part in _without_twins(fold, labels, twins)]
 
 

@@ -15,15 +15,15 @@ from irislib.images import formats, gain
 from irislib.images.formats import MAX_PIXELS, SUFFIXES
 
 __all__ = [
-    "MAX_PIXELS", "SUFFIXES", "Picture", "as_image", "file_depth", "luminance", "read_image",
-    "red_channel",
+    "MAX_PIXELS", "SUFFIXES", "Picture", "as_image", "file_range", "jpeg_table", "luminance",
+    "read_image", "red_channel",
 ]  # fmt: skip
 
 Picture = Image | PIL.Image.Image | str | os.PathLike[str]
 """What may stand for an image."""
 
 
-def read_image(path: str | os.PathLike[str], depths: Collection[int] = ()) -> Image:
+def read_image(path: str | os.PathLike[str], ranges: Collection[int] = ()) -> Image:
     """Read an image file, upright and with 8 bits a channel.
 
     The formats are BMP, PNG, JPEG, TIFF, WebP, PGM, PPM, JPEG 2000, HEIC, AVIF and GIF. EXIF
@@ -32,8 +32,8 @@ def read_image(path: str | os.PathLike[str], depths: Collection[int] = ()) -> Im
 
     Parameters
     ----------
-    depths
-        A data set's ``depths``, so that a dim file gets the gain of the rest from its camera.
+    ranges
+        A data set's ``ranges``, so that a dim file gets the gain of the rest from its camera.
         ``data.image(position)`` passes them.
 
     Returns
@@ -47,24 +47,35 @@ def read_image(path: str | os.PathLike[str], depths: Collection[int] = ()) -> Im
         If the file is missing, damaged, of another format, or larger than 100 megapixels.
     """
     with _opened(path) as file:
-        return _grey_if_grey(gain.to_8_bits(formats.decode(file), depths))
+        return _grey_if_grey(gain.to_8_bits(formats.decode(file), ranges))
 
 
-def file_depth(path: Path) -> int | None:
-    """How many bits a deep file's pixels fill. None for an 8-bit or unreadable file."""
+def file_range(path: Path) -> int | None:
+    """The level that stands for white in a deep file. None for an 8-bit or unreadable file."""
     with suppress(ImageError), _opened(path) as file:
         if formats.is_deep(file) and (pixels := formats.decode(file)).dtype != np.uint8:
-            return gain.depth_of(pixels)
+            return gain.range_of(pixels)
     return None
 
 
-def as_image(picture: Picture, depths: Collection[int] = ()) -> Image:
+def jpeg_table(path: Path) -> list[int] | None:
+    """The steps to which a JPEG file's brightness was rounded. None for any other file."""
+    with (
+        suppress(ImageError),
+        _opened(path) as file,
+        PIL.Image.open(file, formats=["JPEG"]) as jpeg,
+    ):
+        return list(getattr(jpeg, "quantization", {})[0])
+    return None
+
+
+def as_image(picture: Picture, ranges: Collection[int] = ()) -> Image:
     """A file or a Pillow image as `read_image` would give it. An array is checked, not copied."""
     if isinstance(picture, str | os.PathLike):
-        return read_image(picture, depths)
+        return read_image(picture, ranges)
     if isinstance(picture, PIL.Image.Image):
         with _named(getattr(picture, "filename", "") or "image"):
-            return _grey_if_grey(gain.to_8_bits(formats.from_pillow(picture.copy()), depths))
+            return _grey_if_grey(gain.to_8_bits(formats.from_pillow(picture.copy()), ranges))
     if not isinstance(picture, np.ndarray):
         raise ImageError(
             f"image is a {type(picture).__name__}: pass a path, or irislib.read_image(path)."

@@ -10,15 +10,16 @@ import numpy as np
 from irislib._support.arrays import Image
 from irislib.images.formats import Pixels
 
-_SENSOR_DEPTHS = (8, 10, 12, 14, 16, 20, 24, 32, 64)
-_UNIT = 0
-"""The depth of floating-point pixels that run from 0 to 1."""
-_OTHER_CAMERA = 4
-"""A file this many bits short of a camera's depth would keep only 16 levels at its gain."""
+_USUAL = tuple(2**bits for bits in (8, 10, 12, 14, 16, 20, 24, 32, 64))
+_OTHER_CAMERA = 16
+"""A file whose range is this many times less than a camera's keeps only 16 levels at its gain."""
 
 
-def depth_of(pixels: Pixels) -> int:
-    """The smallest usual number of bits that holds the picture. Hot pixels do not count."""
+def range_of(pixels: Pixels) -> int:
+    """The level that stands for white: 4096 for 12-bit data, 1 for fractions.
+
+    Hot pixels do not count.
+    """
     levels = _levels(pixels)
     if min(levels.shape[:2]) > 1:
         levels = np.minimum(levels[1:], levels[:-1])
@@ -26,28 +27,33 @@ def depth_of(pixels: Pixels) -> int:
     brightest = float(levels.max())
     if pixels.dtype.kind == "f":
         if brightest <= 2:
-            return _UNIT
+            return 1
         brightest /= 1.25  # filters overshoot
-    return next((bits for bits in _SENSOR_DEPTHS if brightest < 2**bits), _SENSOR_DEPTHS[-1])
+    elif len(used := np.unique(levels[::4, ::4])) >= 32:
+        # Evenly spaced levels were multiplied up, and 256 or fewer can all be kept.
+        step = int(np.gcd.reduce(used.astype(np.int64)))
+        if brightest < 256 * step:
+            return 256 * step
+    return next((white for white in _USUAL if brightest < white), _USUAL[-1])
 
 
-def camera_depths(depths: Iterable[int]) -> tuple[int, ...]:
-    """The depth of each camera behind files of these depths: that of its brightest file."""
+def camera_ranges(ranges: Iterable[int]) -> tuple[int, ...]:
+    """The range of each camera behind files of these ranges: that of its brightest file."""
     cameras: list[int] = []
-    for depth in sorted(set(depths), reverse=True):
-        if not cameras or cameras[-1] - depth >= _OTHER_CAMERA:
-            cameras.append(depth)
+    for white in sorted(set(ranges), reverse=True):
+        if not cameras or cameras[-1] >= _OTHER_CAMERA * white:
+            cameras.append(white)
     return tuple(cameras)
 
 
 def to_8_bits(pixels: Pixels, cameras: Collection[int] = ()) -> Image:
-    """Scale by the depth of the camera that the picture fits, or else by its own."""
+    """Scale by the range of the camera that the picture fits, or else by its own."""
     if pixels.dtype == np.uint8:
         return pixels
-    own = depth_of(pixels)
-    depth = next((bits for bits in cameras if 0 <= bits - own < _OTHER_CAMERA), own)
+    own = range_of(pixels)
+    white = next((each for each in cameras if own <= each < _OTHER_CAMERA * own), own)
     levels = _levels(pixels)
-    scaled = np.rint(levels.clip(0, 1) * 255) if depth == _UNIT else levels // 2 ** (depth - 8)
+    scaled = np.rint(levels.clip(0, 1) * 255) if white == 1 else levels // (white // 256)
     return np.asarray(scaled.clip(0, 255), np.uint8)
 
 

@@ -122,18 +122,24 @@ def _run(data: Dataset, jobs: list[Job], verb: str) -> tuple[list[str], list[lis
     for job in jobs:
         check_segmenter(job.segmenter)
     Cache().prune()
-    sources = _sources(data.samples)
+    sources = _sources(data)
     tasks = [sources[at : at + _IMAGES_PER_TASK] for at in range(0, len(data), _IMAGES_PER_TASK)]
     done = parallel.run(partial(process, jobs), tasks, f"{verb} {len(data)} images")
     rows = [row for task in done for row in task]
     return [digest for digest, _ in rows], [[row[j] for _, row in rows] for j in range(len(jobs))]
 
 
-def _sources(samples: pd.DataFrame) -> list[Source]:
+def _sources(data: Dataset) -> list[Source]:
+    samples = data.samples
     circles = samples.reindex(columns=_CIRCLES).to_numpy(float).tolist()
     masks = samples.reindex(columns=["mask"])["mask"]
     return [
-        Source(path, () if pd.isna(six[0]) else tuple(six), None if pd.isna(mask) else mask)
+        Source(
+            path,
+            () if pd.isna(six[0]) else tuple(six),
+            None if pd.isna(mask) else mask,
+            data.ranges,
+        )
         for path, six, mask in zip(samples["path"], circles, masks, strict=True)
     ]
 

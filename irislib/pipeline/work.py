@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from irislib.files import file_digest
 from irislib.images import luminance, read_image
 from irislib.methods.base import Method
 from irislib.pipeline.cache import Cache
+from irislib.pipeline.likeness import Likeness
 from irislib.segmentation import Eye, Segmenter
 
 _VARIANTS_KEPT = 64
@@ -53,6 +54,7 @@ class Source(NamedTuple):
     path: Path
     circles: tuple[float, ...] = ()
     mask: Path | None = None
+    ranges: tuple[int, ...] = ()
 
 
 class Job(NamedTuple):
@@ -92,6 +94,18 @@ def process(jobs: list[Job], sources: list[Source]) -> list[tuple[str, list[obje
     return rows
 
 
+def likenesses(sources: list[Source]) -> list[tuple[str, Likeness | None]]:
+    """For each file, its digest and, if it is readable, its likeness."""
+    cache = Cache()
+    rows = []
+    for source in sources:
+        file = _File(source, cache)
+        rows.append((file.digest, file.likeness()))
+        file.keep_new_entries()
+    cache.save()
+    return rows
+
+
 class _File:
     def __init__(self, source: Source, cache: Cache) -> None:
         self._source, self._cache = source, cache
@@ -106,7 +120,7 @@ class _File:
         first = family[0]
         if first.key is None:
             return self._compute(family)
-        name = f"{self._digests}/{self._source.circles}/{first.family}"
+        name = f"{self._digests}/{self._source.ranges}/{self._source.circles}/{first.family}"
         entry = self._entries.get(name) or (self._cache.get(name) if first.cached else {})
         if missing := [job for job in family if job.key not in entry]:
             keys = [str(job.key) for job in missing]
@@ -116,9 +130,20 @@ class _File:
         self._entries[name] = entry
         return [entry[str(job.key)] for job in family]
 
+    def likeness(self) -> Likeness | None:
+        name = f"{self.digest}/{self._source.ranges}/likeness"
+        entry = self._entries.get(name) or self._cache.get(name)
+        if not entry and isinstance(image := self._read(), np.ndarray):
+            entry = {"likeness": Likeness.of(image)}
+            self._unsaved.add(name)
+        self._entries[name] = entry
+        return cast(Likeness | None, entry.get("likeness"))
+
     def keep_new_entries(self) -> None:
         """Cache what was computed, unless a file could not be read or changed under us."""
         was_read = isinstance(self._image, np.ndarray) and all(self._digests)
+        if was_read:
+            self.likeness()  # so that the search for copies need not decode the file again
         if was_read and self._unsaved and self._hash() == self._digests:
             for name in self._unsaved:
                 self._cache.put(name, dict(list(self._entries[name].items())[-_VARIANTS_KEPT:]))
@@ -126,31 +151,34 @@ class _File:
     def _hash(self) -> list[str]:
         return [_digest(path) for path in (self._source.path, self._source.mask) if path]
 
-    def _compute(self, family: list[Job]) -> list[object]:
+    def _read(self) -> Image | Failure:
         if self._image is None:
             try:
-                self._image = read_image(self._source.path)
+                self._image = read_image(self._source.path, self._source.ranges)
             except ImageError as error:
                 self._image = Failure(str(error))
-        if isinstance(self._image, Failure):
-            return [self._image] * len(family)
+        return self._image
+
+    def _compute(self, family: list[Job]) -> list[object]:
+        if isinstance(image := self._read(), Failure):
+            return [image] * len(family)
         methods = [job.method for job in family if job.method is not None]
         packed = self.outcomes([Job(family[0].segmenter)])[0] if methods else None
         try:
             if not methods:
-                return [self._segment(self._image, family[0].segmenter)]
+                return [self._segment(image, family[0].segmenter)]
             if not isinstance(packed, PackedEye):
                 return [packed] * len(family)
             if family[0].key is None:
                 # Code from elsewhere may write to its arguments, so it gets its own.
-                return [_encode(method, self._image.copy(), packed.unpack()) for method in methods]
-            return _encode_variants(methods, self._image, packed.unpack())
+                return [_encode(method, image.copy(), packed.unpack()) for method in methods]
+            return _encode_variants(methods, image, packed.unpack())
         except (ImageError, ParameterError) as error:
             # Not a failure: a part that does not suit the images would score a silent zero.
             raise type(error)(f"{self._source.path}: {error}") from error
 
     def _segment(self, image: Image, segmenter: Segmenter) -> PackedEye | Failure:
-        _, circles, mask_file = self._source
+        circles, mask_file = self._source.circles, self._source.mask
         try:
             eye = (
                 Eye(circles[:3], circles[3:]) if circles else segmentation.segment(image, segmenter)

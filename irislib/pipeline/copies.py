@@ -1,0 +1,97 @@
+"""Find the files of a data set that show the same photograph."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import cast
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
+
+from irislib._support import parallel
+from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.errors import ImageError
+from irislib.pipeline.cache import Cache
+from irislib.pipeline.likeness import NEAR, SIDE, Likeness, is_recompressed
+from irislib.pipeline.work import Source, likenesses
+
+_FILES_PER_TASK = 64
+_NEIGHBOURS = 24
+_BLOCKS = 4
+
+
+def copy_groups(data: Dataset, digests: Sequence[str] | None = None) -> list[str]:
+    """A key for each sample, equal for copies of one photograph and for nothing else.
+
+    A copy is an identical file, or one saved again in another format, quality or size. Call this
+    after encoding, which leaves in the cache all that it needs: then no image is decoded twice.
+
+    Parameters
+    ----------
+    digests
+        Each file's SHA-256, if fresher than ``data.digests``, as ``Encoded.digests`` is.
+    """
+    require_dataset(data)
+    given = data.digests if digests is None else digests
+    digests = [fresh or loaded for fresh, loaded in zip(given, data.digests, strict=True)]
+    cache = Cache()
+    key = f"copies/{data.ranges}/{hashlib.sha256(' '.join(digests).encode()).hexdigest()}"
+    if not (entry := cache.get(key)):
+        paths = dict(zip(digests, data.samples["path"], strict=True))
+        sources = [Source(path, ranges=data.ranges) for path in paths.values()]
+        tasks = [sources[at : at + _FILES_PER_TASK] for at in range(0, len(paths), _FILES_PER_TASK)]
+        done = parallel.run(likenesses, tasks, "Looking for copies")
+        found = [row for task in done for row in task]
+        readable = {
+            digest: (source, likeness)
+            for digest, source, (_, likeness) in zip(paths, sources, found, strict=True)
+            if likeness
+        }
+        entry = {"first": _first_copies(readable)}
+        if [digest for digest, _ in found] == list(paths):
+            cache.put(key, entry)
+            cache.save()
+    first = cast(dict[str, str], entry["first"])
+    return [first.get(digest, digest) for digest in digests]
+
+
+def _first_copies(files: dict[str, tuple[Source, Likeness]]) -> dict[str, str]:
+    """For each digest whose photograph is also in another file, one that stands for them all."""
+    digests, items = list(files), list(files.values())
+    pairs = _near_pairs([likeness for _, likeness in items])
+    tasks = [pairs[at : at + _FILES_PER_TASK] for at in range(0, len(pairs), _FILES_PER_TASK)]
+    groups = DisjointSet(digests)
+    for task in parallel.run(partial(_copies_among, items), tasks, "Comparing likenesses"):
+        for a, b in task:
+            groups.merge(digests[a], digests[b])
+    shared = ((group, min(group)) for group in groups.subsets() if len(group) > 1)
+    return {digest: first for group, first in shared for digest in group}
+
+
+def _near_pairs(found: list[Likeness]) -> list[tuple[int, int]]:
+    """The pairs whose thumbnails may be `NEAR`. Means of blocks are never farther apart."""
+    if not found:
+        return []
+    shape = (-1, _BLOCKS, SIDE // _BLOCKS, _BLOCKS, SIDE // _BLOCKS)
+    means = np.reshape([each.thumbnail for each in found], shape).mean(axis=(2, 4))
+    points = means.reshape(len(found), -1) / _BLOCKS
+    _, nearest = KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=NEAR / 2)
+    rows, places = np.nonzero(nearest < len(found))
+    pairs = np.unique(np.sort(np.c_[rows, nearest[rows, places]]), axis=0)
+    return [(a, b) for a, b in pairs.tolist() if a != b]
+
+
+def _copies_among(
+    files: list[tuple[Source, Likeness]], pairs: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    copies = []
+    for a, b in pairs:
+        (one, looks), (other, other_looks) = files[a], files[b]
+        with suppress(ImageError):  # it was readable a moment ago
+            if looks.gap(other_looks) <= NEAR and (
+                looks.is_same(other_looks) or is_recompressed(one.path, other.path, one.ranges)
+            ):
+                copies.append((a, b))
+    return copies
