@@ -92,6 +92,17 @@ def test_the_threshold_keeps_to_its_rate_at_any_size(searches, entries, centre):
     assert searches < 100 or np.mean(rates) > 0.005
 
 
+def test_many_shots_of_two_eyes_are_not_many_observations():
+    rng = np.random.default_rng(0)
+    pairs, rates = np.repeat(np.arange(40), 8), []
+    for _ in range(200):
+        nearest = rng.normal(10, 1, 40)[pairs] + rng.normal(0, 0.1, len(pairs))
+        thresholds = [open_set_threshold(nearest, 0.01, keys) for keys in (pairs, None)]
+        rates.append(norm.cdf(thresholds, 10, np.hypot(1, 0.1)))
+    by_pair, by_shot = np.mean(rates, axis=0)
+    assert 0.002 < by_pair < 0.01 < by_shot
+
+
 def test_a_laxer_rate_gives_a_laxer_threshold(gallery, enrolled):
     assert Gallery(enrolled, IrisCode(), fpir=0.5).threshold > gallery.threshold
 

@@ -32,7 +32,13 @@ def with_decimal_commas(text):
 
 
 @pytest.mark.parametrize(
-    "text", [LISTING, with_decimal_commas(LISTING), LISTING.replace("pupil_x", "Pupil X")]
+    "text",
+    [
+        LISTING,
+        with_decimal_commas(LISTING),
+        LISTING.replace("pupil_x", "Pupil X"),
+        LISTING.replace("007,,,,,,,", "007," + "NA," * 6),
+    ],
 )
 def test_circles_masks_and_people_follow_their_rows(text, load, tmp_path):
     samples = load(text).samples
@@ -53,7 +59,7 @@ def test_a_plain_listing_gains_only_an_empty_person(load):
     ("old", "new", "cause"),
     [
         ("100.5", "", "line 3: pupil_x is empty"),
-        ("100.5", "nan", "line 3: pupil_x is 'nan', not a number"),
+        ("100.5", "inf", "line 3: pupil_x is 'inf', not a number"),
         ("20.125", "70", "line 3: The pupil .* is not inside"),
         ("20.125", "-3", "line 3: .* radius above 0"),
         ("1204,90,60,,", "1204,90,60,5,,", "line 4: more cells"),

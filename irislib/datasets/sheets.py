@@ -17,6 +17,7 @@ CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in 
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
+_MISSING = ("", "NA", "NaN", "nan")  # as R, MATLAB and NumPy write a row with no circles
 _INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
 # Either reading of 1,234 could be a place in a large photograph. No image is 123,456 pixels wide.
 _FRACTION_OR_THOUSANDS = re.compile(r"[-+]?(?:[1-9]|1\d)[.,]\d{3}")
@@ -47,7 +48,7 @@ class Sheet:
 
     def circles(self, row: Row) -> tuple[float, ...] | None:
         """The row's six `CIRCLE_COLUMNS`, or None if all are empty."""
-        empty = [column for column in CIRCLE_COLUMNS if not row.cells.get(column)]
+        empty = [column for column in CIRCLE_COLUMNS if row.cells[column] in _MISSING]
         if len(empty) == len(CIRCLE_COLUMNS):
             return None
         if empty:

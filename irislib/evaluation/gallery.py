@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from irislib import segmentation
 from irislib._support import checks, parallel
@@ -21,6 +22,7 @@ from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all
 
 _TAIL = 20
+_SHORTEST_TAIL = 3
 _SUSPECTS = 100
 _SEARCHES_PER_TASK = 64
 
@@ -115,9 +117,10 @@ class Gallery:
             evidence = evidence.drop(index=misfiled)
             evidence = evidence[~evidence["label"].isin(files["label"].loc[twice])]
         classes = evidence["label"].nunique()
+        pairs = [repr(sorted(pair)) for pair in searches[["label", "rival"]].to_numpy()]
         # Those searches met one class fewer than a real stranger does.
         self.threshold = open_set_threshold(
-            searches["distance"].to_numpy(), fpir * (classes - 1) / classes
+            searches["distance"].to_numpy(), fpir * (classes - 1) / classes, pairs
         )
         if len(evidence) < len(enrolled):
             self._index = self._enrol(enrolled)
@@ -200,18 +203,22 @@ class Gallery:
         return some(f"{one} shows the eye of {other}" for _, one, other in self.doubts.to_numpy())
 
 
-def open_set_threshold(nonmated: Floats, fpir: float) -> float:
+def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = None) -> float:
     """The distance that a new stranger's search falls within with probability ``fpir``.
 
     With enough searches it is their quantile. A small gallery has too few to reach so far into the
-    tail, so an exponential tail is fitted to the lowest twenty. The threshold is that fit's
-    prediction bound, which widens as the evidence thins. Positive distances are fitted by their
-    logarithms, since a bound below zero would turn away even an enrolled image.
+    tail, so an exponential tail is fitted to the lowest, twenty at most. The threshold is that
+    fit's prediction bound, which widens as the evidence thins. Positive distances are fitted by
+    their logarithms, since a bound below zero would turn away even an enrolled image.
 
     Parameters
     ----------
     nonmated
         The nearest distance in each search for an eye that was not enrolled.
+    pairs
+        A key for the two eyes that met in each search. Shots of two eyes that happen to be alike
+        are all close, and as separate evidence would make the tail look short. So only the
+        nearest for each pair is fitted.
     """
     ordered = np.sort(nonmated[np.isfinite(nonmated)])
     # Two images that are each other's nearest impostor give one observation, not two.
@@ -223,6 +230,11 @@ def open_set_threshold(nonmated: Floats, fpir: float) -> float:
         )
     within = int(fpir * (len(ordered) + 1))
     tail = min(_TAIL, len(distinct) - 1)
+    if pairs is not None:
+        peaks = np.intersect1d(pd.Series(nonmated).groupby(np.asarray(pairs)).min(), distinct)
+        if len(peaks) > _SHORTEST_TAIL:
+            # Past the lowest third lies the bulk, which is no exponential.
+            distinct, tail = peaks, min(_TAIL, max(_SHORTEST_TAIL, len(peaks) // 3))
     anchor = distinct[tail]
     reach = (np.searchsorted(ordered, anchor) + 1) / (len(ordered) + 1)
     if reach <= fpir:
