@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - filelock>=3.15
   - imagecodecs>=2024.9.22
+  - h5py>=3.11
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -25,7 +26,6 @@ dependencies:
   - pooch>=1.8
   - scikit-image>=0.24
   - scipy>=1.13
-  - seaborn-base>=0.13
   - threadpoolctl>=3.1
   - tifffile>=2024.9.20
   - tqdm>=4.66

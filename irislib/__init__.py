@@ -3,7 +3,7 @@
 from irislib._support import source  # noqa: F401  (first: it fingerprints the code before loading)
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
-from irislib.evaluation import Gallery, evaluate, evaluate_many
+from irislib.evaluation import Gallery, compare, evaluate, evaluate_many, verify
 from irislib.evaluation.audit import audit
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
@@ -11,6 +11,7 @@ from irislib.methods.embeddings import Embeddings
 from irislib.methods.iris_code import IrisCode
 from irislib.methods.run_length import RunLength
 from irislib.methods.run_length.texture import run_length_features
+from irislib.pipeline import measure
 from irislib.segmentation import Circle, Eye, quality, segment
 
 __all__ = [
@@ -28,11 +29,14 @@ __all__ = [
     "RunLength",
     "SegmentationError",
     "audit",
+    "compare",
     "evaluate",
     "evaluate_many",
     "load_dataset",
+    "measure",
     "quality",
     "read_image",
     "run_length_features",
     "segment",
+    "verify",
 ]

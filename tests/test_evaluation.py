@@ -114,7 +114,7 @@ def test_large_sets_round_scores_only_against_us(monkeypatch):
 
 def test_a_method_that_cannot_tell_anyone_apart_scores_nothing():
     result = on_a_line(dataset("aabbccddeeffgg"), [1] * 14)
-    assert (result.crr, result.eer, result.fnmr_at(0.01), result.fnir_at(0.01)) == (0, 0.5, 1, 1)
+    assert (result.crr, result.eer, result.fnmr_at(0.5), result.fnir_at(0.5)) == (0, 0.5, 1, 1)
     assert (result.predictions["predicted"] != result.predictions["label"]).all()
     assert set(result.probes["rank"]) == {7}
 

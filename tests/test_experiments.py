@@ -94,7 +94,7 @@ def test_a_normalised_method_is_cached_only_if_the_inner_one_is():
     variants = [Normalised(ArpSdh(rings), how) for rings in (6, 8) for how in NORMALISATIONS]
     assert len(set(map(describe, variants)) - {None}) == 6
     assert describe(Normalised(Outside())) is None
-    with pytest.raises(ParameterError, match="choose brightness"):
+    with pytest.raises(ParameterError, match="choose from brightness"):
         Normalised(ArpSdh(), "gamma")
 
 
@@ -116,7 +116,7 @@ def test_the_upper_half_is_the_half_above_the_pupil():
     assert (np.median(upper), np.median(lower)) == (200, 0)
 
 
-def test_recorded_rows_are_labelled_never_rewritten_and_yield_to_real_ones(
+def test_recorded_rows_are_labelled_never_rewritten_and_yield_to_whole_real_ones(
     data, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(paths, "REFERENCE", tmp_path / "reference")
@@ -126,7 +126,8 @@ def test_recorded_rows_are_labelled_never_rewritten_and_yield_to_real_ones(
     assert shown["dataset"].tolist() == ["synthetic", "mmu (recorded)"]
     assert pd.read_csv(tmp_path / "experiments" / "trial.csv")["dataset"].tolist() == ["synthetic"]
     partial = experiments.gather("trial", [(real.subset([0]), table)], "")
-    assert partial["dataset"].tolist() == ["mmu (incomplete)"]
+    assert partial["dataset"].tolist() == ["mmu (incomplete)", "mmu (recorded)"]
+    assert experiments.gather("trial", [(real, table)], "")["dataset"].tolist() == ["mmu"]
 
 
 def test_charts_take_any_name_and_results_without_scores(data):

@@ -1,19 +1,36 @@
 """Protocols, metrics and experiments, for any method."""
 
+from irislib.evaluation import experiments, review, robustness, sessions
 from irislib.evaluation.engine import evaluate, evaluate_many, evaluate_templates
 from irislib.evaluation.gallery import Gallery
+from irislib.evaluation.metrics import wilson
+from irislib.evaluation.one_to_one import Comparison, compare
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
 from irislib.evaluation.result import Result, summarise
+from irislib.evaluation.standings import METHODS, Standings, best_method
+from irislib.evaluation.verification import Verification, verify
 
 __all__ = [
+    "METHODS",
+    "Comparison",
     "Fold",
     "Gallery",
     "Result",
     "Splits",
+    "Standings",
+    "Verification",
+    "best_method",
+    "compare",
     "evaluate",
     "evaluate_many",
     "evaluate_templates",
+    "experiments",
+    "review",
+    "robustness",
+    "sessions",
     "split",
     "split_by_person",
     "summarise",
+    "verify",
+    "wilson",
 ]

@@ -14,15 +14,12 @@ from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.evaluation.protocols import Fold, Protocol, Splits, hold_out_copies, members, plan
 from irislib.evaluation.result import Result
-from irislib.evaluation.scores import Scores
+from irislib.evaluation.scores import EXACT_PAIRS, Scores
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Segmenter
-
-EXACT_PAIRS = 4_000_000
-"""Up to this many comparisons every distance is kept; past it they are rounded, against us."""
 
 CANDIDATES = 5
 _PROBES_PER_TASK = 400

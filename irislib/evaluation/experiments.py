@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from irislib import paths
-from irislib.datasets import KNOWN, Dataset
+from irislib.datasets import Dataset
 from irislib.evaluation.engine import evaluate_many
 from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
 from irislib.evaluation.result import Result
-from irislib.files import read_csv, write_csv
+from irislib.files import output_folder, read_csv, write_csv
 from irislib.methods.base import Method
 from irislib.pipeline.stages import segment_all
+
+RECORDED = " (recorded)"
+_TEXT = ("dataset", "setting", "series", "chosen", "table")
 
 
 def every_protocol(data: Dataset, methods: Mapping[str, Method]) -> dict[str, dict[str, Result]]:
@@ -56,23 +59,42 @@ def mask_overlap(data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["profile", "people", "images", "mean_iou"])
 
 
+def against_first(results: Mapping[str, Result]) -> pd.DataFrame:
+    """Rank-1 of several settings on the same probes, each set against the first.
+
+    ``rank1``, ``low`` and ``high`` are in per cent, ``change`` in points, and ``p`` is McNemar's.
+    """
+    first = next(iter(results.values()))
+    rows = [
+        (name, r.n, *100 * np.array([r.crr, *r.interval, r.crr - first.crr]), r.mcnemar(first)[2])
+        for name, r in results.items()
+    ]
+    return pd.DataFrame(rows, columns=["setting", "probes", "rank1", "low", "high", "change", "p"])
+
+
+def recorded(file: str) -> pd.DataFrame:
+    """A table of the reference run on the real sets, such as ``tables.csv``; empty if absent."""
+    path = paths.REFERENCE / file
+    return read_csv(path, text=_TEXT) if path.is_file() else pd.DataFrame({"dataset": []})
+
+
 def gather(
     name: str, tables: Iterable[tuple[Dataset, pd.DataFrame]], out: str | Path
 ) -> pd.DataFrame:
     """Stack one experiment's tables under a ``dataset`` column, and return what there is to show.
 
-    The measured rows go to ``<out>/experiments/<name>.csv``, if ``out`` is given. If none of them
-    is from a real set, the reference run's rows follow, labelled as recorded.
+    The measured rows go to ``<out>/experiments/<name>.csv``, if ``out`` is given. The reference
+    run's rows follow them, marked "(recorded)", for each real set that was not measured whole.
     """
     parts = [table.assign(dataset=title(data)) for data, table in tables if len(table)]
-    file = Path("experiments", f"{name}.csv")
+    file = f"experiments/{name}.csv"
     if parts and out:
-        write_csv(_stack(parts).round(4), out / file)
-    measured = {part["dataset"].iloc[0].removesuffix(" (incomplete)") for part in parts}
-    if not measured & set(KNOWN) and (paths.REFERENCE / file).is_file():
-        recorded = read_csv(paths.REFERENCE / file, text=["dataset"])
-        parts.append(recorded.assign(dataset=recorded["dataset"] + " (recorded)"))
-    return _stack(parts) if parts else pd.DataFrame({"dataset": []})
+        write_csv(_stack(parts).round(4), output_folder(out) / file)
+    others = recorded(file)
+    others = others[~others["dataset"].isin([part["dataset"].iloc[0] for part in parts])]
+    if len(others):
+        parts.append(others.assign(dataset=others["dataset"] + RECORDED))
+    return _stack(parts) if parts else others
 
 
 def title(data: Dataset) -> str:

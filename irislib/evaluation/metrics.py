@@ -55,7 +55,7 @@ def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
 def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:
     """``threshold``, ``fmr`` and ``fnmr`` at each finite distance, after a row that rejects all."""
     thresholds = _thresholds(genuine.values, impostor.values)
-    fmr, fnmr = impostor.share_within(thresholds), 1 - genuine.share_within(thresholds)
+    fmr, fnmr = impostor.share_within(thresholds), genuine.share_beyond(thresholds)
     return pd.DataFrame({"threshold": thresholds, "fmr": fmr, "fnmr": fnmr})
 
 
@@ -79,11 +79,16 @@ def eer(genuine: Scores, impostor: Scores) -> float:
 
 
 def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
-    """The lowest false non-match rate of a threshold whose false-match rate is at most ``fmr``."""
+    """The lowest false non-match rate of a threshold whose false-match rate is at most ``fmr``.
+
+    NaN if the impostor scores are too few to show that rate: fewer than 1 / ``fmr``.
+    """
     checks.rate("fmr", fmr)
+    if len(impostor) * fmr < 1:
+        return np.nan
     thresholds = _thresholds(genuine.values)
     allowed = thresholds[impostor.share_within(thresholds) <= fmr]
-    return float(1 - genuine.share_within(allowed[-1])) if len(allowed) else np.nan
+    return float(genuine.share_beyond(allowed[-1])) if len(allowed) else np.nan
 
 
 def d_prime(genuine: Scores, impostor: Scores) -> float:
@@ -105,7 +110,7 @@ def open_set(found_at: Floats, nonmated: Floats) -> pd.DataFrame:
     """
     thresholds = _thresholds(found_at, nonmated)
     fpir = Scores.of(nonmated).share_within(thresholds)
-    fnir = 1 - Scores.of(found_at).share_within(thresholds)
+    fnir = Scores.of(found_at).share_beyond(thresholds)
     return pd.DataFrame({"threshold": thresholds, "fpir": fpir, "fnir": fnir})
 
 

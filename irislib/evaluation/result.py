@@ -109,7 +109,11 @@ class Result:
 
     @cached_property
     def eer(self) -> float:
-        """Equal error rate over every comparison of an acquired probe with a model entry."""
+        """Equal error rate over every comparison of an acquired probe with a model entry.
+
+        This is FVC2000's EER*, which leaves failures out. A k-fold also meets most pairs twice.
+        For the figure that papers report, use ``irislib.verify``.
+        """
         return metrics.eer(self.genuine, self.impostor)
 
     @property
@@ -118,7 +122,7 @@ class Result:
         return metrics.d_prime(self.genuine, self.impostor)
 
     def fnmr_at(self, fmr: float) -> float:
-        """The false non-match rate when the false-match rate may not pass ``fmr``."""
+        """The false non-match rate within a false-match rate; NaN if the scores are too few."""
         return metrics.fnmr_at(self.genuine, self.impostor, fmr)
 
     def det(self) -> pd.DataFrame:
@@ -142,8 +146,13 @@ class Result:
         return metrics.open_set(found_at, np.r_[set_aside, self.strangers])
 
     def fnir_at(self, fpir: float) -> float:
-        """The share of probes missed when at most ``fpir`` of strangers may be identified."""
+        """The share of probes missed when at most ``fpir`` of strangers may be identified.
+
+        NaN if the searches are too few to show that rate.
+        """
         checks.rate("fpir", fpir)
+        if (self.probes["acquired"].sum() + len(self.strangers)) * fpir < 1:
+            return np.nan
         curve = self.open_set()
         return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
 

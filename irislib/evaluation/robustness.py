@@ -1,6 +1,6 @@
 """How accuracy falls when probes are spoilt on purpose and the gallery is left clean."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,17 +11,17 @@ from PIL import Image as Pillow
 from PIL import ImageFilter
 
 from irislib import segmentation
-from irislib._support import parallel
+from irislib._support import checks, parallel
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset
-from irislib.errors import ParameterError, SegmentationError
+from irislib.errors import SegmentationError
+from irislib.evaluation.engine import evaluate_templates
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, split
-from irislib.evaluation.search import Index
 from irislib.images import read_image
 from irislib.methods.base import Method, Template, profile_of
-from irislib.pipeline.stages import Encoded, encode_all, segment_all
-from irislib.segmentation import Circle, Eye
+from irislib.pipeline.stages import encode_all, segment_all
+from irislib.segmentation import Circle, Eye, Segmenter
 
 
 def blur(image: Image, eye: Eye, level: float) -> Image:
@@ -74,19 +74,21 @@ class Disturbance(NamedTuple):
 
 
 DISTURBANCES = {
-    "blur": Disturbance("σ, % of iris radius", 0, (1, 2, 4), blur),
+    "blur": Disturbance("σ, % of iris radius", 0, (0.25, 0.5, 1, 3), blur),
     "occlusion": Disturbance("% of iris height", 0, (20, 35, 50), occlude),
     "brightness": Disturbance("% of original", 100, (50, 75, 130), brighten),
     "rotation": Disturbance("degrees", 0, (5, 15, 30), rotate),
     "segmentation error": Disturbance("% of iris radius", 0, (2.5, 5, 10), None),
 }
+_COLUMNS = "disturbance level method probes rank1 low high failure_to_acquire".split()  # noqa: SIM905
 
 
 def curves(
     data: Dataset,
     methods: Mapping[str, Method],
-    probes: int = 40,
+    probes: int = 120,
     disturbances: Mapping[str, Disturbance] = DISTURBANCES,
+    segmenter: Segmenter | None = None,
 ) -> pd.DataFrame:
     """Rank-1 accuracy at each level of each disturbance.
 
@@ -104,14 +106,13 @@ def curves(
         ``disturbance``, ``level``, ``method``, ``probes``, then ``rank1`` with its 95% interval
         ``low`` to ``high`` and ``failure_to_acquire``, in per cent.
     """
-    if not isinstance(probes, int | np.integer) or probes < 1:
-        raise ParameterError(f"probes is {probes!r}: give a whole number, from 1.")
+    checks.whole("probes", probes, 1)
     fold = split(data)[0]
     spread = np.linspace(0, len(fold.probes) - 1, min(probes, len(fold.probes)))
     fold = Fold(fold.gallery, fold.probes[spread.round().astype(int)])
     gallery, probed = data.subset(fold.gallery), data.subset(fold.probes)
-    enrolled = encode_all(gallery, methods.values())
-    bound = [(each.method, profile_of(each.method, data)) for each in enrolled]
+    enrolled = encode_all(gallery, methods.values(), segmenter)
+    bound = [(each.method, segmenter or profile_of(each.method, data)) for each in enrolled]
     eyes = {profile: segment_all(probed, profile) for _, profile in bound}
     tasks = [
         _Probe(path, {profile: found[at] for profile, found in eyes.items()}, 2.4 * at)
@@ -119,33 +120,37 @@ def curves(
     ]
     work = partial(_encode_spoilt, bound, disturbances)
     spoilt = list(parallel.run(work, tasks, "Spoiling probes"))
-    labels = probed.samples["label"].tolist()
+    points = [(n, x) for n, d in disturbances.items() for x in sorted({d.clean, *d.levels})]
+    # One enrolment serves every point: each probe is listed again for each.
+    listed = data.subset(np.r_[fold.gallery, np.tile(fold.probes, len(points))])
+    folds = [np.split(np.arange(len(listed)), [len(gallery)])]
     rows = []
     for number, (method, encoded) in enumerate(zip(methods, enrolled, strict=True)):
-        index = _enrol(encoded, gallery)
-        for name, disturbance in disturbances.items():
-            for level in sorted({disturbance.clean, *disturbance.levels}):
-                templates = [each[name, level][number] if each else None for each in spoilt]
-                row = {"disturbance": name, "level": level, "method": method}
-                rows.append(row | _accuracy(index, templates, labels))
-    return pd.DataFrame(rows)
+        templates = [each[point][number] if each else None for point in points for each in spoilt]
+        result = evaluate_templates(listed, encoded.method, encoded.templates + templates, folds)
+        hits = result.correct.reshape(len(points), -1).sum(axis=1)
+        failed = 1 - result.probes["acquired"].to_numpy().reshape(len(points), -1).mean(axis=1)
+        for point, right, lost in zip(points, hits, failed, strict=True):
+            rates = right / len(probed), *wilson(right, len(probed)), lost
+            rows.append((*point, method, len(probed), *100 * np.array(rates)))
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 class _Probe(NamedTuple):
     path: Path
-    eyes: dict[str, Eye | None]
+    eyes: dict[Segmenter, Eye | None]
     angle: float  # of its segmentation error; successive probes go round by the golden angle
 
 
 def _encode_spoilt(
-    methods: list[tuple[Method, str]], disturbances: Mapping[str, Disturbance], probe: _Probe
+    methods: list[tuple[Method, Segmenter]], disturbances: Mapping[str, Disturbance], probe: _Probe
 ) -> dict[tuple[str, float], list[Template | None]]:
     """Each method's template at each disturbance and level; none if the clean image has no eye."""
     located = probe.eyes.get("auto") or next(filter(None, probe.eyes.values()), None)
     if located is None:
         return {}
 
-    def encode(image: Image, eyes: dict[str, Eye | None]) -> list[Template | None]:
+    def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> list[Template | None]:
         return [_encode(method, image, eyes[profile]) for method, profile in methods]
 
     original = read_image(probe.path)
@@ -163,7 +168,7 @@ def _encode_spoilt(
     return templates
 
 
-def _segment(image: Image, profile: str) -> Eye | None:
+def _segment(image: Image, profile: Segmenter) -> Eye | None:
     try:
         return segmentation.segment(image, profile)
     except SegmentationError:
@@ -175,27 +180,3 @@ def _encode(method: Method, image: Image, eye: Eye | None) -> Template | None:
         return None if eye is None else method.encode(image.copy(), eye)
     except SegmentationError:
         return None
-
-
-def _enrol(encoded: Encoded, gallery: Dataset) -> Index | None:
-    labels = gallery.samples["label"].drop(index=encoded.failures.index)
-    templates = [encoded.templates[position] for position in labels.index]
-    return Index.enrol(encoded.method, templates, labels.tolist()) if templates else None
-
-
-def _accuracy(
-    index: Index | None, templates: Sequence[Template | None], labels: list[str]
-) -> dict[str, float]:
-    acquired = [at for at, template in enumerate(templates) if template is not None]
-    hits, n = 0, len(labels)
-    if index is not None:
-        blocks = index.blocks([templates[at] for at in acquired], [labels[at] for at in acquired])
-        hits = sum(int((index.rank(block, 1)[0] == 1).sum()) for block in blocks)
-    low, high = wilson(hits, n)
-    rates = {
-        "rank1": hits / n,
-        "low": low,
-        "high": high,
-        "failure_to_acquire": 1 - len(acquired) / n,
-    }
-    return {"probes": n} | {name: 100 * rate for name, rate in rates.items()}

@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Floats, Integers
 
+EXACT_PAIRS = 4_000_000
+"""Up to this many comparisons every distance is kept; past it they are rounded, against us."""
+
 SIGNIFICANT_BITS = 16
 
 
@@ -59,6 +62,11 @@ class Scores:
         """The fraction of distances at or below each threshold; NaN if there are none."""
         within = self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]
         return np.asarray(within / (len(self) or np.nan))
+
+    def share_beyond(self, thresholds: ArrayLike) -> Floats:
+        """The fraction above each threshold. Unlike 1 − `share_within`, it rounds only once."""
+        within = self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]
+        return np.asarray((len(self) - within) / (len(self) or np.nan))
 
     def moments(self) -> tuple[float, float]:
         """Mean and variance of the finite distances."""

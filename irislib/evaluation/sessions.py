@@ -1,23 +1,21 @@
 """Experiments on why ARP + SDH fails from one session to the next."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from irislib._support import parallel
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.evaluation.engine import evaluate_templates
 from irislib.evaluation.protocols import Fold, split
-from irislib.images import read_image, red_channel
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Method
 from irislib.methods.normalised import NORMALISATIONS, Normalised
 from irislib.methods.sdh import STATISTICS
-from irislib.pipeline.stages import encode_all, segment_all
-from irislib.segmentation import Quality, quality
+from irislib.pipeline import measure
+from irislib.pipeline.stages import encode_all
+from irislib.segmentation import Quality
 
 _METHOD = ArpSdh()
 _HALF = _METHOD.sectors // 2  # sectors run anticlockwise from three o'clock, so the top is first
@@ -98,17 +96,5 @@ def _part(templates: Sequence[Floats | None], region: str, statistic: str) -> li
 
 def _measures(data: Dataset) -> pd.DataFrame:
     """Each eye's median brightness, contrast and quality over its images."""
-    names = ["brightness", "contrast", *Quality._fields]
-    eyes = segment_all(data)
-    paths: list[Path] = data.samples["path"].tolist()
-
-    def measure(position: int) -> list[float]:
-        eye = eyes[position]
-        if eye is None or not eye.mask.any():
-            return [np.nan] * len(names)
-        image = read_image(paths[position])
-        levels = red_channel(image)[eye.mask]
-        return [levels.mean(), levels.std(), *quality(image, eye)]
-
-    rows = parallel.run(measure, range(len(data)), "Measuring")
-    return pd.DataFrame(rows, columns=names).groupby(data.samples["label"]).median().dropna()
+    measures = measure(data)[list(Quality._fields)].rename(columns={"exposure": "brightness"})
+    return measures.groupby(data.samples["label"]).median().dropna()

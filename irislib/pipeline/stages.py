@@ -11,16 +11,16 @@ import pandas as pd
 
 from irislib._support import parallel
 from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.datasets.sheets import CIRCLE_COLUMNS
 from irislib.errors import ParameterError
 from irislib.methods.base import Method, Template, bind, profile_of
 from irislib.methods.embeddings import Embeddings
 from irislib.pipeline.cache import Cache, describe
 from irislib.pipeline.work import Failure, Job, PackedEye, Source, process
-from irislib.segmentation import Circle, Eye, Segmenter
+from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.profiles import check_segmenter
 
 _IMAGES_PER_TASK = 16
-_CIRCLES = [f"{circle}_{field}" for circle in ("pupil", "limbus") for field in Circle._fields]
 
 
 class Eyes(Sequence[Eye | None]):
@@ -131,7 +131,7 @@ def _run(data: Dataset, jobs: list[Job], verb: str) -> tuple[list[str], list[lis
 
 def _sources(data: Dataset) -> list[Source]:
     samples = data.samples
-    circles = samples.reindex(columns=_CIRCLES).to_numpy(float).tolist()
+    circles = samples.reindex(columns=CIRCLE_COLUMNS).to_numpy(float).tolist()
     masks = samples.reindex(columns=["mask"])["mask"]
     return [
         Source(

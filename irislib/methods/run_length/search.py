@@ -1,16 +1,23 @@
 """The exhaustive search for the best one, two, three and four run-length features."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from irislib._support import checks
 from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
+from irislib.datasets import Dataset
+from irislib.images import Picture
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length.model import ClassTemplates, Labels, inner_folds
+from irislib.segmentation import Eye
 
 SIZES = (1, 2, 3, 4)
 SUBSETS = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
+_ALL = RunLength(ALL_FEATURES)
 _SIZE = np.array([len(subset) for subset in SUBSETS])
 _MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in SUBSETS])
 
@@ -24,7 +31,7 @@ def best_subsets(
     templates that contain their probes. Among equals, the lowest-numbered features win. The
     method gives ``spread`` and ``mu``; if ``mu`` is None it is chosen once, on these samples.
     """
-    mu = method.enrol(templates, labels).mu
+    mu = method.enrol(templates, labels).mu if method.mu is None else method.mu
     everything = np.ones(len(labels), np.bool_)
     folds = [(everything, everything)] if resubstitution else [(~p, p) for p in inner_folds(labels)]
     hits = np.zeros(len(SUBSETS), np.int64)
@@ -34,6 +41,34 @@ def best_subsets(
         )
         hits += subset_hits(model, templates[probes], labels[probes])
     return [SUBSETS[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]
+
+
+@dataclass(frozen=True)
+class BestFeatures:
+    """The run-length method with the search inside enrolment, where no probe can steer it."""
+
+    size: int
+    resubstitution: bool = False
+    encoding = ()
+
+    def __post_init__(self) -> None:
+        checks.one_of("size", self.size, SIZES)
+
+    def profile(self, data: Dataset) -> str:
+        """As `RunLength`'s."""
+        return _ALL.profile(data)
+
+    def encode(self, image: Picture, eye: Eye) -> Floats:
+        """As `RunLength`'s."""
+        return _ALL.encode(image, eye)
+
+    def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> ClassTemplates:
+        """Choose μ for all 16 features, and then the best subset, whose ``features`` it keeps."""
+        samples, names = np.asarray(templates), np.asarray(labels, np.str_)
+        model = _ALL.enrol(samples, names)
+        method = replace(_ALL, mu=model.mu)
+        subsets = best_subsets(method, samples, names, resubstitution=self.resubstitution)
+        return model.only(subsets[SIZES.index(self.size)])
 
 
 def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Integers:

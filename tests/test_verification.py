@@ -1,0 +1,205 @@
+"""`verify` against brute force, pyeer and bob.measure; and `compare`."""
+
+import sys
+from dataclasses import replace
+from itertools import combinations
+from unittest.mock import MagicMock
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.spatial.distance import pdist
+
+import irislib
+from irislib import Embeddings, verify
+from irislib.datasets import render
+from irislib.datasets.dataset import Sample, assemble
+from irislib.evaluation import Standings, best_method, bootstrap, metrics, pairs, verification
+from irislib.evaluation.scores import Scores
+
+
+def made_up(folder, people=12, shots=4, spread=0.6, seed=0):
+    """A set whose files do not matter, and vectors for it. Some people are harder than others."""
+    samples = [
+        Sample(f"{p}/{s} é", str(p), 1, s, folder / f"{p}-{s}.png", str(p))
+        for p in range(people)
+        for s in range(shots)
+    ]
+    data, rng = assemble("made-up", samples), np.random.default_rng(seed)
+    centres, scales = rng.normal(size=(people, 1, 4)), rng.uniform(0.3, 1.7, (people, 1, 1))
+    vectors = centres + spread * scales * rng.normal(size=(people, shots, 4))
+    return data, pd.DataFrame(vectors.reshape(-1, 4), data.samples["id"])
+
+
+@pytest.mark.parametrize(("people", "block_bits"), [(2, 10), (8, 10), (11, 10), (11, 3)])
+def test_every_pair_counts_once(tmp_path, monkeypatch, people, block_bits):
+    monkeypatch.setattr(pairs, "_BLOCK_BITS", block_bits)
+    data, vectors = made_up(tmp_path, people)
+    check = verify(data, Embeddings(vectors, "euclidean"))
+    scores = check.scores
+    assert list(zip(scores["a"], scores["b"], strict=True)) == [*combinations(vectors.index, 2)]
+    np.testing.assert_allclose(scores["distance"], pdist(vectors))
+    assert scores["genuine"].sum() == len(check.genuine) == people * 6
+    assert len(check.impostor) == len(scores) - people * 6
+
+
+def test_nothing_is_fitted_on_a_probe_and_class_models_compare_images():
+    data = irislib.load_dataset("synthetic").subset(range(14))
+
+    class Spy:
+        def encode(self, image, eye):
+            return int(image.sum())
+
+        def enrol(self, templates, labels):
+            self.labels, self.seen = sorted(set(labels), reverse=True), templates
+            self.means = pd.Series(templates).groupby(labels).mean()[self.labels].to_numpy()
+            return self
+
+        def distances(self, probes):
+            assert not set(probes) & set(self.seen)
+            return abs(np.subtract.outer(probes, self.means))
+
+    sums = [[irislib.read_image(path).sum()] for path in data.samples["path"]]
+    np.testing.assert_allclose(verify(data, Spy()).scores["distance"], pdist(sums))
+
+
+def test_a_failure_is_a_rejection_with_the_rate_without_it_beside(tmp_path):
+    data, vectors = made_up(tmp_path, spread=0.001)
+    vectors.iloc[5] = np.nan
+    check = verify(data, Embeddings(vectors, "euclidean"))
+    assert (len(check.scores), np.isinf(check.scores["distance"]).sum()) == (48 * 47 / 2, 47)
+    assert check.fnmr_at(0.01) == 3 / 72
+    assert check.eer == pytest.approx(3 / 72, abs=0.001)
+    assert (check.eer_without_failures, check.failure_to_acquire) == (0, 1 / 48)
+
+
+def test_pyeer_and_bob_read_the_export_and_agree(tmp_path, monkeypatch):
+    import bob.measure.load
+
+    # pyeer asks it only for its own version, and setuptools no longer has it.
+    monkeypatch.setitem(sys.modules, "pkg_resources", MagicMock())
+    from pyeer import eer_info
+
+    data, vectors = made_up(tmp_path, people=30)
+    vectors.iloc[5] = np.nan
+    check = verify(data, Embeddings(vectors, "manhattan"))
+    folder = check.export(tmp_path / "scores")
+
+    lines = [(folder / f"{n}.txt").read_text().splitlines() for n in ("genuine", "impostor")]
+    assert {len(line.split(" ")) for line in lines[0]} == {3}
+    read_score = vars(eer_info)["__get_score"]
+    theirs = eer_info.get_eer_stats(*([read_score(line) for line in kind] for kind in lines))
+    assert theirs.eer == pytest.approx(check.eer)
+    assert theirs.fmr100 == pytest.approx(check.fnmr_at(0.01), abs=1 / len(check.genuine))
+
+    negatives, positives = bob.measure.load.split(folder / "bob.txt")
+    assert (len(negatives), len(positives)) == (len(check.impostor), len(check.genuine))
+    assert bob.measure.eer(negatives, positives) == pytest.approx(check.eer, abs=0.002)
+    fmr, fnmr = bob.measure.farfrr(negatives, positives, -check.threshold_at(0.01))
+    assert 0.009 < fmr <= 0.01 and fnmr == pytest.approx(check.fnmr_at(0.01))
+
+
+def test_rates_that_meet_exactly_are_not_lost_to_rounding():
+    assert metrics.eer(Scores.of([1, 2, 5]), Scores.of([3, 6, 7])) == pytest.approx(1 / 3)
+
+
+def test_an_fmr_that_the_scores_cannot_show_is_nan(tmp_path):
+    data, vectors = made_up(tmp_path)
+    check = verify(data, Embeddings(vectors))
+    assert len(check.impostor) == 1056
+    assert 0 < check.fnmr_at(1e-3) <= check.fnmr_interval(1e-3)[1]
+    assert np.isnan(
+        [check.fnmr_at(9e-4), *check.fnmr_interval(9e-4), check.threshold_at(9e-4)]
+    ).all()
+    assert np.isnan(irislib.evaluate(data, Embeddings(vectors)).fnmr_at(1e-9))
+
+
+def test_a_list_or_a_csv_picks_pairs(tmp_path):
+    data, vectors = made_up(tmp_path)
+    method = Embeddings(vectors)
+    chosen = verify(data, method).scores.iloc[::17].reset_index(drop=True)
+    chosen[["b", "a"]].to_csv(tmp_path / "pairs.csv", sep=";", index=False)
+    backwards = list(zip(chosen["b"], chosen["a"], strict=True))
+    for listed in (backwards + backwards[:3], chosen, tmp_path / "pairs.csv"):
+        pd.testing.assert_frame_equal(verify(data, method, listed).scores, chosen)
+    for wrong, message in [
+        ([("0/0 é", "nobody")], "nobody"),
+        ([("0/0 é", "0/0 é")], "against itself"),
+        ([("0/0 é", "0/1 é")], "needs both"),
+        (["0/0 é", "0/1 é"], "list of"),
+    ]:
+        with pytest.raises(irislib.IrisError, match=message):
+            verify(data, method, wrong)
+
+
+def test_a_copy_makes_no_pair_with_its_original(tmp_path):
+    data = irislib.load_dataset("synthetic").subset([0, 1, 6, 7])
+    Image.open(data.samples["path"][0]).save(tmp_path / "copy.jpg", quality=90)
+    samples = [
+        *map(Sample._make, data.samples.to_numpy()),
+        Sample("c", "1", 1, 9, tmp_path / "copy.jpg"),
+    ]
+    scores = verify(assemble("copied", samples), irislib.IrisCode()).scores
+    assert len(scores) == 9
+    assert scores.query("a == '1/1/1' and b == 'c'").empty
+
+
+def test_the_interval_is_as_wide_as_other_people_would_make_it(tmp_path):
+    def check(seed):
+        data, vectors = made_up(tmp_path, people=25, shots=6, seed=seed)
+        return verify(data, Embeddings(vectors, "euclidean"))
+
+    checks = [check(seed) for seed in range(30)]
+    rates = np.array([each.eer for each in checks])
+    low, high = np.transpose([each.eer_interval for each in checks])
+    assert np.mean((low <= rates.mean()) & (rates.mean() <= high)) >= 0.85
+    assert np.mean(high - low) == pytest.approx(2 * 1.96 * rates.std(), rel=0.35)
+
+
+def test_two_eyes_of_a_person_are_drawn_together(tmp_path):
+    data, vectors = made_up(tmp_path, people=40)
+    vectors.iloc[:40] = np.nan
+    shared = replace(data, samples=data.samples.assign(person=(np.arange(160) // 20).astype(str)))
+    apart, together = (np.ptp(verify(d, Embeddings(vectors)).eer_interval) for d in (data, shared))
+    assert together > 1.4 * apart
+
+
+def test_a_large_set_gives_nearly_the_same_from_a_thinned_and_rounded_record(tmp_path, monkeypatch):
+    data, vectors = made_up(tmp_path, people=60)
+    whole = verify(data, Embeddings(vectors))
+    monkeypatch.setattr(bootstrap, "TAIL", 1000)
+    monkeypatch.setattr(verification, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(verification, "MOST_ROWS", 100)
+    thinned = verify(data, Embeddings(vectors))
+    assert thinned._samples[1].weights.sum() == len(whole.impostor)
+    assert len(thinned._samples[1].weights) < len(whole.impostor) / 4
+    assert thinned.eer == pytest.approx(whole.eer, abs=1e-3)
+    assert thinned.eer_interval == pytest.approx(whole.eer_interval, abs=0.005)
+    with pytest.raises(irislib.ParameterError, match="export"):
+        _ = thinned.scores
+
+
+def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):
+    data, perfect = made_up(tmp_path, spread=0.001)
+    poor = made_up(tmp_path, spread=3)[1]
+    poor.iloc[3] = np.nan
+    methods = {"A": perfect, "B": 2 * perfect, "C": poor, "D": poor}
+    standings = Standings.of(data, {n: Embeddings(v, "euclidean") for n, v in methods.items()})
+    assert standings.failures()[["id", "methods"]].to_numpy().tolist() == [["0/3 é", "C; D"]]
+    table = standings.table()
+    assert table["eer_high"][0] > 0 == table["eer"][0]
+    assert "These tie for it: A; B. No other" in best_method(table)
+    assert "too few to rule out: C; D" in best_method(table.assign(eer_low=0))
+
+
+def test_compare_states_its_rate_and_names_the_picture_that_fails(tmp_path):
+    first, again, other = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
+    Image.fromarray(again).save(tmp_path / "again.png")
+    same, different = irislib.compare(first, tmp_path / "again.png"), irislib.compare(first, other)
+    assert same and not different
+    assert same.distance < same.threshold < different.distance
+    assert "one false match in 10,000" in str(same)
+    assert irislib.compare(first, other, 1e-5).threshold < same.threshold
+    with pytest.raises(irislib.SegmentationError, match="The second image"):
+        irislib.compare(first, render(1, 1, closed=True)[0])
