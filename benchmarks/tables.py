@@ -7,13 +7,13 @@ from benchmarks.timing import Row, duration, empty_cache, race
 from irislib import evaluate_many, load_dataset
 from irislib.datasets import Dataset
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.papers import published
+from irislib.papers.arp_sdh import PAPER
 
 TABLES = ("III", "V", "VI")
 
 
 def tables(quick: bool) -> list[Row]:
-    figures = [figure for figure in published.figures("arp-sdh") if figure.table in TABLES]
+    figures = [figure for figure in PAPER.figures if figure.table in TABLES]
     sets = {name: _used(load_dataset(name), quick) for name in {f.dataset for f in figures}}
     methods = {
         name: [ArpSdh(f.rings, 18, f.colour, f.distance) for f in figures if f.dataset == name]

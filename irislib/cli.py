@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from irislib import paths, runner
+from irislib import compare, measure, paths
 from irislib.datasets import KNOWN, acquire, load_dataset
 from irislib.datasets.summary import catalogue, describe
 from irislib.errors import IrisError, ParameterError
-from irislib.files import read_csv
-from irislib.papers.published import VERDICTS
-from irislib.runner import lab
-from irislib.runner.series import DEFAULT_OUT
+from irislib.files import output_folder, read_csv
+from irislib.pipeline.measuring import PICTURES
+
+# The commands that draw import the runner themselves, so that the others start quickly.
 
 _PATTERN_HELP = "a regular expression whose named groups take the labels from the file names"
 
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         "(default: the real sets on this machine, or else synthetic)",
     )
     run.add_argument("--pattern", help=_PATTERN_HELP)
-    run.add_argument("--out", default=DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
+    run.add_argument("--out", default=paths.DEFAULT_OUT, metavar="DIR", help="default: %(default)s")
     run.add_argument(
         "-p",
         "--parameter",
@@ -70,6 +70,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--jobs", type=int, metavar="N", help="how many notebooks run at once")
     run.set_defaults(command=_run)
+
+    evaluate = commands.add_parser("evaluate", help="print the table of methods on a data set")
+    evaluate.add_argument("dataset", metavar="NAME_OR_PATH")
+    evaluate.add_argument("--pattern", help=_PATTERN_HELP)
+    evaluate.add_argument("--out", metavar="DIR", help="for CSV, LaTeX, scores and a DET chart")
+    evaluate.set_defaults(command=_evaluate)
+
+    measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
+    measuring.add_argument("folder", metavar="FOLDER")
+    measuring.add_argument("--out", metavar="DIR", required=True, help="for measures.csv")
+    for kind in PICTURES:
+        measuring.add_argument(f"--{kind}", action="store_true", help=f"write the {kind} too")
+    measuring.set_defaults(command=_measure)
+
+    comparing = commands.add_parser("compare", help="say whether two images show the same eye")
+    comparing.add_argument("images", nargs=2, metavar="IMAGE")
+    comparing.add_argument("--fmr", type=float, default=1e-4, help="1e-3, 1e-4 (default) or 1e-5")
+    comparing.set_defaults(command=_compare)
 
     data = commands.add_parser("data", help="list, get and inspect data sets")
     actions = data.add_subparsers(required=True)
@@ -96,6 +114,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace) -> None:
+    from irislib import runner
+    from irislib.papers.comparison import tally_text
+
     if options.out == "" or "" in options.dataset:
         raise ParameterError("--out or --dataset is empty. Give a path, or omit the option.")
     pairs = options.parameter + ([("pattern", options.pattern)] if options.pattern else [])
@@ -104,9 +125,30 @@ def _run(options: argparse.Namespace) -> None:
         if parameters[name] != value:
             raise ParameterError(f"The parameter {name} is given two values. Keep one.")
     report = runner.run(options.dataset, options.out, parameters, options.jobs)
-    verdicts = list(read_csv(report.with_name("tables.csv")).verdict)
-    counts = ", ".join(f"{verdicts.count(v)} {v}" for v in VERDICTS if v in verdicts)
-    print(f"Published figures: {counts}.\nReport: {report}")
+    counts = tally_text(read_csv(report.with_name("tables.csv")))
+    print(f"Published figures, in this run: {counts}. The report shows the recorded ones too.")
+    print(f"Report: {report}")
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    from irislib.runner.bench import bench
+
+    data = load_dataset(options.dataset, options.pattern)
+    print(describe(data), flush=True)
+    bench(data, options.out)
+
+
+def _measure(options: argparse.Namespace) -> None:
+    if not options.out:
+        raise ParameterError("--out is empty. Give a folder for measures.csv.")
+    table = measure(options.folder, options.out, [k for k in PICTURES if getattr(options, k)])
+    failed, noted = table["pupil_x"].isna().sum(), (table["problem"] != "").sum()
+    print(f"{len(table)} images: {failed} failed, and {noted - failed} more have a problem.")
+    print(f"Written to {output_folder(options.out) / 'measures.csv'}")
+
+
+def _compare(options: argparse.Namespace) -> None:
+    print(compare(options.images[0], options.images[1], options.fmr))
 
 
 def _list(_: argparse.Namespace) -> None:
@@ -133,4 +175,6 @@ def _show(options: argparse.Namespace) -> None:
 
 
 def _lab(options: argparse.Namespace) -> None:
+    from irislib.runner import lab
+
     lab.launch(options.extra)

@@ -14,6 +14,8 @@ NOTEBOOKS = _ROOT / "notebooks"
 DATA = _ROOT / "data"
 REFERENCE = _ROOT / "results" / "reference"
 
+DEFAULT_OUT = Path("results", "latest")
+
 
 def data_folder() -> Path:
     """The folder that holds the real data sets: ``$IRISLIB_DATA``, or the user's data folder."""

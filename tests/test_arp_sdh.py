@@ -124,7 +124,7 @@ def test_unsuitable_input_is_refused(sample):
     with pytest.raises(ParameterError, match="colour=False"):
         ArpSdh(colour=True).encode(image[..., 0], eye)
     for wrong in (image / 255, image[..., :2], image[:0]):
-        with pytest.raises(ImageError, match="read_image"):
+        with pytest.raises(irislib.ImageError, match="read_image"):
             ArpSdh().encode(wrong, eye)
     with pytest.raises(ParameterError, match="radius above 0"):
         ArpSdh().encode(image, replace(eye, pupil=Circle(np.nan, 5, 5)))

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
 import irislib
-from irislib import ArpSdh, DatasetError
-from irislib.course.examples import examples, few_classes
+from irislib import ArpSdh, DatasetError, papers
+from irislib.course import examples, few_classes, operator_explorer
 from irislib.datasets.synthetic import render
-from irislib.papers import published
+from irislib.display import plot_rates
+from irislib.papers.arp_sdh import PAPER, partition_explorer
 from irislib.papers.arp_sdh.misses import contests, miss_explorer, plot_missed
 from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
-from irislib.papers.comparison import describe, plot_comparison
 from irislib.segmentation.sectors import sector_map
 
 
@@ -63,8 +64,11 @@ def test_the_miss_explorer_redraws(data):
     method = ArpSdh(4, 3)
     shown = miss_explorer(data, method, irislib.evaluate(data, method))
     before = shown.picture.value
-    shown.controls["probe"].value = 1
+    previous, following = shown.widget.children[0].children[1:]
+    following.click()
     assert shown.picture.value != before
+    previous.click()
+    assert shown.picture.value == before
 
 
 def test_unreadable_images_are_shown_as_misses_and_never_as_examples(data, tmp_path):
@@ -81,11 +85,34 @@ def test_unreadable_images_are_shown_as_misses_and_never_as_examples(data, tmp_p
 
 
 def test_rows_are_named_apart_and_grey_is_marked():
-    rows = published.compare("arp-sdh", lambda figure: published.proportion(9, 10))
-    assert all(describe(table).is_unique for _, table in rows.groupby("table"))
-    ninth = rows[rows["table"] == "IX"]
-    assert describe(ninth).str.contains("grey").tolist() == [True, True, False]
+    for paper in papers.all_papers():
+        assert len(set(map(paper.names, paper.figures))) == len(paper.figures)
+    ninth = [PAPER.names(figure)[1] for figure in PAPER.figures if figure.table == "IX"]
+    assert ["grey" in name for name in ninth] == [True, True, False]
 
-    ours, theirs = plot_comparison(ninth).axes[0].lines
-    assert list(ours.get_xdata()) == [90, 90, 90]
-    assert list(theirs.get_xdata()) == [94.44, 95.83, 96.51]
+
+def test_a_rate_and_its_published_figure_lie_on_their_settings_line():
+    table = pd.DataFrame(
+        {
+            "dataset": ["a", "a", "b"],
+            "setting": ["first", "second", "second"],
+            "rank1": [90, 80, 70],
+            "published": [91, 81, 71],
+        }
+    ).assign(low=0, high=100)
+    figure = plot_rates(table, "")
+    assert [tick.get_text() for tick in figure.axes[0].get_yticklabels()] == ["first", "second"]
+    ours, theirs = figure.axes[1].lines
+    assert (ours.get_xydata().tolist(), theirs.get_xydata().tolist()) == ([[70, 1]], [[71, 1]])
+
+
+def test_explorers_keep_their_scales(data):
+    shown = examples(data, "auto", 2)
+    operator, partition = operator_explorer(shown)._draw, partition_explorer(shown, ArpSdh())._draw
+    near, far = (operator(eye, move, 0, 30, 45, 1.5).axes[1] for eye, move in [(0, 0), (1, 15)])
+    assert near.axis() == far.axis()
+    fine, coarse = (
+        partition(*values).axes[1].collections[0] for values in [(0, 20, 60), (1, 3, 1)]
+    )
+    assert fine.get_clim() == coarse.get_clim()
+    assert fine.colorbar is not None

@@ -1,4 +1,4 @@
-"""An explorer, as a reader meets it: in JupyterLab, in a browser."""
+"""The widgets as a reader meets them: in ``irislib lab``, in a browser."""
 
 import json
 import os
@@ -8,23 +8,33 @@ import time
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
-from irislib import paths
+from irislib.evaluation import review
 
-NOTEBOOK = "03_partition.ipynb"
 PATIENCE_MS = 240_000  # a first run compiles the loops, perhaps beside other tests
+START = """
+import irislib
+from irislib import course, pipeline
+from irislib.papers.arp_sdh import partition_explorer
+data = irislib.load_dataset("synthetic").subset(range(6))
+"""
+EXPLORER = 'partition_explorer(course.examples(data, "auto"), irislib.ArpSdh())'
+REVIEWER = "course.Reviewer(data, pipeline.segment_all(data))"
+PROGRESS = """
+import time
+from irislib._support import notices
+slow = list(notices.progress(map(time.sleep, [0.4] * 10), "Dawdling", 10))
+"""
 
 
 @pytest.fixture
-def lab(tmp_path):
-    """The address of the notebook, up to its explorer, in a JupyterLab on loopback."""
-    notebook = nbformat.read(paths.NOTEBOOKS / NOTEBOOK, as_version=4)
-    last = next(n for n, cell in enumerate(notebook.cells) if "explorer(\n" in cell.source)
-    notebook.cells = [cell for cell in notebook.cells[: last + 1] if cell.cell_type == "code"]
-    nbformat.write(notebook, tmp_path / NOTEBOOK)
+def lab(tmp_path, browser):
+    """A function that opens a notebook of some cells, runs them all, and returns the page."""
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(tmp_path / name) for name in folders}
+    environment = os.environ | {name: str(tmp_path / name) for name in (*folders, "IRISLIB_DATA")}
+    environment.pop("TQDM_DISABLE", None)
     options = [
         "--no-browser",
         "--allow-root",
@@ -35,7 +45,19 @@ def lab(tmp_path):
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    command = [sys.executable, "-m", "jupyterlab", *options]
+
+    def run(*cells):
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        notebook = new_notebook(cells=[*map(new_code_cell, (START, *cells))], metadata=kernel)
+        nbformat.write(notebook, tmp_path / "irislib-notebooks" / "trial.ipynb")
+        page = browser.new_page(viewport={"width": 1200, "height": 1600})
+        page.set_default_timeout(PATIENCE_MS)
+        page.goto(f"{about['url']}lab/tree/trial.ipynb?token={about['token']}")
+        page.get_by_text("| Idle").wait_for()
+        page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        return page
+
+    command = [sys.executable, "-m", "irislib", "lab", *options]
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
         try:
             # The server writes its page of directions after the file that holds its address.
@@ -45,20 +67,18 @@ def lab(tmp_path):
                     break
                 time.sleep(0.2)
             about = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
-            yield f"{about['url']}lab/tree/{NOTEBOOK}?token={about['token']}"
+            yield run
         finally:
             server.terminate()
 
 
-def test_moving_a_slider_changes_the_picture(browser, lab):
-    page = browser.new_page(viewport={"width": 1200, "height": 2400})
-    page.set_default_timeout(PATIENCE_MS)
-    page.goto(lab)
-    page.get_by_text("| Idle").wait_for()
-    page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-
+def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, tmp_path):
+    page = lab(PROGRESS, EXPLORER)
+    bar = page.locator(".jp-OutputArea-output", has_text="Dawdling")
+    bar.wait_for()
     handle, picture = page.locator(".noUi-handle").first, page.locator("img.widget-image")
     handle.wait_for()
+    expect(bar).to_have_count(0)
     expect(picture).not_to_have_js_property("naturalWidth", 0, timeout=PATIENCE_MS)
     source, before = picture.get_attribute("src"), pixels(picture)
     handle.focus()
@@ -67,6 +87,46 @@ def test_moving_a_slider_changes_the_picture(browser, lab):
     expect(picture).not_to_have_attribute("src", source, timeout=PATIENCE_MS)
     assert pixels(picture) != before
     assert page.locator(".jp-RenderedText[data-mime-type$='stderr']").count() == 0
+
+    page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.reload()
+    page.locator(".jp-RenderedImage img").wait_for()
+    assert page.get_by_text("Error displaying widget").count() == 0
+    saved = nbformat.read(tmp_path / "irislib-notebooks" / "trial.ipynb", as_version=4)
+    assert "Dawdling" not in str(saved.cells[1].outputs)
+
+
+def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab, tmp_path):
+    # Longer than in use, so that a busy machine cannot make the second click look deliberate.
+    page = lab("course.reviewer.GLANCE_SECONDS = 3", REVIEWER)
+    accept, number = page.get_by_role("button", name="Accept"), page.locator("input[type=number]")
+    refused = page.get_by_text("the picture was not yet on screen")
+
+    def judged():
+        file = tmp_path / "IRISLIB_DATA" / "reviews" / "synthetic.csv"
+        return review.read_verdicts(file)["id"].tolist()
+
+    accept.wait_for()
+    page.wait_for_timeout(3100)
+    accept.dblclick()
+    refused.wait_for()
+    assert judged() == ["1/1/1"]
+
+    page.wait_for_timeout(3100)
+    page.get_by_role("button", name="Undo").click()
+    page.get_by_text("taken back").wait_for()
+    page.wait_for_timeout(3100)
+    number.click(click_count=3)
+    page.keyboard.type("4")
+    page.get_by_role("button", name="Reject").click()
+    refused.wait_for()
+    assert judged() == []
+
+    page.wait_for_timeout(3100)
+    accept.click()
+    page.get_by_text("Saved: 1/1/4 is right").wait_for()
+    assert judged() == ["1/1/4"]
 
 
 def pixels(picture):

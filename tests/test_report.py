@@ -8,69 +8,93 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from irislib.display.style import save_chart
+from irislib import paths
+from irislib.display import save_chart
 from irislib.files import write_csv
-from irislib.papers import published
+from irislib.papers import all_papers, proportion
 from irislib.runner.report import MOST_ROWS, write_report
 
 MARKUP = '<b id="label">Zoë & {{ 7 * 7 }}</b>'
 
 
-def lay_out(out, measure, **changes):
-    tables = [published.compare(paper, measure) for paper in ("arp-sdh", "run-length")]
+def lay_out(out, measured, **changes):
+    tables = [
+        paper.rows({figure: proportion(370, 384) for figure in paper.figures if measured(figure)})
+        for paper in all_papers()
+    ]
     write_csv(pd.concat(tables), out / "tables.csv")
-    dataset = {"name": MARKUP, "known": None, "images": 9, "classes": 3, "whole": False}
+    dataset = {"name": "mine", "known": None, "own": True, "images": 9, "classes": 3}
     manifest = {
         "irislib": "0.1.0",
         "commit": None,
         "python": "3.12.1",
         "platform": "Linux x86_64",
         "libraries": {"numpy": "2.0"},
-        "parameters": {"pattern": "(?P<label>.*)"},
-        "datasets": [dataset | {"note": "", "checksum": "f" * 64} | changes],
+        "parameters": {"pattern": MARKUP},
+        "datasets": [dataset | {"whole": False, "note": "", "checksum": "f" * 64} | changes],
         "notebooks": ["06_compare_to_paper.ipynb"],
         "failed": {},
+        "charts": [f"charts/{path.name}" for path in sorted(out.glob("charts/*"), reverse=True)],
     }
     (out / "manifest.json").write_text(json.dumps(manifest))
 
 
 @pytest.fixture
 def run(tmp_path):
-    lay_out(tmp_path, lambda f: None if f.table == "IV" else published.proportion(370, 384))
+    for name, title in (("b", "Drawn first"), ("a", "Drawn second")):
+        figure = Figure((9, 3))
+        figure.suptitle(title)
+        save_chart(figure, tmp_path, name)
+    lay_out(tmp_path, lambda figure: figure.dataset in ("upol", "mmu"))
     failures = pd.DataFrame({"id": [MARKUP, "001"], "reason": "x" * 200})
-    write_csv(failures, tmp_path / "failures" / "own.csv")
+    write_csv(failures, tmp_path / "failures" / "mine.csv")
+    doubts = pd.DataFrame({"kind": "copy", "id": range(MOST_ROWS + 1), "other": "a"})
+    write_csv(doubts, tmp_path / "doubts" / "mine.csv")
     predictions = {"id": ["a", "b", "c"], "label": ["NA", "01", "2"], "predicted": ["NA", "1", ""]}
-    write_csv(pd.DataFrame(predictions), tmp_path / "predictions" / "own-arp-sdh.csv")
-    write_csv(pd.DataFrame({"x": range(MOST_ROWS + 1)}), tmp_path / "experiments" / "long.csv")
-    save_chart(Figure((9, 3)), tmp_path, "wide")
+    write_csv(pd.DataFrame(predictions), tmp_path / "predictions" / "mine-arp-sdh.csv")
+    standings = pd.read_csv(paths.REFERENCE / "experiments" / "standings.csv")
+    mine = standings.query("dataset == 'mmu'").assign(dataset="mine")
+    mine.loc[mine["method"] == "ARP + SDH", ["eer", "eer_low", "eer_high"]] = 45, 40, 50
+    write_csv(mine, tmp_path / "experiments" / "standings.csv")
     return tmp_path
 
 
-def test_the_page_holds_every_figure_and_failure(run):
+def test_the_page_starts_with_the_readers_own_images(run):
     page = write_report(run).read_text(encoding="utf-8")
 
-    sections = re.findall(r'<h2 id="(\w+)"', page)
-    assert sections == ["verdicts", "figures", "charts", "failures", "run"]
+    assert re.findall(r'<h2 id="(\w+)"', page) == ["yours", "papers", "charts", "misses", "run"]
+    yours = page.split('<h2 id="papers"')[0]
+    assert "Best: Iris code." in yours and "<th>EER without failures</th>" in yours
+    assert yours.count("worse than all") == 1
+    assert "Failed: 2 of 9 images" in yours and page.count("<td>001</td>") == 1
+    assert f"The first {MOST_ROWS} rows" in yours and f"<td>{MOST_ROWS}</td>" not in page
+    assert "mine-arp-sdh: 2 of 3" in page and "may name\npeople" in page
+    assert re.findall("<figcaption>(.*)<", page) == ["Drawn first", "Drawn second"]
+
+
+def test_every_figure_is_there_and_recorded_ones_are_marked(run):
+    page = write_report(run).read_text(encoding="utf-8")
     assert page.count('<td class="n">') == len(pd.read_csv(run / "tables.csv"))
     assert "96.35<small>93.97 to 97.82</small>" in page
-    assert "Table 1, held out" in page and "Table 1, resubstitution" in page
-    assert "own-arp-sdh: 2 of 3" in page and "<td>001</td>" in page
-    assert f"The first {MOST_ROWS} rows" in page and f"<td>{MOST_ROWS}</td>" not in page
+    assert "<b>Held out</b> " in page and "<b>Resubstitution</b> " in page
+    assert "UBIRIS in grey</b> (recorded)" in page and "UPOL in grey</b> (recorded)" not in page
     assert 'class="notice"' not in page
 
 
 def test_only_charts_are_embedded(run):
-    shutil.copy(run / "charts" / "wide.png", run / "eye.png")
+    shutil.copy(run / "charts" / "a.png", run / "eye.png")
     page = write_report(run).read_text(encoding="utf-8")
-    assert page.count("<img") == 1
+    assert page.count("<img") == 2
     assert str(run) not in page
 
 
-def test_a_run_that_measured_nothing_says_so(tmp_path):
-    lay_out(tmp_path, lambda figure: None, name="upol", known="upol", note="incomplete")
+def test_a_run_without_the_papers_sets_shows_the_recorded_reproduction_first(tmp_path):
+    lay_out(tmp_path, lambda figure: False, name="upol", known="upol", own=False, note="incomplete")
     page = write_report(tmp_path).read_text(encoding="utf-8")
-    assert "No published figure was measured" in page
-    assert "upol: incomplete" in page
+    assert re.findall(r'<h2 id="(\w+)"', page)[:2] == ["papers", "measured"]
+    assert page.count("This run measured none") == 2 and "upol: incomplete" in page
+    absent = sum(f.dataset == "ubiris-colour" for paper in all_papers() for f in paper.figures)
+    assert page.count("<td>–</td>") == absent
 
 
 def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser, run):
@@ -82,6 +106,6 @@ def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser,
 
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("document.images[0].naturalWidth") > 0
+    assert page.evaluate("document.images[0].width / document.images[0].naturalWidth") > 0.6
     assert page.locator("#label").count() == 0
-    assert page.inner_text("body").count(MARKUP) == 3
+    assert page.inner_text("body").count(MARKUP) == 2

@@ -1,9 +1,10 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import irislib
-from irislib import DatasetError, Eye, paths
+from irislib import DatasetError, Eye, course, paths
 from irislib.course.reviewer import Reviewer
 from irislib.evaluation import review
 from irislib.pipeline.stages import segment_all
@@ -13,6 +14,19 @@ from irislib.pipeline.stages import segment_all
 def four():
     data = irislib.load_dataset("synthetic").subset([0, 1, 2, 3])
     return data, list(segment_all(data))
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """Time stands still, except when a test lets the reader look."""
+    now = SimpleNamespace(seconds=0)
+    now.monotonic = lambda: now.seconds
+    monkeypatch.setattr(course.reviewer, "time", now)
+
+
+def click(reviewer, button):
+    course.reviewer.time.seconds += 1
+    reviewer.buttons[button].click()
 
 
 def nudged(eye, share):
@@ -39,22 +53,57 @@ def test_a_verdict_holds_only_for_the_same_circles(four, tmp_path):
 def test_clicks_are_saved_at_once_survive_a_restart_and_can_be_changed(four, tmp_path, monkeypatch):
     monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
     first = Reviewer(*four)
-    first.buttons["right"].click()
-    first.buttons["wrong"].click()
+    click(first, "Accept")
+    click(first, "Reject")
     assert review.score(*four)["verdict"].tolist() == ["right", "wrong", "unreviewed", "unreviewed"]
 
     second = Reviewer(*four)
     assert second.controls["number"].value == 3
     second.controls["number"].value = 1
-    second.buttons["wrong"].click()
+    click(second, "Reject")
     assert review.score(*four)["verdict"].tolist()[:2] == ["wrong", "wrong"]
+
+
+def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tmp_path):
+    file = tmp_path / "verdicts.csv"
+    reviewer = Reviewer(*four, file)
+    click(reviewer, "Accept")
+    reviewer.buttons["Accept"].click()
+    reviewer.controls["number"].value = 4
+    reviewer.buttons["Reject"].click()
+    assert "Not saved" in reviewer.message.value
+    click(reviewer, "Reject")
+    reviewer.buttons["Reject"].click()
+    assert review.read_verdicts(file)["id"].tolist() == ["1/1/1", "1/1/4"]
+    for _ in range(3):
+        click(reviewer, "Undo")
+    assert review.read_verdicts(file).empty
+    assert reviewer.controls["number"].value == 1
+
+
+def test_moved_circles_are_saved_as_a_listing_that_later_evaluations_use(tmp_path):
+    data = irislib.load_dataset("synthetic").subset([0, 1, 6, 7])
+    eyes = [*segment_all(data)[:3], None]
+    reviewer = Reviewer(data, eyes, tmp_path / "verdicts.csv")
+    for number, radius in [(2, 11), (4, 12), (2, 13)]:
+        reviewer.controls["number"].value = number
+        reviewer.sliders["pupil_radius"].value = radius
+        click(reviewer, "Save circles")
+
+    corrected = irislib.load_dataset(reviewer.listing)
+    assert list(corrected.samples["label"]) == list(data.samples["label"])
+    radii = [eye.pupil.radius for eye in segment_all(corrected)]
+    assert radii == [eyes[0].pupil.radius, 13, eyes[2].pupil.radius, 12]
+    later = Reviewer(data, eyes, tmp_path / "verdicts.csv")
+    later.controls["number"].value = 4
+    assert later.sliders["pupil_radius"].value == 12
 
 
 def test_a_damaged_file_is_named_and_never_overwritten(four, tmp_path):
     file = tmp_path / "verdicts.csv"
     reviewer = Reviewer(*four, file)
     file.write_text("my,own\nnotes,here\n")
-    reviewer.buttons["right"].click()
+    click(reviewer, "Accept")
     assert "Not saved" in reviewer.message.value
     assert file.read_text() == "my,own\nnotes,here\n"
     with pytest.raises(DatasetError, match=r"verdicts\.csv"):

@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from irislib import ParameterError, cli, paths
 from irislib._support import source
-from irislib.papers.published import COLUMNS
+from irislib.papers.paper import COLUMNS
 from irislib.runner import kernel, lab, parameters, plan, steps
 from irislib.runner.ledger import Ledger
 
@@ -132,9 +132,9 @@ def test_a_notebook_that_would_ignore_its_parameters_is_refused(defaults, cause,
 
 def test_the_series_takes_what_the_runner_injects():
     series = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
-    assert [path.name[:2] for path in series] == [f"0{number}" for number in range(1, 10)]
-    for path in series:
-        shared = path.name[:2] in ("06", "07", "08")
+    assert [path.name[:2] for path in series] == [f"{number:02}" for number in range(11)]
+    for path in series[1:]:
+        shared = path.name[:2] in ("06", "07", "08", "10")
         expected = {"datasets": ["synthetic"]} if shared else {"dataset": "synthetic"}
         assert parameters.defaults(path).items() >= (expected | {"out": ""}).items(), path.name
 

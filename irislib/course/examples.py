@@ -1,13 +1,39 @@
-"""Small pieces of a data set, for looking at and for quick experiments."""
+"""What a notebook takes in and hands back: its sets, small pieces of them, and its tables."""
 
+import os
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from irislib._support.arrays import Image
-from irislib.datasets import Dataset
-from irislib.errors import DatasetError
+from irislib.datasets import Dataset, load_dataset
+from irislib.errors import DatasetError, ParameterError
+from irislib.evaluation.experiments import RECORDED
+from irislib.files import output_folder, write_csv
 from irislib.images import read_image
 from irislib.pipeline.stages import segment_all
 from irislib.segmentation import Eye
+
+
+def load_all(datasets: str | os.PathLike[str] | Iterable[str]) -> list[Dataset]:
+    """Load a notebook's ``datasets``. A single name or path, without brackets, is one set."""
+    names = [datasets] if isinstance(datasets, str | os.PathLike) else list(datasets)
+    if not names:
+        raise ParameterError('datasets is empty. Name at least one, such as ["synthetic"].')
+    return [load_dataset(name) for name in names]
+
+
+def live(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a gathered table that this run measured."""
+    return table[~table["dataset"].astype(str).str.endswith(RECORDED)]
+
+
+def save_table(table: pd.DataFrame, out: str | Path, name: str) -> None:
+    """Write ``<out>/<name>.csv``; an empty ``out`` writes nothing."""
+    if out:
+        write_csv(table.round(4), output_folder(out) / f"{name}.csv")
 
 
 class Example(NamedTuple):

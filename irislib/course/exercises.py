@@ -1,61 +1,73 @@
 """Check a reader's answer to an exercise, without ever stopping the notebook."""
 
+import inspect
+import linecache
+import traceback
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+
+from irislib._support import checks
+from irislib.course.judges import EXERCISES
 
 UNANSWERED = "Not answered yet: replace the ... above, and run both cells."
 CORRECT = "Correct."
 WRONG = "Not quite."
 
 
-def check(
-    answer: object,
-    expected: Callable[[Any], ArrayLike] | ArrayLike,
-    hint: str = "",
-    *,
-    tolerance: float = 1e-6,
-) -> None:
-    """Print whether an answer is right.
+class _Unanswered(Exception):
+    pass
+
+
+def check(exercise: str, answer: object, *context: object) -> None:
+    """Print whether an answer is right, and a hint if it is not.
 
     Parameters
     ----------
+    exercise
+        Its notebook and number, such as "03.2".
     answer
-        ``...`` or None until the reader has answered.
-    expected
-        The right value, or a function that takes the answer and says whether it is right. The
-        function is not called before there is an answer, so it may do slow work.
-    hint
-        Printed after a wrong answer.
-    tolerance
-        How far a number may lie from the right one.
+        A value, which may be rounded to two figures, or a function, which is tried on several
+        cases. It is ``...`` until the reader has answered.
+    context
+        What the exercise is about, where that depends on the data.
 
     Examples
     --------
-    >>> check(0.1 + 0.2, 0.3)
+    >>> check("04.3", 1512)
     Correct.
-    >>> check(7, lambda sectors: 360 % sectors == 0, "They must share 360° evenly.")
-    Not quite. They must share 360° evenly.
     """
-    if answer is ... or answer is None:
-        print(UNANSWERED)
-        return
+    checks.one_of("exercise", exercise, EXERCISES)
+    judge, hint = EXERCISES[exercise]
     try:
-        right = (
-            np.all(expected(answer)) if callable(expected) else _same(answer, expected, tolerance)
-        )
+        given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
+        right = np.all(judge(given, *context))
+    except _Unanswered:
+        print(UNANSWERED)
     except Exception as error:  # the reader's code may fail in any way
-        print(f"{WRONG} Checking it raised {type(error).__name__}: {error} {hint}".strip())
+        print(f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}")
     else:
-        print(CORRECT if right else f"{WRONG} {hint}".strip())
+        print(CORRECT if right else f"{WRONG} {hint}")
 
 
-def _same(answer: object, expected: object, tolerance: float) -> bool:
-    given, wanted = np.asarray(answer), np.asarray(expected)
-    if given.shape != wanted.shape:
-        return False
-    if given.dtype.kind in "iuf" and wanted.dtype.kind in "iuf":
-        return np.allclose(given, wanted, rtol=0, atol=tolerance)
-    return np.array_equal(given, wanted)
+def _answered(value: object) -> object:
+    if value is ...:
+        raise _Unanswered
+    return value
+
+
+def _guarded(function: Callable[..., object]) -> Callable[..., object]:
+    """The function gets copies, so that it cannot change the case that it is judged on."""
+    return lambda *given: _answered(
+        function(*(each.copy() if isinstance(each, np.ndarray) else each for each in given))
+    )
+
+
+def _failing_line(error: Exception) -> str:
+    """The innermost line that the reader wrote."""
+    own = [
+        linecache.getline(frame.f_code.co_filename, number).strip()
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if not frame.f_globals.get("__package__")
+    ]
+    return f"Your line `{own[-1]}` raised " if own else "It is not of the kind asked for. "

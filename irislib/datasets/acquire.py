@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-import pooch
-
 from irislib import paths
 from irislib.datasets.archives import unpack_images
 from irislib.datasets.dataset import Dataset, some
@@ -53,7 +51,6 @@ def download(name: str, mirror: str = "") -> Dataset:
     if stored_samples(known) and (data := load_known(known, known.folder)).whole and data.verified:
         return data
     kept = paths.data_folder() / ".downloads" / name
-    pooch.get_logger().setLevel(logging.WARNING)
     with _scratch() as scratch:
         parts = []
         for url in known.downloads:
@@ -74,6 +71,9 @@ def download(name: str, mirror: str = "") -> Dataset:
 
 
 def _fetch(address: str, archive: Path) -> None:
+    import pooch  # slow to import, and seldom needed
+
+    pooch.get_logger().setLevel(logging.WARNING)
     # The archives' hashes are not published, so the images are checked instead.
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=_CONNECT_AND_READ_SECONDS)
     pooch.retrieve(address, None, fname=archive.name, path=archive.parent, downloader=downloader)

@@ -10,20 +10,23 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from irislib._support import parallel
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet, show_eye
 from irislib.errors import ImageError
 from irislib.images import read_image
-from irislib.segmentation import Eye, Quality, quality
+from irislib.segmentation import Eye
 
 _SHOTS_SHOWN = 4
 _QUALITY_AXES = {
-    "usable_area": "Usable share of the iris",
+    "usable_area": "Usable share",
     "sharpness": "Sharpness",
-    "dilation": "Pupil radius / iris radius",
+    "dilation": "Pupil / iris",
+    "exposure": "Exposure (grey level)",
+    "contrast": "Contrast (grey levels)",
+    "iris_size": "Iris size (pixels)",
+    "gaze": "Gaze (degrees)",
 }
 
 
@@ -71,34 +74,18 @@ def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> E
             ax.title.set_fontsize(9)
         return figure
 
-    return explorer(draw, label=choice(data.samples.label.unique()))
-
-
-def measure_quality(data: Dataset, eyes: Sequence[Eye | None]) -> pd.DataFrame:
-    """Id and `Quality` of every segmented image, by position."""
-
-    def measure(positions: range) -> dict[int, tuple[object, ...]]:
-        return {
-            at: (data.samples.id[at], *quality(image, eye))
-            for at in positions
-            if (eye := eyes[at]) is not None
-            and (image := read_or_none(data.samples.path[at])) is not None
-        }
-
-    tasks = [range(len(data))[at : at + 16] for at in range(0, len(data), 16)]
-    done = parallel.run(measure, tasks, f"Measuring {len(data)} images")
-    rows = {at: row for task in done for at, row in task.items()}
-    return pd.DataFrame(list(rows.values()), list(rows), ["id", *Quality._fields])
+    return explorer(draw, label=choice(data.samples.label.unique())).with_steps("label")
 
 
 def plot_quality(measures: pd.DataFrame) -> Figure:
-    """A histogram of each column of `measure_quality`."""
-    figure, axes = plt.subplots(1, 3, figsize=(8, 2.3), sharey=True)
-    for ax, (column, label) in zip(axes, _QUALITY_AXES.items(), strict=True):
-        ax.hist(measures[column].astype(float), bins=20)
+    """A histogram of each quality measure in a table of ``irislib.measure``."""
+    figure, axes = plt.subplots(2, 4, figsize=(8, 3.8), sharey=True)
+    for ax, (column, label) in zip(axes.flat, _QUALITY_AXES.items(), strict=False):
+        ax.hist(measures[column].dropna(), bins=20)
         ax.set(xlabel=label)
-        ax.xaxis.set_major_locator(MaxNLocator(4))
-    axes[0].set(ylabel="Images")
+        ax.xaxis.set_major_locator(MaxNLocator(3))
+    axes[-1, -1].remove()
+    figure.supylabel("Images", fontsize="medium")
     return figure
 
 

@@ -6,14 +6,18 @@ the bytes of an image, and the first frame is saved as a plain picture for reade
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 from io import BytesIO
+from typing import Any, Self
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
 from irislib.errors import IrisError
+
+_CAPTION = "Explorer: run this cell to use its controls."
 
 
 class Explorer:
@@ -54,6 +58,19 @@ class Explorer:
             if not isinstance(error, IrisError):
                 raise
 
+    def with_steps(self, name: str) -> Self:
+        """Add Previous and Next buttons to one of its `choice` controls."""
+        control = self.controls[name]
+
+        def step(by: int, _button: widgets.Button) -> None:
+            control.index = (control.index + by) % len(control.options)
+
+        for text, by in (("Previous", -1), ("Next", 1)):
+            button = widgets.Button(description=text)
+            button.on_click(partial(step, by))
+            self.widget.children[0].children += (button,)
+        return self
+
     def _frame(self) -> bytes:
         figure = self._draw(**{name: control.value for name, control in self.controls.items()})
         plt.close(figure)
@@ -64,9 +81,21 @@ class Explorer:
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         return {
             **self.widget._repr_mimebundle_(),
-            "text/plain": "Explorer: run this cell to use its controls.",
+            "text/plain": _CAPTION,
             "image/png": b64encode(self.picture.value).decode("ascii"),
         }
+
+
+def keep_pictures(model: dict[str, Any], **_: object) -> None:
+    """Before Jupyter saves a notebook, reduce each explorer to its picture.
+
+    A widget lives only as long as its kernel, and would reopen as an error.
+    """
+    if model["type"] == "notebook":
+        for cell in model["content"]["cells"]:
+            for bundle in (output.get("data", {}) for output in cell.get("outputs", [])):
+                if "".join(bundle.get("text/plain", "")) == _CAPTION:
+                    bundle.pop("application/vnd.jupyter.widget-view+json", None)
 
 
 def explorer(draw: Callable[..., Figure], **controls: widgets.Widget) -> Explorer:
@@ -88,7 +117,10 @@ def slider(
     """A slider that reports when it is let go; of whole numbers if all four numbers are."""
     whole = all(isinstance(number, int) for number in (value, low, high, step))
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    return kind(value, min=low, max=high, step=step, description=label, continuous_update=False)
+    # Three pixels for each value, beside the label and the readout.
+    width = 140 + 7 * len(label or "          ") + min(max(3 * (high - low) / step, 120), 400)
+    options = {"description": label, "continuous_update": False, "layout": {"width": f"{width}px"}}
+    return kind(value, min=low, max=high, step=step, **options)
 
 
 def choice(options: Iterable[object], label: str = "") -> widgets.Widget:

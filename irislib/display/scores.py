@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from irislib._support.arrays import Floats
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
-from irislib.evaluation import Result
+from irislib.evaluation import Result, Verification
 
 # Line styles repeat what the colours say, for readers who cannot tell them apart.
 LINES = ("-", "--", "-.", ":")
@@ -28,7 +28,7 @@ def plot_cmc(ax: Axes, results: Mapping[str, Result], ranks: int = 10) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
-def plot_det(ax: Axes, results: Mapping[str, Result]) -> None:
+def plot_det(ax: Axes, results: Mapping[str, Result | Verification]) -> None:
     """Detection error trade-offs on normal-deviate axes. A rate of zero lies along the edge."""
     for number, (name, result) in enumerate(results.items()):
         # FNMR changes only at genuine scores, so these few points draw the whole staircase.
@@ -87,6 +87,15 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
         plot_histograms(ax, result)
         ax.set_title(plain(name))
     lower.legend(*histograms[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.suptitle(plain(title))
+    return figure
+
+
+def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Figure:
+    """The DET curves of several methods. The equal error rate is where one meets the diagonal."""
+    figure, ax = plt.subplots(figsize=(5.2, 4.6), layout="constrained")
+    plot_det(ax, checks)
+    ax.legend(ax.lines[: len(checks)], [plain(name) for name in checks], loc="upper right")
     figure.suptitle(plain(title))
     return figure
 

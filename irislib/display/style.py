@@ -4,10 +4,11 @@ from io import BytesIO
 from pathlib import Path
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from irislib.files import atomic_write
+from irislib.files import atomic_write, output_folder
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
@@ -56,5 +57,13 @@ def save_chart(figure: Figure, out: str | Path, name: str) -> None:
     if not out:
         return
     png = BytesIO()
-    figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
-    atomic_write(Path(out, "charts", f"{name}.png"), png.getvalue())
+    # The report takes its captions from here.
+    about = {"Software": None, "Title": figure.get_suptitle().replace(r"\$", "$") or name}
+    figure.savefig(png, format="png", dpi=120, metadata=about)
+    atomic_write(output_folder(out) / "charts" / f"{name}.png", png.getvalue())
+
+
+def show_chart(figure: Figure, out: str | Path, name: str) -> None:
+    """`save_chart`, and then show it in the notebook."""
+    save_chart(figure, out, name)
+    plt.show()

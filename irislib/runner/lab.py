@@ -33,4 +33,5 @@ def launch(arguments: Sequence[str] = ()) -> None:
     os.environ["PYTHONUTF8"] = "1"
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance([str(folder), *arguments])  # type: ignore[no-untyped-call]
+    hook = "--ContentsManager.pre_save_hook=irislib.display.explorer.keep_pictures"
+    LabApp.launch_instance([str(folder), hook, *arguments])  # type: ignore[no-untyped-call]

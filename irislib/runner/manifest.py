@@ -30,6 +30,7 @@ def describe_run(
             {
                 "name": data.name,
                 "known": data.known,
+                "own": not data.known and data.name != "synthetic",
                 "images": len(data),
                 "classes": data.samples.label.nunique(),
                 "whole": data.whole,

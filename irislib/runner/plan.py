@@ -16,11 +16,18 @@ from irislib.runner.parameters import Parameters
 
 # A set's notebooks go into a folder of its name, beside these.
 _RESERVED = frozenset(
-    {"charts", "experiments", "failures", "predictions", "published", "unfinished"}
+    {
+        "charts",
+        "experiments",
+        "doubts",
+        "failures",
+        "quality",
+        "predictions",
+        "published",
+        "unfinished",
+    }
     | {"tables.csv", "manifest.json", "report.html"}
 )
-_FOR_ALL_SETS = ("06", "07", "08")
-_FOR_OWN_SETS = "09"
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,10 @@ def check_parameters(
     own = any(name not in NAMES for name in datasets)
     if "pattern" in given and not own:
         raise ParameterError("A pattern labels your own images. Give --dataset FOLDER with it.")
-    series = sorted(paths.NOTEBOOKS.glob("0[1-9]_*.ipynb"))
-    return parameters.check(given, [n for n in series if own or n.name[:2] != _FOR_OWN_SETS])
+    series = sorted(paths.NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+    return parameters.check(
+        given, [n for n in series if own or "pattern" not in parameters.defaults(n)]
+    )
 
 
 def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> list[Choice]:
@@ -85,26 +94,33 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
 
 
 def plan(choices: list[Choice], notebooks: dict[Path, Parameters], listings: Path) -> list[Step]:
-    """The steps, in the order in which to start them."""
+    """The steps, in the order in which to start them.
+
+    A notebook's parameters say how it runs: with ``dataset``, for each set; with ``pattern`` too,
+    for each of the user's own; otherwise once, over all of them if it has ``datasets``.
+    """
     sources = [choice.source or _list(choice.data, listings) for choice in choices]
     own, shared, each = [], [], []
     for notebook, given in notebooks.items():
         given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
-        if notebook.name[:2] in _FOR_ALL_SETS:
-            shared.append(Step(notebook.name, notebook, given | {"datasets": list(sources)}))
+        declared = parameters.defaults(notebook)
+        if "dataset" not in declared:
+            every = {"datasets": list(sources)} if "datasets" in declared else {}
+            shared.append(Step(notebook.name, notebook, given | every))
             continue
         for choice, source in zip(choices, sources, strict=True):
             name = f"{on_disk(choice.data.name)}/{notebook.name}"
             step = Step(name, notebook, given | {"dataset": source})
-            if notebook.name[:2] != _FOR_OWN_SETS:
+            if "pattern" not in declared:
                 each.append(step)
             elif isinstance(source, Path):
                 own.append(step)
     # The longest notebook starts early so that no core is left idle at the end, and one set goes
     # before the rest so that a parameter out of range is soon found.
+    shared.sort(key=lambda step: step.notebook.stat().st_size)
     first = [step for step in each if step.parameters["dataset"] == sources[0]]
     rest = [step for step in each if step not in first]
-    return [*own, *shared[-1:], *first, *shared[:-1], *rest]
+    return [*own, *shared[-1:], *first, *shared[-2::-1], *rest]
 
 
 def _list(data: Dataset, folder: Path) -> Path:

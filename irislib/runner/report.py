@@ -1,51 +1,35 @@
 """One self-contained page for a run. It shows charts and numbers, never an eye."""
 
 import json
-import re
 from base64 import b64encode
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
+import PIL.Image
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from irislib.datasets.dataset import natural_key
+from irislib.display import readable
+from irislib.evaluation import best_method, experiments
 from irislib.files import atomic_write, read_csv
-from irislib.papers import published
-from irislib.papers.comparison import side_by_side
+from irislib.papers import all_papers
+from irislib.papers.comparison import side_by_side, tally
+from irislib.runner.plan import on_disk
 
 MOST_ROWS = 300
 """A longer table is cut, and the page names the file that holds the rest."""
 
-_PAPERS = {
-    "arp-sdh": "ARP + SDH (Memiş, Albayrak and Battini Sönmez)",
-    "run-length": "Run-length matrices (Ali and George)",
-}
-
-
-class _Table(NamedTuple):
-    """A table of a paper, or of one protocol in it."""
-
-    title: str
-    anchor: str
-    verdicts: dict[str, int]
-    rows: pd.DataFrame
-
-
-class _File(NamedTuple):
-    title: str
-    name: str
-    rows: pd.DataFrame
+_STANDINGS = "experiments/standings.csv"
 
 
 def write_report(out: str | Path) -> Path:
     """Write ``report.html`` from what a run left in its folder, and return its path.
 
-    It needs ``tables.csv`` and ``manifest.json``, and takes whatever is in ``charts``,
-    ``experiments``, ``failures`` and ``predictions``.
+    It needs ``tables.csv`` and ``manifest.json``, and takes whatever else is there.
     """
     out = Path(out)
-    rows = read_csv(out / "tables.csv")
+    manifest = json.loads((out / "manifest.json").read_bytes())
+    tables = read_csv(out / "tables.csv", text=["table"])
     pages = Environment(
         loader=PackageLoader("irislib.runner", "."),
         autoescape=True,
@@ -53,55 +37,55 @@ def write_report(out: str | Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    pages.filters.update(tally=tally, side_by_side=side_by_side)
+    standings = pd.DataFrame({"dataset": []})
+    if (out / _STANDINGS).exists():
+        standings = read_csv(out / _STANDINGS, text=["dataset"])
+    predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
     page = pages.get_template("report.html.jinja").render(
-        manifest=json.loads((out / "manifest.json").read_bytes()),
-        verdicts=_count(rows),
-        papers={
-            title: _tables(rows[rows["table"].map(published.paper_of) == paper])
-            for paper, title in _PAPERS.items()
-        },
-        charts=[
-            (path.stem, b64encode(path.read_bytes()).decode())
-            for path in _files(out, "charts/*.png")
-        ],
-        experiments=_read(out, "experiments"),
-        failures=_read(out, "failures"),
-        misses=[
-            (file._replace(rows=file.rows.query("label != predicted")), len(file.rows))
-            for file in _read(out, "predictions")
-        ],
+        manifest=manifest,
+        sets=[data | _findings(out, data, standings) for data in manifest["datasets"]],
+        papers=[(paper, paper.shown(tables)) for paper in all_papers()],
+        charts=[_chart(out / on_disk(name)) for name in manifest["charts"]],
+        predictions=[(path.stem, _as_written(path)) for path in predictions],
+        experiments=sorted(path.name for path in out.glob("experiments/*.csv")),
         most_rows=MOST_ROWS,
     )
     atomic_write(out / "report.html", page.encode(errors="replace"))
     return out / "report.html"
 
 
-def _tables(rows: pd.DataFrame) -> list[_Table]:
-    # Verdicts under resubstitution flatter a method, so they are never counted with held-out ones.
-    protocols = rows["measure"].str.extract(r"^(kfold|resubstitution)\b")[0].fillna("")
-    notes = {"kfold": "held out", "resubstitution": "resubstitution"}
-    tables = []
-    for (table, protocol), own in rows.groupby([rows["table"], protocols], sort=False):
-        name = re.sub("^RLM ", "", str(table))
-        title = f"Table {name}: {published.TITLES[name]}" if name in published.TITLES else name
-        title = title[0].upper() + title[1:] + (f", {notes[str(protocol)]}" if protocol else "")
-        shown = side_by_side(own.assign(measure=own["measure"].str.removeprefix(f"{protocol} ")))
-        tables.append(_Table(title, f"table-{own.index[0]}", _count(own), shown))
-    return tables
+def _findings(out: Path, data: dict[str, str], standings: pd.DataFrame) -> dict[str, object]:
+    """What the run found on one set."""
+    name = data["name"]
+    rows = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
+    found: dict[str, object] = {
+        kind: _as_written(out / kind / on_disk(f"{name}.csv")) for kind in ("failures", "doubts")
+    }
+    if rows.empty:
+        return found | {"best": ""}
+    shown = readable(rows.drop(columns=["dataset", "probes"]).round(2)).fillna("–")
+    return found | {"best": best_method(rows), "standings": shown, "beside": _beside(rows)}
 
 
-def _count(rows: pd.DataFrame) -> dict[str, int]:
-    counts = rows["verdict"].value_counts()
-    return {verdict: int(counts[verdict]) for verdict in published.VERDICTS if verdict in counts}
+def _beside(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each method's equal error rate beside its range on the real sets of the reference run."""
+    recorded = experiments.recorded(_STANDINGS).reindex(columns=["method", "eer"])
+    spans = recorded.groupby("method")["eer"].agg(["min", "max"])
+    table = []
+    for row in rows.join(spans, "method", how="inner").to_dict("records"):
+        worse, better = row["eer_low"] > row["max"], row["eer_high"] < row["min"]
+        verdict = "worse than all" if worse else "better than all" if better else "comparable"
+        span = f"{row['min']:.2f} to {row['max']:.2f}"
+        table.append((row["method"], f"{row['eer']:.2f}", span, verdict))
+    return pd.DataFrame(table, columns=["method", "your EER", "recorded EERs", "yours is"])
 
 
-def _read(out: Path, folder: str) -> list[_File]:
-    files = []
-    for path in _files(out, f"{folder}/*.csv"):
-        as_written = read_csv(path, text=read_csv(path).columns)
-        files.append(_File(path.stem, f"{folder}/{path.name}", as_written))
-    return files
+def _chart(path: Path) -> dict[str, object]:
+    with PIL.Image.open(path) as picture:
+        about = {"title": picture.info.get("Title", path.stem), "width": picture.width}
+    return about | {"png": b64encode(path.read_bytes()).decode()}
 
 
-def _files(out: Path, pattern: str) -> list[Path]:
-    return sorted(out.glob(pattern), key=lambda path: natural_key(path.stem))
+def _as_written(path: Path) -> pd.DataFrame | None:
+    return read_csv(path, text=read_csv(path).columns) if path.exists() else None

@@ -13,18 +13,18 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
+from irislib import paths
 from irislib.datasets.folders import as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
 from irislib.files import RUN_MARKER, atomic_write, foreign_image, read_csv, write_csv
-from irislib.papers import published
+from irislib.papers import all_papers
+from irislib.papers.paper import COLUMNS
 from irislib.runner import plan, steps
 from irislib.runner.ledger import Ledger, files_below
 from irislib.runner.manifest import describe_run
 from irislib.runner.report import write_report
-
-DEFAULT_OUT = Path("results", "latest")
 
 _SUMMARIES = ("tables.csv", "report.html", "manifest.json")
 _MOST_JOBS = 4  # each notebook also uses every core for its heavy steps
@@ -32,7 +32,7 @@ _MOST_JOBS = 4  # each notebook also uses every core for its heavy steps
 
 def run(
     datasets: Sequence[str | os.PathLike[str]] = (),
-    out: str | os.PathLike[str] = DEFAULT_OUT,
+    out: str | os.PathLike[str] = paths.DEFAULT_OUT,
     parameters: Mapping[str, object] | None = None,
     jobs: int | None = None,
 ) -> Path:
@@ -139,7 +139,12 @@ def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> li
     print(f"Running {len(todo)} notebooks, {jobs} at a time.", flush=True)
     with (
         closing(steps.execute(todo, work, context, jobs)) as ending,
-        tqdm(total=len(todo), unit="notebook", disable=None, leave=False) as bar,
+        tqdm(
+            total=len(todo),
+            unit="notebook",
+            disable=bool(os.environ.get("TQDM_DISABLE")) or None,
+            leave=False,
+        ) as bar,
     ):
         for outcome in ending:
             name, failure = as_text(outcome.step.name), outcome.failure
@@ -157,16 +162,18 @@ def _gather(
     outcomes: list[steps.Outcome], manifest: dict[str, object], folder: Path
 ) -> dict[str, Path]:
     """Assemble the whole run in `folder`, and list its files with the summaries last."""
-    for outcome in outcomes:
-        for name, path in outcome.files.items():
+    charts = []
+    # In the series' order, in which a later notebook's file replaces an earlier one's.
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.step.notebook.name):
+        for name, path in sorted(outcome.files.items(), key=lambda f: f[1].stat().st_mtime_ns):
             atomic_write(folder / name, path.read_bytes())
-    papers: tuple[published.Paper, ...] = ("arp-sdh", "run-length")
+            charts += [as_text(name)] if name.startswith("charts/") else []
+    manifest = manifest | {"charts": charts}
     tables = []
-    for paper in papers:
-        path = folder / "published" / f"{paper}.csv"
-        if manifest["failed"] and not path.exists():
-            write_csv(published.compare(paper, lambda figure: None), path)
-        tables.append(read_csv(path, text=published.COLUMNS))
+    for paper in all_papers():
+        if not (folder / paper.file).exists():
+            write_csv(paper.rows({}), folder / paper.file)
+        tables.append(read_csv(folder / paper.file, text=COLUMNS))
     write_csv(pd.concat(tables), folder / "tables.csv")
     atomic_write(folder / "manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
     write_report(folder)

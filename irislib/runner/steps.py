@@ -79,7 +79,8 @@ def _digests(files: dict[str, Path]) -> dict[str, str]:
 
 
 def _shared_inputs() -> list[dict[str, str]]:
-    """What notebooks read besides their data sets."""
+    """What notebooks run and read, besides their data sets."""
     stored = paths.data_folder()
-    folders = (paths.DATA, paths.REFERENCE, stored / "mmu-masks", stored / "reviews")
+    truth = (stored / name for name in ("mmu-masks", "casia-interval-circles", "reviews"))
+    folders = (paths.PACKAGE, paths.DATA, paths.REFERENCE, *truth)
     return [_digests(files_below(folder)) for folder in folders]

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from irislib._support.arrays import Floats, Image
+from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
+from irislib.display.datasets import read_or_none
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet, show_eye
 from irislib.display.style import BLUE, ORANGE, RED, plain
-from irislib.errors import DatasetError, ImageError
+from irislib.errors import DatasetError
 from irislib.evaluation import Result, split
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
@@ -72,6 +73,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
     shown = sorted({position for contest in found for position in contest[:3]})
     eyes = dict(zip(shown, segment_all(data.subset(shown), method.profile(data)), strict=True))
     ids = data.samples["id"]
+    limit = float(np.quantile([abs(contest.blame) for contest in found], 0.99)) or 1.0
 
     def draw(probe: int) -> Figure:
         contest = found[probe]
@@ -79,7 +81,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
         titles = (
             "probe",
             f"wrong eye, at {scores['impostor']:.4g}",
-            f"right eye, at {scores['genuine']:.4g}",
+            f"its own eye, at {scores['genuine']:.4g}",
         )
         figure, axes = plt.subplots(1, 4, figsize=(9, 3.1), layout="none")
         figure.subplots_adjust(0.01, 0.12, 0.99, 0.86, wspace=0.05)
@@ -92,16 +94,15 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
             for sector in worst[contest.blame.flat[worst] > 0]:
                 outline_sector(ax, eye, method, int(sector), ORANGE)
             if position == contest.probe:
-                limit = float(abs(contest.blame).max()) or 1.0
                 paint_sectors(
                     axes[3], method.annulus(eye), contest.blame, "PuOr_r", (-limit, limit)
                 )
-        axes[3].set_title("orange: for the wrong eye\npurple: for the right eye")
+        axes[3].set_title("orange: for the wrong eye\npurple: for its own")
         figure.text(0.01, 0.03, "Outlined: the sectors that favoured the wrong eye most.")
         return figure
 
     options = [(ids.iloc[contest.probe], place) for place, contest in enumerate(found)]
-    return explorer(draw, probe=choice(options))
+    return explorer(draw, probe=choice(options)).with_steps("probe")
 
 
 def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -> Figure:
@@ -113,7 +114,7 @@ def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -
         f"{sample_id[-24:]}\n" + (f"taken for {predicted[-20:]}" if predicted else "no answer")
         for sample_id, predicted in zip(missed["id"], missed["predicted"], strict=True)
     ]
-    images = [_read_or_none(path) for path in shown.samples["path"]]
+    images = [read_or_none(path) for path in shown.samples["path"]]
     return contact_sheet(images, segment_all(shown, method.profile(data)), titles, width=7.5)
 
 
@@ -134,14 +135,8 @@ def plot_confusion(matrix: pd.DataFrame, title: str = "") -> Figure:
     names = [plain(matrix.index[tick][-14:]) for tick in ticks]
     ax.set_xticks(ticks, names, rotation=90)
     ax.set_yticks(ticks, names)
-    ax.set(xlim=(-1, len(matrix)), ylim=(len(matrix), -1), aspect="equal", title=plain(title))
+    ax.set(xlim=(-1, len(matrix)), ylim=(len(matrix), -1), aspect="equal")
+    figure.suptitle(plain(title))
     ax.set(xlabel="predicted class", ylabel="actual class")
     figure.legend(loc="outside lower center", ncols=2)
     return figure
-
-
-def _read_or_none(path: str) -> Image | None:
-    try:
-        return read_image(path)
-    except ImageError:
-        return None

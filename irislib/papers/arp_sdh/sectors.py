@@ -1,5 +1,8 @@
 """ARP's rings and wedges: drawn over an eye, filled with values, and walked."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
 
 from irislib._support.arrays import Floats, Image
+from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye
 from irislib.display.style import BLUE, GREY, RED, SKY, YELLOW
 from irislib.methods.arp_sdh import ArpSdh
@@ -79,18 +83,30 @@ def plot_scheme(rings: int, sectors: int) -> Figure:
     return figure
 
 
-def plot_partition(image: Image, eye: Eye, method: ArpSdh) -> Figure:
-    """The sectors over the eye, beside what is left of it when each keeps only its mean level."""
-    figure, (over, mosaic) = plt.subplots(1, 2, figsize=(7, 3.6), layout="none")
-    figure.subplots_adjust(0.01, 0.01, 0.99, 0.91, wspace=0.03)
-    kept = (method.rings - 2) * method.sectors
-    show_sectors(
-        over, image, eye, method, f"{method.rings} × {method.sectors}: {kept} kept sectors"
+def partition_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) -> Explorer:
+    """The sectors over an eye, beside what is left of it when each keeps only its mean level."""
+    pairs = [method.pairs(image, eye)[0] for _, image, eye in examples]
+    darkest, brightest = np.quantile(np.concatenate([p.centre for p in pairs]), [0.02, 0.9])
+
+    def draw(eye: int, rings: int, sectors: int) -> Figure:
+        _, image, found = examples[eye]
+        figure, (over, mosaic) = plt.subplots(1, 2, figsize=(7.6, 3.6), layout="none")
+        figure.subplots_adjust(0.01, 0.01, 0.89, 0.91, wspace=0.03)
+        title = f"{rings} × {sectors}: {(rings - 2) * sectors} kept sectors"
+        show_sectors(over, image, found, replace(method, rings=rings, sectors=sectors), title)
+        means = sector_statistics(pairs[eye], rings, sectors)[..., 0]
+        mesh = paint_sectors(mosaic, method.annulus(found), means, "cividis", (darkest, brightest))
+        bar = figure.add_axes((0.9, 0.1, 0.02, 0.72))
+        figure.colorbar(mesh, bar, label="grey level", extend="both")
+        mosaic.set_title("Each sector's mean")
+        return figure
+
+    return explorer(
+        draw,
+        eye=choice((example[0], place) for place, example in enumerate(examples)),
+        rings=slider(method.rings, 3, max(30, method.rings), label="rings, M"),
+        sectors=slider(method.sectors, 1, max(72, method.sectors), label="sectors, N"),
     )
-    means = sector_statistics(method.pairs(image, eye)[0], method.rings, method.sectors)[..., 0]
-    paint_sectors(mosaic, method.annulus(eye), means, "cividis")
-    mosaic.set_title("Each sector's mean, from dark to bright")
-    return figure
 
 
 def plot_walk(radii: tuple[float, ...] = (20, 57, 150)) -> Figure:

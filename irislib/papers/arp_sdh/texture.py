@@ -1,14 +1,14 @@
 """Sum and difference histograms, and their statistics as maps of the iris."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from irislib._support.arrays import Floats, Image, Integers
+from irislib._support.arrays import Floats, Image
+from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye
 from irislib.display.style import BLUE, GREY, ORANGE, SKY
 from irislib.methods.arp_sdh import ArpSdh
@@ -70,37 +70,44 @@ def plot_neighbours() -> Figure:
     return figure
 
 
-def plot_sector(
-    image: Image, eye: Eye, method: ArpSdh, sector: int, statistic: str = "contrast"
-) -> Figure:
+def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) -> Explorer:
     """One sector of the first channel: its histograms, its statistics, and one of them as a map."""
-    pairs = method.pairs(image, eye)[0]
-    values = sector_statistics(pairs, method.rings, method.sectors, method.homogeneity_limit)
-    p_sum, p_difference = histograms(pairs, method.rings, method.sectors, sector)
+    grid = method.rings, method.sectors
+    pairs = [method.pairs(image, eye)[0] for _, image, eye in examples]
+    values = np.array([sector_statistics(p, *grid, method.homogeneity_limit) for p in pairs])
+    limits = np.quantile(values, [0.02, 0.95], axis=(0, 1, 2))
 
-    # Fixed positions: solving a layout would double the time of an explorer's redraw.
-    figure = plt.figure(figsize=(8, 5.2), layout="none")
-    where = figure.add_axes((0.01, 0.44, 0.33, 0.5))
-    show_sectors(
-        where,
-        image,
-        eye,
-        method,
-        f"Ring {sector // method.sectors + 1}, wedge {sector % method.sectors}",
+    def draw(eye: int, ring: int, wedge: int, statistic: str) -> Figure:
+        _, image, found = examples[eye]
+        sector, column = (ring - 1) * method.sectors + wedge, STATISTICS.index(statistic)
+        # Fixed positions: solving a layout would double the time of a redraw.
+        figure = plt.figure(figsize=(8, 5.2), layout="none")
+        where, chart = (figure.add_axes((left, 0.44, 0.31, 0.5)) for left in (0.01, 0.33))
+        show_sectors(where, image, found, method, f"Ring {ring}, wedge {wedge}")
+        shown, scale = values[eye, ..., column], tuple(limits[:, column])
+        mesh = paint_sectors(chart, method.annulus(found), shown, limits=scale)
+        figure.colorbar(mesh, figure.add_axes((0.65, 0.48, 0.015, 0.42)), extend="both")
+        chart.set_title(statistic)
+        for ax in (where, chart):
+            outline_sector(ax, found, method, sector)
+        rows = zip(STATISTICS, values[eye, ring - 1, wedge], strict=True)
+        listing = "\n".join(f"{name:<12}{value:>9.3f}" for name, value in rows)
+        figure.text(0.76, 0.69, listing, family="monospace", va="center", linespacing=1.8)
+        p_sum, p_difference = histograms(pairs[eye], *grid, sector)
+        sums, differences = (figure.add_axes((left, 0.1, 0.38, 0.29)) for left in (0.09, 0.59))
+        sums.fill_between(SUMS, p_sum, step="mid", color=BLUE)
+        sums.set(xlabel="sum (grey levels)", ylabel="probability", xlim=(0, 510), ylim=(0, 0.2))
+        differences.fill_between(DIFFERENCES, p_difference, step="mid", color=ORANGE)
+        differences.set(xlabel="difference (grey levels)", xlim=(-30, 30), ylim=(0, 0.6))
+        return figure
+
+    return explorer(
+        draw,
+        eye=choice((example[0], place) for place, example in enumerate(examples)),
+        ring=slider((method.rings - 1) // 2, 1, method.rings - 2),
+        wedge=slider(0, 0, method.sectors - 1),
+        statistic=choice(STATISTICS),
     )
-    chart = figure.add_axes((0.36, 0.44, 0.33, 0.5))
-    shown = values[..., STATISTICS.index(statistic)]
-    paint_sectors(chart, method.annulus(eye), shown)
-    chart.set_title(f"{statistic}: {shown.min():.3g} (dark) to {shown.max():.4g} (bright)")
-    for ax in (where, chart):
-        outline_sector(ax, eye, method, sector)
-    rows = zip(STATISTICS, values.reshape(-1, len(STATISTICS))[sector], strict=True)
-    listing = "\n".join(f"{name:<12}{value:>9.3f}" for name, value in rows)
-    figure.text(0.73, 0.69, listing, family="monospace", va="center", linespacing=1.8)
-    _histogram(figure.add_axes((0.09, 0.1, 0.38, 0.29)), SUMS, p_sum, "sum", BLUE)
-    right = figure.add_axes((0.59, 0.1, 0.38, 0.29))
-    _histogram(right, DIFFERENCES, p_difference, "difference", ORANGE)
-    return figure
 
 
 def plot_statistics(image: Image, eye: Eye, method: ArpSdh) -> Figure:
@@ -114,11 +121,3 @@ def plot_statistics(image: Image, eye: Eye, method: ArpSdh) -> Figure:
         figure.colorbar(mesh, location="bottom", shrink=0.8, pad=0).ax.tick_params(labelsize=8)
         ax.set_title(name)
     return figure
-
-
-def _histogram(ax: Axes, bins: Integers, probability: Floats, name: str, colour: str) -> None:
-    start, stop = np.flatnonzero(probability)[[0, -1]] + (0, 1)
-    edges = np.append(bins[start:stop], bins[stop - 1] + 1) - 0.5
-    ax.stairs(probability[start:stop], edges, fill=True, color=colour)
-    ax.set(xlabel=f"{name} (grey levels)", ylabel="probability")
-    ax.locator_params(nbins=4)

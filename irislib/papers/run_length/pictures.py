@@ -6,6 +6,7 @@ from functools import lru_cache
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
@@ -68,7 +69,7 @@ def plot_weight_curves(mus: Sequence[float]) -> Figure:
     return figure
 
 
-def run_length_explorer(data: Dataset, eyes: Sequence[Eye | None]) -> Explorer:
+def block_explorer(data: Dataset, eyes: Sequence[Eye | None]) -> Explorer:
     """Qstep and μ over the strip of any of the first 50 eyes, with one block's matrix."""
     offered = {
         position: eye for position, eye in enumerate(eyes[:_EYES_OFFERED]) if eye is not None
@@ -117,9 +118,11 @@ def _draw_block(
 
     matrix = run_length_matrix(block, angle)
     matrix = np.pad(matrix, ((0, qstep - len(matrix)), (0, 0)))
-    ax = figure.add_axes((0.37, 0.09, 0.59, 0.31))
+    ax = figure.add_axes((0.37, 0.09, 0.52, 0.31))
     _counts(ax, matrix, "Blues", aspect="auto")
-    title = f"its {matrix.sum()} runs at {angle}°: white 0, darkest {matrix.max()}"
+    ax.images[0].set_norm(PowerNorm(0.5, 0, 100))
+    figure.colorbar(ax.images[0], figure.add_axes((0.91, 0.09, 0.015, 0.31)), label="runs")
+    title = f"its {matrix.sum()} runs at {angle}°"
     ax.set(title=title, xlabel="length j", ylabel="level i")
     return figure
 

@@ -1,51 +1,93 @@
-"""A run-length `Study`'s tables beside the paper's figures, and beside the recorded run."""
+"""Measure the rates that the run-length paper's text gives."""
 
-from pathlib import Path
+import re
+from dataclasses import replace
+from functools import cache
 
+import numpy as np
 import pandas as pd
 
-from irislib import paths
 from irislib.datasets import Dataset
-from irislib.files import read_csv, write_csv
-from irislib.papers import published
+from irislib.errors import DatasetError
+from irislib.evaluation import Result, evaluate
+from irislib.methods import Method
+from irislib.methods.run_length import ALL_FEATURES, RunLength
+from irislib.methods.run_length.search import BestFeatures, best_subsets
+from irislib.papers.paper import Figure, Measurement, proportion
+from irislib.pipeline import encode_all
 
-PAPERS_DATA = ("mmu", "mmu (recorded)")
-"""The values of ``dataset`` whose rows may be set beside the paper's figures."""
+SUBSETS = {(5,): 45.68, (16,): 98.64, (8, 15): 99.09, (1, 10, 15): 99.09, (1, 4, 9, 10): 99.3}
+"""The paper's worst feature and its best one, two, three and four, with their published rates."""
 
-
-def compare(data: Dataset, singles: pd.DataFrame, combinations: pd.DataFrame) -> pd.DataFrame:
-    """The paper's rows of tables.csv, which are "not run" unless the data is the whole of MMU."""
-    measurements = {
-        f"{protocol} crr: {'' if setting.startswith('best') else 'features '}{setting}": (hits, n)
-        for table in (singles, combinations)
-        for protocol, setting, hits, n in table[["protocol", "setting", "hits", "n"]].to_numpy()
-    }
-
-    def measure(figure: published.Figure) -> published.Measurement | None:
-        if data.known == figure.dataset and data.whole:
-            return published.proportion(*measurements[figure.measure.split(" against ")[0]])
-        return None
-
-    return published.compare("run-length", measure)
+NUMBERINGS = {
+    "90° first": (*range(9, 17), *range(1, 9)),
+    "directions alternate": tuple(first + turn for first in range(1, 9) for turn in (0, 8)),
+}
+"""Other orders that the authors may have used: our number for each of their features 1 to 16."""
 
 
-def keep(table: pd.DataFrame, experiment: str, out: str | Path) -> pd.DataFrame:
-    """Write an experiment's table into ``out``, if given, and return what there is to show.
+def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
+    """Each figure, by the protocol and the features that its ``measure`` names."""
+    like_for_like = chosen_on_all(data)
 
-    That is the table itself and, unless it was measured on MMU, the recorded rows for MMU after it.
+    @cache
+    def rate(protocol: str, what: str) -> Measurement:
+        numbers = list(map(int, re.findall(r"\d+", what)))
+        method: Method
+        if what.startswith("features"):
+            method = RunLength(numbers)
+        elif what.endswith("chosen on all the images"):
+            method = like_for_like[numbers[0] - 1]
+        else:
+            method = BestFeatures(numbers[0], protocol == "resubstitution")
+        result = evaluate(data, method, protocol)
+        return proportion(result.hits, result.n)
+
+    return [rate(*figure.measure.split(" against ")[0].split(" crr: ")) for figure in figures]
+
+
+def names(figure: Figure) -> tuple[str, str]:
+    """Rates under resubstitution flatter a method, so they never stand with held-out ones."""
+    protocol, what = figure.measure.split(" crr: ")
+    if protocol == "resubstitution":
+        return "Resubstitution", what
+    return "Held out", what + ", chosen inside each fold" * what.endswith("of 16")
+
+
+def chosen_on_all(data: Dataset) -> list[RunLength]:
+    """The best one, two, three and four features, chosen as the paper did: with every probe seen.
+
+    Their k-fold rates are like for like with the paper's, and optimistic in the same way.
     """
-    name = Path("experiments") / f"run-length-{experiment}.csv"
-    if out:
-        write_csv(table, out / name)
-    if table["dataset"].isin(PAPERS_DATA).any() or not (paths.REFERENCE / name).is_file():
-        return table
-    recorded = read_csv(paths.REFERENCE / name, text=("dataset", "setting", "chosen"))
-    recorded["dataset"] += " (recorded)"
-    return pd.concat([table, recorded], ignore_index=True)
+    data, method = data.subset(data.in_kfold), RunLength(ALL_FEATURES)
+    (encoded,) = encode_all(data, [method])
+    labels = data.samples["label"].drop(index=encoded.failures.index)
+    if labels.empty:
+        raise DatasetError(f"No eye was found in {data.name}. Notebook 02 lists the reasons.")
+    enrolled = np.array([encoded.templates[at] for at in labels.index]), labels.to_numpy(np.str_)
+    method = replace(method, mu=method.enrol(*enrolled).mu)
+    return [replace(method, features=subset) for subset in best_subsets(method, *enrolled)]
 
 
-def rates(table: pd.DataFrame, protocol: str) -> "pd.Series[float]":
-    """The rates by ``setting`` on the table's last data set, which is MMU if MMU is there."""
-    rows = table[(table["dataset"] == table["dataset"].iloc[-1]) & (table["protocol"] == protocol)]
-    keys = [key for key in ("method", "reading", "setting") if key in table]
-    return pd.Series(rows.set_index(keys)["measured"], dtype=float)
+def without_two_classes(result: Result) -> tuple[float, float]:
+    """The least and the greatest rate that leaving out any two classes could give.
+
+    The paper reports 88 of MMU's 90. A class that goes takes its probes along, and rescues those
+    that only it had drawn away. Nothing is fitted again.
+    """
+    codes, classes = pd.factorize(result.probes["label"])
+    sizes, hits = np.bincount(codes), np.bincount(codes, result.correct)
+    left = result.n - np.add.outer(sizes, sizes)
+    right = result.hits - np.add.outer(hits, hits)
+    ranked = result.candidates.groupby("id", sort=False)["candidate"].agg(list)
+    for own, name, rank in zip(codes, result.probes["id"], result.probes["rank"], strict=True):
+        if rank in (2, 3):
+            rivals = classes.get_indexer(pd.Index(ranked[name][: int(rank) - 1]))
+            dropped = np.arange(len(classes))
+            rescued = np.outer(dropped != own, dropped != own)
+            for rival in rivals:
+                rescued &= np.logical_or.outer(dropped == rival, dropped == rival)
+            right += rescued
+    pairs = np.triu(left > 0, 1)
+    rates = right[pairs] / left[pairs] if pairs.any() else np.array([np.nan])
+    return float(rates.min()), float(rates.max())

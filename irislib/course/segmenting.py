@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from irislib._support.arrays import Floats, Image
+from irislib.course.examples import Example
+from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
@@ -15,6 +17,7 @@ from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.views import view
 
 RADIUS = 50
+_RADII = np.arange(6.0, 1.5 * RADIUS)
 
 
 def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
@@ -25,15 +28,36 @@ def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
     return near.pixels, Eye(near.from_image(eye.pupil), near.from_image(eye.limbus), mask)
 
 
-def plot_operator(
+def operator_explorer(examples: Sequence[Example]) -> Explorer:
+    """Move the centre of Daugman's operator, and change its arcs and its smoothing."""
+    close_ups = [close_up(image, eye) for _, image, eye in examples]
+    sharpest = Operator(arcs(30, 45), 1)
+    top = 1.1 * max(sharpest.response(g, *eye.pupil[:2], _RADII).max() for g, eye in close_ups)
+
+    def draw(eye: int, right: int, down: int, above: int, below: int, sigma: float) -> Figure:
+        grey, found = close_ups[eye]
+        x, y = found.pupil.x + right, found.pupil.y + down
+        figure = _plot_operator(grey, x, y, above, below, sigma)
+        figure.axes[1].set(xlim=_RADII[[0, -1]], ylim=(-0.4 * top, top))
+        return figure
+
+    return explorer(
+        draw,
+        eye=choice((example.id, place) for place, example in enumerate(examples)),
+        right=slider(0, -20, 20, label="centre, right"),
+        down=slider(0, -20, 20, label="centre, down"),
+        above=slider(30, 5, 90, 5, label="arc above (°)"),
+        below=slider(45, 5, 90, 5, label="arc below (°)"),
+        sigma=slider(1.5, 0.5, 6.0, 0.5, label="σ"),
+    )
+
+
+def _plot_operator(
     grey: Floats, x: float, y: float, above: float, below: float, sigma: float
 ) -> Figure:
-    """The operator's response about (x, y) on a `close_up`, and the circles that it would choose.
-
-    The arcs reach `above` and `below` degrees from the horizontal.
-    """
+    """The response about (x, y) on a `close_up`, and the circles that it would choose."""
     operator = Operator(arcs(above, below, 2.5), sigma)
-    radii = np.arange(6.0, 1.5 * RADIUS)
+    radii = _RADII
     response = operator.response(grey, x, y, radii)
     figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
     figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.88, wspace=0.25)

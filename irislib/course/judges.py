@@ -1,0 +1,166 @@
+"""How each exercise is judged. It is kept here so that no notebook gives an answer away."""
+
+import re
+from collections.abc import Callable
+from itertools import product
+from math import comb
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irislib.datasets import Dataset
+from irislib.evaluation import Result, evaluate, split
+from irislib.methods.arp_sdh import ArpSdh
+from irislib.methods.run_length import RunLength
+from irislib.segmentation import Eye, quality
+
+Judge = Callable[..., Any]
+
+
+def close(answer: Any, right: float) -> bool:
+    """Whether a number is right, or is the right one rounded or cut to two figures or more."""
+    if isinstance(answer, str | bool):
+        return False
+    given = float(np.asarray(answer).item())
+    if np.isclose(given, right, rtol=2e-3, atol=1e-12):
+        return True
+    steps = 10 ** (np.floor(np.log10(abs(right) or 1)) - np.array([1, 2]))
+    shortened = np.r_[np.round(right / steps) * steps, np.trunc(right / steps) * steps]
+    return bool(np.isclose(given, shortened, rtol=1e-9, atol=0).any())
+
+
+def _about(right: float) -> Judge:
+    return lambda answer: close(answer, right)
+
+
+def _exactly(right: int) -> Judge:
+    return lambda answer: np.ndim(answer) == 0 and answer == right
+
+
+def _moves_like_rubber(moved: Judge) -> list[bool]:
+    cases = [(0.65, 0.3, 0.6, 0.8), (1, 0.2, 0.5, 1), (0.4, 0.4, 0.25, 0.25), (0.4, 0.2, 0.4, 0.55)]
+    return [close(moved(*case), right) for *case, right in cases]
+
+
+def _genuine_pairs(answer: Any, data: Dataset) -> Any:
+    return _exactly(sum(comb(n, 2) for n in data.samples["label"].value_counts()))(answer)
+
+
+def _ignores_the_lamp(normalise: Judge) -> bool:
+    picture = np.random.default_rng(0).random((30, 40))
+    lamps = [(0.5, 0), (1, 0.2), (0.3, 0.4)]
+    others = picture[::-1], picture**2, picture + np.linspace(0, 1, 40)
+    plain = normalise(picture)
+    same = all(np.allclose(normalise(a * picture + b), plain, atol=1e-4) for a, b in lamps)
+    return same and not any(np.allclose(normalise(other), plain) for other in others)
+
+
+def _finds_the_first_peak(first_peak: Judge) -> list[bool]:
+    cases = [
+        ([1, 3, 2, 6, 8, 5, 2, 30, 4], 5, 4),
+        ([1, 3, 2, 6, 8, 5, 2, 30, 4], 2, 1),
+        ([0, 6, 1, 9, 2], 5, 1),
+        ([5, 1, 0, 0, 0, 2, 6, 7, 9, 3, 12, 0], 5, 8),
+        ([1, 7, 7, 2, 9, 1], 4, 1),
+    ]
+    return [first_peak(np.array(values), limit) == right for values, limit, right in cases]
+
+
+def _hidden_share(answer: Any, image: Any, eye: Eye) -> bool:
+    return bool(abs(1 - answer - quality(image, eye).usable_area) < 0.008)
+
+
+def _ignores_turns(distance: Judge) -> list[bool]:
+    rng = np.random.default_rng(0)
+    verdicts = []
+    for wedges, turn in ((18, 5), (18, 0), (7, 6), (24, 21)):
+        table, noise = rng.random((4, wedges)), rng.normal(0, 0.02, (4, wedges))
+        turned = np.roll(table + noise, turn, axis=1)
+        verdicts.append(close(distance(table, turned), abs(noise).mean()))
+    return verdicts
+
+
+def _rebuilds_contrast(rebuild: Judge, statistics: pd.DataFrame) -> bool:
+    hidden = statistics.drop(columns="contrast")
+    return np.allclose(rebuild(hidden), statistics["contrast"], atol=0.01)
+
+
+def _furthest(furthest: Judge) -> list[bool]:
+    return [close(furthest(n), (n - 1) ** 0.5) for n in range(2, 12)]
+
+
+def _beats_the_default(method: RunLength, data: Dataset) -> bool:
+    to_beat, hits = evaluate(data, RunLength()), evaluate(data, method).hits
+    changed = method != RunLength() and len(list(method.features)) <= 4
+    return changed and hits >= min(to_beat.hits + 1, to_beat.n)
+
+
+def _beats_guessing(method: Any, data: Dataset) -> bool:
+    return evaluate(data, method).interval[0] > 0.5
+
+
+def _reads_the_names(pattern: str) -> list[bool]:
+    verdicts = []
+    for person, side, session, shot in product(("031", "7"), ("left", "right"), (2, 11), (4, 12)):
+        found = re.search(pattern, f"P{person}-{side}-visit{session}-{shot:02}.tif", re.IGNORECASE)
+        read = found and (found["person"].lstrip("P"), found["side"], int(found["shot"]))
+        visit = found and found["session"].removeprefix("visit")
+        verdicts.append((read, visit) == ((person, side, shot), str(session)))
+    return verdicts
+
+
+def _enrols_one_image(make_folds: Judge, data: Dataset) -> list[bool]:
+    verdicts = []
+    for each in (data, data.subset(np.arange(len(data)) % 5 != 1)):
+        later = each.samples["label"].duplicated().to_numpy()
+        found, wanted = (split(each, folds) for folds in (make_folds(each), [(~later, later)]))
+        verdicts.append(
+            [(set(f.gallery), set(f.probes)) for f in found]
+            == [(set(f.gallery), set(f.probes)) for f in wanted]
+        )
+    return verdicts
+
+
+def _top_three(answer: Any, result: Result) -> bool:
+    return close(answer, result.cmc()[3])
+
+
+EXERCISES: dict[str, tuple[Judge, str]] = {
+    "00.1": (_moves_like_rubber, "First find how far across the ring the freckle lies."),
+    "00.2": (_about(1 - 0.999**500), "What is the chance that every comparison rejects?"),
+    "01.1": (_genuine_pairs, "Count each class's pairs on its own, and each pair once."),
+    "01.2": (_ignores_the_lamp, "Brightness shifts the mean, and contrast scales the spread."),
+    "02.1": (_about(30000 / 1281), "Count the centres of both passes; the radii cancel."),
+    "02.2": (_finds_the_first_peak, "The first value above the threshold may still be rising."),
+    "02.3": (_hidden_share, "The ring is inside the limbus and outside the pupil."),
+    "03.1": (_about(29 / 11), "Find both rings' inner and outer radii first."),
+    "03.2": (_ignores_turns, "np.roll(b, shift, axis=1) turns an eye by `shift` wedges."),
+    "03.3": (
+        lambda answer, data: close(answer, evaluate(data, ArpSdh(centre="limbus")).crr),
+        "irislib.evaluate(data, method) has a .crr; help(irislib.ArpSdh) lists the parameters.",
+    ),
+    "04.1": (_about(0.6), "Write down the four differences, then average 1 / (1 + j²)."),
+    "04.2": (_rebuilds_contrast, "Look for two formulas that differ only by a sign."),
+    "04.3": (_exactly(4 * 18 * 3 * 7), "Not every ring is kept."),
+    "05.1": (_about(100 / 240), "What is each column's count of mistakes divided by?"),
+    "05.2": (_top_three, "Compare the ranks with 3, and take the mean."),
+    "05.3": (
+        lambda gaps: len(gaps) == 20 and np.linalg.norm(gaps) < 0.9 < np.linalg.norm(gaps, 1),
+        "Try many small gaps.",
+    ),
+    "06.1": (_exactly(48), "It is a whole number."),
+    "06.2": (_exactly(5), "wilson gives fractions, and the table percentages."),
+    "06.3": (_exactly(381), "Try wilson(n, n) for growing n."),
+    "07.1": (_about(1.75), "Divide by the number of runs, not of pixels."),
+    "07.2": (_furthest, "The extreme case has every value equal but one."),
+    "07.3": (_beats_the_default, "Which of the other readings gained most?"),
+    "08.1": (_about(1 - 0.9999**10_000), "What is the chance that all of them reject?"),
+    "08.2": (_about(20 / 512), "Only the disagreements matter, and either method could win."),
+    "08.3": (_beats_guessing, "One histogram of the whole strip forgets where each pattern was."),
+    "09.1": (_reads_the_names, "Any of the numbers may have one digit or several."),
+    "09.2": (_exactly(381), "Solve for n, and round up."),
+    "10.1": (_enrols_one_image, "pandas' duplicated() marks every row of a label but its first."),
+    "10.2": (_exactly(1415), "n eyes make n(n − 1)/2 pairs."),
+}
+"""Each exercise's judge, which takes the answer and any context, and its hint."""

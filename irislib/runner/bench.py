@@ -1,0 +1,38 @@
+"""The table of methods on one data set, with no notebook run."""
+
+import os
+import re
+
+from irislib.datasets import Dataset
+from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
+from irislib.evaluation import Standings, best_method
+from irislib.evaluation.verification import MOST_ROWS
+from irislib.files import atomic_write, output_folder, write_csv
+
+
+def bench(data: Dataset, out: str | os.PathLike[str] | None = None) -> None:
+    """Print the table, as ``irislib evaluate`` does, and write it with its scores into `out`."""
+    folder = output_folder(out) if out else None
+    standings = Standings.of(data)
+    table, failures = standings.table(), standings.failures()
+    shown = readable(table.drop(columns="probes")).set_index("method").rename_axis(None)
+    print(f"\n{shown.to_string(float_format='{:.2f}'.format, na_rep='–')}")
+    print(f"\nPer cent, with 95% intervals. {best_method(table)}")
+    for sample_id, _, reason, _ in failures.head(5).to_numpy():
+        print(f"Failed: {sample_id}: {reason}")
+    if len(failures) > 5:
+        print(f"And {len(failures) - 5} more images failed.")
+    if not folder:
+        print("Give --out DIR for CSV, LaTeX, every failure, the scores and a DET chart.")
+        return
+    write_csv(table.round(4), folder / "methods.csv")
+    write_csv(failures, folder / "failures.csv")
+    atomic_write(folder / "methods.tex", to_latex(table).encode())
+    use_style()
+    save_chart(plot_verification(standings.checks, data.name), folder, "det")
+    for name, check in standings.checks.items():
+        if len(check.impostor) > MOST_ROWS:
+            print(f"The scores are left out, as over {MOST_ROWS:,}. In Python, export writes any.")
+            break
+        check.export(folder / "scores" / re.sub(r"\W+", "-", name.lower()))
+    print(f"Written to {folder}")
