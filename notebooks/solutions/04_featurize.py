@@ -4,10 +4,12 @@
 # The differences are 0, 0, 2 and 2.
 homogeneity = 0.5 / (1 + 0**2) + 0.5 / (1 + 2**2)
 
+
 # %% Exercise 2
 # Variance is (spread + contrast) / 2 and correlation is (spread - contrast) / 2.
-statistics = pd.DataFrame(template.reshape(-1, 7), columns=STATISTICS, dtype=float)
-rebuilt_contrast = statistics["variance"] - statistics["correlation"]
+def rebuild_contrast(statistics):
+    return statistics["variance"] - statistics["correlation"]
+
 
 # %% Exercise 3
 # Kept rings, sectors, channels, statistics.

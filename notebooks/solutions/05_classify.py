@@ -10,5 +10,5 @@ useless_far = 100 * (5 / 1205) * 1205 / (1205 - 5)
 top_three = (result.probes["rank"] <= 3).mean()
 
 # %% Exercise 3
-# The right eye is at 0.9 by either distance. This stranger is at 2 by Manhattan, 0.45 by Euclid.
+# The correct eye is at 0.9 by either distance. This stranger is at 2 by Manhattan, 0.45 by Euclid.
 stranger_gaps = [0.1] * 20

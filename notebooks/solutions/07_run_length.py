@@ -15,7 +15,7 @@ def furthest(n):
 
 
 # %% Exercise 3
-# A σ pooled over every enrolled eye is far steadier than one from a handful of images.
+# A larger strip has more blocks, and each says more exactly where its texture lies.
 # Its score is not strictly held out, since the probes informed the choice. A fair figure needs
 # images that played no part in it, such as the other data sets of notebook 08.
-mended = irislib.RunLength(spread="pooled")
+mended = RunLength(blocks=(5, 40))
