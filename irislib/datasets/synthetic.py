@@ -15,7 +15,7 @@ from PIL import ImageDraw
 from scipy import ndimage
 
 from irislib._support.arrays import Floats, Image, Integers
-from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris
+from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris, portably
 from irislib.errors import ParameterError
 from irislib.segmentation.eye import Circle, Eye
 
@@ -116,7 +116,9 @@ def render(
     lids = _Lids(who.half_width, upper, lower, who.slant)
 
     pixels = np.arange(width, dtype=np.float32) + 1j * np.arange(height, dtype=np.float32)[:, None]
-    points = ((pixels - centre) * (1 / pose)).conj()  # iris radii from the centre, y upwards
+    # Iris radii from the centre, y upwards. Only some processors fuse a single-precision product.
+    turn = np.complex128(np.complex64(1 / pose))
+    points = ((pixels - centre) * turn).conj().astype(np.complex64)
     grain = who.grain[_wrap(points.imag * 55), _wrap(points.real * 55)]
     face = points + complex(*glance)
     top, bottom = lids.edges(face.real)
@@ -126,7 +128,7 @@ def render(
     lashes = _lashes(who, lids, centre - pose * complex(*glance).conjugate(), pose, size, closed)
 
     picture = _eyeball(who, points, face.real, pupil_radius, grain)
-    picture *= 1 - 0.45 * np.exp(-np.abs(above) / 0.13)  # the upper lid's shadow
+    picture *= 1 - 0.45 * portably(np.exp, -np.abs(above) / 0.13)  # the upper lid's shadow
     picture += (_skin(who, face.real, above, below, grain) - picture) * (1 - opening)
     picture += (330 - picture) * glint
     picture += (_rgb(34, 25, 22) - picture) * lashes
@@ -182,16 +184,16 @@ def _eyeball(
     who: _Person, points: _Points, across: Floats, pupil_radius: float, grain: Floats
 ) -> Floats:
     """Sclera, iris and pupil, as (3, height, width). The iris stretches like a rubber sheet."""
-    distance = np.abs(points)
+    distance = portably(np.abs, points)
     corner = np.minimum((across / who.half_width) ** 2, 1)
     redness = corner * (0.5 * _band(grain, 0, 0.18) + 1.3 * corner**2)
     picture = (_rgb(232, 228, 224) - _rgb(8, 62, 62) * redness) * (1 - 0.22 * corner)
 
     near = distance < 1.05
     from_pupil = points[near] - who.pupil_offset
-    past_pupil, to_limbus = np.abs(from_pupil) - pupil_radius, 1 - distance[near]
+    past_pupil, to_limbus = portably(np.abs, from_pupil) - pupil_radius, 1 - distance[near]
     depth = np.clip(past_pupil / (past_pupil + to_limbus), 0, 1)
-    turn = np.angle(from_pupil) / (2 * np.pi) % 1
+    turn = portably(np.angle, from_pupil) / (2 * np.pi) % 1
     at = np.array([depth * (ROWS - 1), turn * COLUMNS])
     in_pupil = np.clip(0.5 - past_pupil / 0.025, 0, 1)
     in_iris = np.clip(0.5 + to_limbus / 0.08, 0, 1)
@@ -214,13 +216,13 @@ def _skin(who: _Person, across: Floats, above: Floats, below: Floats, grain: Flo
 
 def _band(position: Floats, middle: float, width: float) -> Floats:
     """A bell curve, cut off before its tail reaches the slow subnormal floats."""
-    return np.asarray(np.exp(-np.minimum(((position - middle) / width) ** 2, 16)))
+    return portably(np.exp, -np.minimum(((position - middle) / width) ** 2, 16))
 
 
 def _glint(points: _Points, rng: np.random.Generator, session: int) -> Floats:
     """The cover of the lamp's reflection, and in later sessions of a window's too."""
     lamp = complex(*rng.normal((0.12, 0.13), 0.05))
-    cover = np.clip((0.085 - np.abs(points - lamp)) / 0.03, 0, 1)
+    cover = np.clip((0.085 - portably(np.abs, points - lamp)) / 0.03, 0, 1)
     if session > 1:
         offset = points - complex(*rng.normal((-0.5, 0.22), 0.06))
         outside = np.maximum(np.abs(offset.real) - 0.08, np.abs(offset.imag) - 0.11)
