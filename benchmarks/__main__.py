@@ -14,6 +14,7 @@ from irislib.errors import DatasetError
 
 BENCHMARKS = {
     "segment": kernels.segmentation,
+    "jpeg": kernels.jpeg_to_code,
     "sdh": kernels.sdh_features,
     "run-length": kernels.run_length_features,
     "iris-code": kernels.iris_code_comparison,

@@ -1,8 +1,16 @@
-"""The four inner loops, each on one core and on real images, against the usual way to do it."""
+"""The inner loops, each on one core and on real images, against the usual way to do it."""
 
+import io
+import os
+import platform
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
+from unittest.mock import patch
 
 import numpy as np
+import PIL.Image
+from numpy._core._multiarray_umath import __cpu_dispatch__
 from scipy import ndimage
 from skimage.feature import canny, graycomatrix, graycoprops
 from skimage.transform import hough_circle
@@ -19,6 +27,13 @@ from irislib.segmentation import Eye
 from irislib.segmentation.sectors import sector_map
 
 NYXUS_NAMES = ("SRE", "LRE", "LRLGLE", "SRHGLE", "SRLGLE", "LRHGLE", "HGLRE", "LGLRE")
+_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+bmi2,+fma,+popcnt",
+    "NPY_DISABLE_CPU_FEATURES": " ".join(
+        name for name in __cpu_dispatch__ if name.startswith(("AVX512", "X86_V4"))
+    ),
+}
 
 
 def segmentation(quick: bool) -> list[Row]:
@@ -33,6 +48,25 @@ def segmentation(quick: bool) -> list[Row]:
     times = race(lambda: [segment(image) for image in images], hough, rounds=_rounds(quick))
     work = "`segment`, auto, with mask, an MMU image"
     return [_row(work, "`canny` and two `hough_circle`", times, len(images), 40)]
+
+
+def jpeg_to_code(quick: bool) -> list[Row]:
+    files = []
+    for image, _ in _eyes("mmu", 2 if quick else 40):
+        files.append(io.BytesIO())
+        PIL.Image.fromarray(luminance(image)).resize((640, 480)).save(files[-1], "JPEG", quality=90)
+    method = IrisCode()
+
+    def decode() -> list[Image]:
+        return [np.array(PIL.Image.open(file)) for file in files]
+
+    def ours() -> list:
+        return [method.encode(image, segment(image)) for image in decode()]
+
+    ours()
+    whole, decoding = (time / len(files) for time in race(ours, decode, rounds=_rounds(quick)))
+    work, baseline = "A 640×480 JPEG to an iris code", f"decoding it: {duration(decoding)}"
+    return [Row(work, duration(whole), baseline, whole / decoding, "× as long", at_most=15)]
 
 
 def sdh_features(quick: bool) -> list[Row]:
@@ -93,6 +127,15 @@ def run_length_features(quick: bool) -> list[Row]:
 
 
 def iris_code_comparison(quick: bool) -> list[Row]:
+    rows = [_comparison(quick, "with rotation search", 500)]
+    if platform.machine() in ("x86_64", "AMD64"):
+        # Both libraries choose their instructions on import, so this needs a new process.
+        with patch.dict(os.environ, _AVX2), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            rows.append(pool.submit(_comparison, quick, "without AVX-512", 1000).result())
+    return rows
+
+
+def _comparison(quick: bool, how: str, target: float) -> Row:
     method = IrisCode()
     codes = [method.encode(image, eye) for image, eye in _eyes("mmu", 20 if quick else 450)]
     model = method.enrol(codes, [str(number) for number in range(len(codes))])
@@ -113,8 +156,8 @@ def iris_code_comparison(quick: bool) -> list[Row]:
     model.distances(codes[:1])
     ours, baseline = race(lambda: model.distances(codes), loop, rounds=_rounds(quick))
     times = [ours / len(codes) ** 2, baseline / len(few) ** 2]
-    work = "Iris-code comparison with rotation search, a pair of MMU"
-    return [_row(work, "NumPy loop on boolean codes", times, 1, 500)]
+    work = f"Iris-code comparison {how}, a pair of MMU"
+    return _row(work, "NumPy loop on boolean codes", times, 1, target)
 
 
 def _eyes(name: str, count: int) -> list[tuple[Image, Eye]]:

@@ -26,10 +26,22 @@ def slow_hamming(probe, entry, shifts):
 
 def test_the_packed_comparison_agrees_with_boolean_arrays():
     rng = np.random.default_rng(0)
-    for columns, shifts in [(192, 12), (37, 0), (16, 7)]:
-        probes, gallery = rng.integers(0, 2**64, (2, 3, 2, columns), np.uint64)
-        expected = [[slow_hamming(probe, entry, shifts) for entry in gallery] for probe in probes]
-        np.testing.assert_allclose(hamming(probes, gallery, shifts), expected, rtol=1e-6)
+    for shifts in (12, 0, 96):
+        probes, masks, *noise = rng.integers(
+            0, 2**64, (4, 70 if shifts < 96 else 8, 2, 192), np.uint64
+        )
+        # Each entry is its probe, turned, with a quarter of its bits flipped and another mask.
+        turns = rng.integers(-shifts, shifts + 1, len(probes))
+        gallery = np.array([np.roll(*pair, axis=1) for pair in zip(probes, turns, strict=True)])
+        gallery[:, 0] ^= (noise[0] & noise[1])[:, 0]
+        gallery[:, 1] = masks[:, 1]
+        distances = hamming(probes, gallery, shifts)
+        expected = [slow_hamming(*pair, shifts) for pair in zip(probes, gallery, strict=True)]
+        np.testing.assert_allclose(distances.diagonal(), expected, rtol=1e-6)
+        # Between strangers the sketch may miss the luckiest rotation, but it cannot beat it.
+        strangers = np.array([slow_hamming(probes[0], entry, shifts) for entry in gallery[1:]])
+        assert (distances[0, 1:] > strangers - 1e-3).all()
+        assert distances[0, 1:].mean() < strangers.mean() + 0.02
 
 
 def test_agreement_counts_for_less_the_fewer_bits_there_are():

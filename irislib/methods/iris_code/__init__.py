@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import fft
 
 from irislib._support import checks
-from irislib._support.arrays import Floats, Image, Mask
+from irislib._support.arrays import Floats
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
-from irislib.methods.iris_code.hamming import Codes, hamming
-from irislib.segmentation import Eye, checked, unwrap
-from irislib.segmentation.views import view
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, hamming
+from irislib.methods.iris_code.texture import log_gabor, low_pass, ring_spectra, texture
+from irislib.segmentation import Eye, checked
 
-COLUMNS = 192
 BANDS = ((9, 8), (19, 12), (38, 12))
 """Each filter's cycles around the iris, and its rings. Two bits a ring fill a column's 64."""
 
-_HEIGHT, _WIDTH = 48, 2 * COLUMNS
-_CYCLES = np.arange(_WIDTH // 2 + 1, dtype=np.float32)
-_LARGEST_RADIUS = 100
 _LEAST_TRUSTED = 0.03
 
 
@@ -79,19 +75,20 @@ class IrisCode:
     def encode(self, image: Picture, eye: Eye) -> Codes:
         """uint64 of shape (2, 192): the phase bits at each angle, and which of them to trust."""
         image, eye = checked(image, eye)
-        texture, usable = _texture(*_strip(red_channel(image), eye))
-        spectrum, coverage = fft.rfft(texture), fft.rfft(usable)
+        strips = np.array(texture(red_channel(image), eye), np.float64)
+        spectra = {rings: ring_spectra(strips, rings) for rings in {rings for _, rings in BANDS}}
         bits, trusted = [], []
         for cycles, rings in BANDS:
-            pooling = _ring_weights(rings)
+            spectrum, coverage = spectra[rings]
             # With no negative frequencies, the inverse transform is complex: it has a phase.
-            response = fft.ifft(pooling @ (spectrum * _log_gabor(cycles)), COLUMNS)
-            clear = fft.irfft(pooling @ (coverage * _low_pass(0.6 * cycles)))[:, ::2] > 0.6
-            for part in (response.real, response.imag):
+            response = fft.ifft(spectrum * log_gabor(cycles), COLUMNS)
+            clear = fft.irfft(coverage * low_pass(0.6 * cycles))[:, ::2] > 0.6
+            # The rotation search reads every fourth bit: let it see other rings of each part.
+            for part, order in ((response.real, np.arange(rings) - 2), (response.imag, ...)):
                 size = np.abs(part)
                 least = self.fragile * (size * clear).sum() / max(clear.sum(), 1)
-                bits.append(part > 0)
-                trusted.append(clear & (size > max(least, 1e-5)))
+                bits.append((part > 0)[order])
+                trusted.append((clear & (size > max(least, 1e-5)))[order])
         planes = np.stack([np.concatenate(bits).T, np.concatenate(trusted).T])
         if planes[1].mean() < _LEAST_TRUSTED:
             raise SegmentationError(
@@ -106,46 +103,3 @@ class IrisCode:
 
 def _stack(codes: Sequence[Codes]) -> Codes:
     return np.array(codes, np.uint64).reshape(len(codes), 2, COLUMNS)
-
-
-def _strip(grey: Image, eye: Eye) -> tuple[Floats, Mask]:
-    strip, usable = unwrap(grey, eye, _HEIGHT, _WIDTH)
-    if eye.limbus.radius > _LARGEST_RADIUS:
-        # The strip would skip pixels of a large iris, and alias them: average first.
-        step = 1.25 * eye.limbus.radius / _LARGEST_RADIUS
-        near = view(grey, step, eye.limbus._replace(radius=1.05 * eye.limbus.radius))
-        circles = near.from_image(eye.pupil), near.from_image(eye.limbus)
-        small = Eye(*circles, np.ones(near.pixels.shape, bool))
-        strip, _ = unwrap(near.pixels, small, _HEIGHT, _WIDTH)
-    return strip, usable
-
-
-def _texture(strip: Floats, usable: Mask) -> tuple[Floats, Floats]:
-    """The strip without its shading, and 1 where it counts. Both are 0 where it does not.
-
-    Filling noise with 0, the local mean, keeps its outline from ringing through the filters.
-    """
-    levels = np.log(strip + 10)
-    # Stray lashes and glints that the mask missed stand far out from their neighbours.
-    detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
-    typical = np.median(detail[usable]) if usable.any() else 0
-    weights = (usable & (detail < 4.5 * typical + 0.003)).astype(np.float32)
-    total, count = fft.irfft(fft.rfft(np.stack([levels * weights, weights])) * _low_pass(3.5))
-    texture = (levels - total / np.maximum(count, 1e-3)) * weights
-    limit = 1.5 * np.sqrt(np.square(texture).sum() / max(weights.sum(), 1))
-    return np.clip(texture, -limit, limit), weights
-
-
-def _low_pass(cycles: float) -> Floats:
-    return np.exp(-0.5 * (_CYCLES / cycles) ** 2)
-
-
-def _log_gabor(cycles: float) -> Floats:
-    return np.exp(-0.5 * (np.log(np.maximum(_CYCLES, 1e-3) / cycles) / 0.55) ** 2)
-
-
-def _ring_weights(rings: int) -> Floats:
-    """(rings, strip rows): overlapping Gaussian averages across the iris."""
-    centres = (np.arange(rings)[:, None] + 0.5) / rings * _HEIGHT - 0.5
-    weights = np.exp(-0.5 * ((np.arange(_HEIGHT) - centres) / (8.4 / np.sqrt(rings))) ** 2)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)

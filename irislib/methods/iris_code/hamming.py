@@ -1,4 +1,4 @@
-"""Compare packed iris codes at every rotation."""
+"""Compare packed iris codes, at the rotation that suits each pair best."""
 
 from typing import Any
 
@@ -10,11 +10,43 @@ from numpy.typing import NDArray
 from irislib._support.arrays import Floats
 from irislib._support.jit import compiled
 
+COLUMNS = 192
+
 Codes = NDArray[np.uint64]
-"""(..., 2, columns): for each angle, a word of phase bits, and a word of which to trust."""
+"""(..., 2, COLUMNS): for each angle, a word of phase bits, and a word of which to trust."""
 
 SHRINKAGE = 0.4
 """Daugman's exponent is 0.5, which suits independent bits. Neighbouring bits here are not."""
+
+_QUARTER = COLUMNS // 4
+_FOURTH_BITS = np.uint64(0x1111_1111_1111_1111)
+_HALF_THE_BITS = np.uint64(0x0F0F_0F0F_F0F0_F0F0)
+_RANKS = 256  # more than there are rotations: a rank holds a count, a turn's size and the turn
+_PROBES_IN_CACHE = 64
+# By the number of bits compared. Rounded, since processors differ in a power's last bit.
+_WEIGHTS = np.round(np.linspace(0, 1, 64 * COLUMNS + 1) ** SHRINKAGE, 7)
+
+
+def hamming(probes: Codes, gallery: Codes, shifts: int) -> Floats:
+    """Normalised Hamming distances, of shape (probes, gallery); inf where no bits overlap.
+
+    The raw distance is the share of differing bits, among those that both codes trust. Every
+    rotation of up to `shifts` columns each way is tried on a sketch of every fourth bit, the best
+    two on all bits, and the better one counts. The distance is then drawn towards 0.5 by
+    ``(bits compared / all bits) ** SHRINKAGE``, since a few bits can agree by chance.
+    """
+    gallery = np.ascontiguousarray(gallery)
+    distances = np.empty((len(probes), len(gallery)), np.float32)
+    scratch = np.empty((2, _QUARTER), np.uint64)
+    for first in range(0, len(probes), _PROBES_IN_CACHE):
+        block = slice(first, first + _PROBES_IN_CACHE)
+        wrapped = probes[block].take(np.arange(-shifts, COLUMNS + shifts), axis=2, mode="wrap")
+        sketches = np.zeros((len(wrapped), 2, _QUARTER + 2 * shifts), np.uint64)
+        for part in range(4):
+            words = wrapped[..., part * _QUARTER :][..., : _QUARTER + 2 * shifts]
+            sketches |= (words & _FOURTH_BITS) << np.uint64(part)
+        _compare(wrapped, sketches, gallery, scratch, _WEIGHTS, distances[block])
+    return distances
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -24,31 +56,42 @@ def _popcount(_: Any, word: Any) -> Any:
 
 
 @compiled
-def hamming(probes: Codes, gallery: Codes, shifts: int) -> Floats:
-    """Normalised Hamming distances, of shape (probes, gallery); inf where no bits overlap.
-
-    The raw distance is the least share of differing bits, among those that both codes trust, over
-    rotations of up to `shifts` columns each way. It is then drawn towards 0.5 by
-    ``(bits compared / all bits) ** SHRINKAGE``, since a few bits can agree by chance.
-    """
-    columns = probes.shape[2]
-    distances = np.full((len(probes), len(gallery)), np.inf, np.float32)
-    wrapped = np.empty((2, columns + 2 * shifts), np.uint64)
-    for p in range(len(probes)):
-        for k in range(wrapped.shape[1]):
-            wrapped[0, k] = probes[p, 0, (k - shifts) % columns]
-            wrapped[1, k] = probes[p, 1, (k - shifts) % columns]
-        for g in range(len(gallery)):
-            least, overlap = np.inf, 0
-            for shift in range(2 * shifts + 1):
-                differing = compared = 0
-                for k in range(columns):
+def _compare(
+    probes: Codes, sketches: Codes, gallery: Codes, sketch: Codes, weights: Floats, out: Floats
+) -> None:
+    """A sketch's word holds every fourth bit of four columns that lie a quarter turn apart."""
+    reach = (probes.shape[2] - COLUMNS) // 2
+    for g in range(gallery.shape[0]):
+        for plane in range(2):
+            for k in range(_QUARTER):
+                word = np.uint64(0)
+                for part in range(4):
+                    bits = gallery[g, plane, np.uintp(k + part * _QUARTER)] & _FOURTH_BITS
+                    word |= bits << np.uint64(part)
+                sketch[plane, k] = word
+        for p in range(probes.shape[0]):
+            best = second = 1 << 62
+            for shift in range(2 * reach + 1):
+                # Counting every other untrusted bit as differing saves a count of the trusted.
+                count = 0
+                for k in range(_QUARTER):
                     turned = np.uintp(shift + k)
-                    trusted = wrapped[1, turned] & gallery[g, 1, k]
+                    trusted = sketches[p, 1, turned] & sketch[1, k]
+                    unlike = sketches[p, 0, turned] ^ sketch[0, k]
+                    count += _popcount((unlike & trusted) | (_HALF_THE_BITS & ~trusted))
+                rank = (count * _RANKS + abs(shift - reach)) * _RANKS + shift
+                lower = rank if rank < best else best
+                higher = rank + best - lower
+                best, second = lower, higher if higher < second else second
+            least, overlap = 2.0, 0
+            for attempt in range(2):
+                shift = (second if attempt and second < 1 << 62 else best) % _RANKS
+                differing = compared = 0
+                for k in range(COLUMNS):
+                    turned = np.uintp(shift + k)
+                    trusted = probes[p, 1, turned] & gallery[g, 1, k]
                     compared += _popcount(trusted)
-                    differing += _popcount((wrapped[0, turned] ^ gallery[g, 0, k]) & trusted)
+                    differing += _popcount((probes[p, 0, turned] ^ gallery[g, 0, k]) & trusted)
                 if compared and differing / compared < least:
                     least, overlap = differing / compared, compared
-            if overlap:
-                distances[p, g] = 0.5 - (0.5 - least) * (overlap / (64 * columns)) ** SHRINKAGE
-    return distances
+            out[p, g] = 0.5 - (0.5 - least) * weights[overlap] if overlap else np.inf
