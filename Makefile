@@ -5,7 +5,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$(PYTHON)"
 
-.PHONY: results lab author test lint unit nbval bench check-install notebooks reference setup
+.PHONY: results lab author test lint unit nbval bench check-install notebooks reference segmenter setup
 
 results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
 	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
@@ -42,6 +42,11 @@ notebooks: setup  ## Refresh the outputs committed in notebooks/, on synthetic e
 reference: results  ## Run on the real sets, then refresh results/reference/ and the notebooks
 	$(BIN)/python scripts/record_reference.py "$(OUT)"
 	$(BIN)/python scripts/notebooks.py refresh
+
+segmenter: .venv/.runtime  ## Train the weights of `auto` on the real sets, and measure them
+	$(SYNC) --no-dev --group training
+	$(BIN)/python -m training.train $(ARGS)
+	$(BIN)/python -m training.measure
 
 setup: .venv/.development
 

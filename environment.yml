@@ -19,6 +19,7 @@ dependencies:
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
+  - onnxruntime>=1.20
   - pandas>=2.2
   - papermill>=2.6
   - pillow>=11.0

@@ -1,5 +1,6 @@
 """`segment` on drawn eyes whose circles and masks are known, and on things that are not eyes."""
 
+from contextlib import suppress
 from io import BytesIO
 
 import numpy as np
@@ -14,6 +15,7 @@ from irislib.datasets.synthetic import render
 from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.images import luminance
 from irislib.pipeline.stages import segment_all
+from irislib.segmentation import auto_looks, checked
 
 
 def error(eye, pupil, limbus):
@@ -80,6 +82,24 @@ def ring_of_lamps(image, eye):
     return lit, moved
 
 
+def lit_from_one_side(image, eye):
+    return (image * np.linspace(0.25, 1, image.shape[1])[:, None]).astype(np.uint8), moved
+
+
+def a_wide_pupil_between_black_bars(image, eye):
+    """In infrared, where the iris is nearly as pale as the sclera."""
+    grey = (255 * (image[..., 0] / 255) ** 0.3).astype(np.uint8)
+    wide = eye.pupil._replace(radius=0.62 * eye.limbus.radius)
+    grey[wide.disc(grey.shape) & (eye.mask | eye.pupil.disc(grey.shape))] = 15
+    grey[:, np.abs(np.arange(grey.shape[1]) - eye.limbus.x) > 1.4 * eye.limbus.radius] = 0
+    return np.dstack([grey] * 3), lambda c: wide if c == eye.pupil else c
+
+
+def a_twentieth_of_the_frame(image, eye):
+    margins = ((300, 1100), (1500, 500), (0, 0))
+    return np.pad(image, margins, constant_values=150), lambda c: moved(c, 1500, 300)
+
+
 ALTERATIONS = {
     "grey": lambda image, eye: (luminance(image), moved),
     "smaller": rescaled(0.6),
@@ -96,6 +116,9 @@ ALTERATIONS = {
             mirrored,
             compressed,
             ring_of_lamps,
+            lit_from_one_side,
+            a_wide_pupil_between_black_bars,
+            a_twentieth_of_the_frame,
         )
     },
 }
@@ -135,7 +158,58 @@ def test_the_mask_lies_between_the_circles_and_leaves_out_a_highlight(drawn):
     assert segment(image).mask[spot].mean() > 0.9
     eye = segment(np.where(spot[..., None], 255, image))
     assert not eye.mask[spot].any()
-    assert not (eye.mask & (eye.pupil.disc(image.shape) | ~eye.limbus.disc(image.shape))).any()
+    given = checked(image, irislib.Eye(truth.pupil, truth.limbus._replace(radius=0.9 * radius)))[1]
+    ring = given.limbus.disc(image.shape) & ~given.pupil.disc(image.shape)
+    assert not (given.mask & ~ring).any()
+    assert (given.mask == truth.mask)[ring].mean() > 0.93
+
+
+@pytest.mark.parametrize(("size", "angle"), [((184, 180), 0)])
+def test_an_eye_seen_at_40_degrees_gives_ellipses_and_the_same_code(drawn, size, angle):
+    method = irislib.IrisCode()
+    for image, _ in drawn[:4]:
+        squeezed = np.array(PIL.Image.fromarray(image).resize(size))
+        ahead, aside = segment(image), segment(squeezed)
+        assert ahead.gaze < 15
+        assert aside.gaze == pytest.approx(40, abs=7)
+        assert abs((aside.squeezes[1].angle - angle + 90) % 180 - 90) < 10
+        book = method.enrol([method.encode(image, ahead)], ["ahead"])
+        as_circles = irislib.Eye(aside.pupil, aside.limbus, aside.mask)
+        followed, ignored = book.distances(
+            [method.encode(squeezed, e) for e in (aside, as_circles)]
+        )
+        assert followed < 0.25 < ignored
+
+
+def test_a_frame_through_the_iris_leaves_the_limbus_where_it_is(drawn):
+    for image, truth in drawn[:4]:
+        x, y, radius = truth.limbus
+        for part in (image[:, : int(x + 0.75 * radius)], image[: int(y + 0.75 * radius)]):
+            assert error(segment(part), truth.pupil, truth.limbus) < 0.1
+
+
+@pytest.mark.parametrize("gap", [0, 340, 1200])
+def test_two_eyes_are_refused_as_two(drawn, gap):
+    (left, _), (right, _) = drawn[:2]
+    face = np.hstack([np.pad(left, ((0, 0), (0, gap), (0, 0)), "edge"), right[:, ::-1]])
+    with pytest.raises(SegmentationError, match=r"two eyes.*Crop"):
+        segment(np.pad(face, ((gap // 2, gap // 2), (0, 0), (0, 0)), "edge"))
+
+
+def test_a_tiny_iris_is_refused_with_its_own_remedy(drawn):
+    tiny, _ = rescaled(0.2)(*drawn[0])
+    with pytest.raises(SegmentationError, match="less than 28 pixels wide"):
+        segment(tiny)
+
+
+def test_the_looks_show_the_frame_and_then_the_iris_close_up(drawn):
+    image, truth = drawn[0]
+    frame, *_, close_up = auto_looks(image)
+    assert (frame.name, close_up.name) == ("frame", "close-up")
+    for look in (frame, close_up):
+        area = (look.limbus > 0.5).sum() * (2 * look.step) ** 2
+        assert area == pytest.approx(np.pi * truth.limbus.radius**2, rel=0.1)
+    assert auto_looks(render(1, 1, closed=True)[0])[0].limbus.max() < 0.5
 
 
 def not_eyes():
@@ -161,16 +235,18 @@ def test_what_is_not_an_open_eye_is_refused():
 @pytest.mark.parametrize("profile", irislib.segmentation.PROFILES)
 def test_any_picture_gives_an_eye_or_a_segmentation_error(profile):
     rng = np.random.default_rng(1)
+    pictures = [render(person, 1, size=(320, 240))[0][..., 0] for person in (1, 2)]
     for _ in range(25):
         shape = rng.integers(1, 260, 2)
         blobs = ndimage.gaussian_filter(rng.normal(size=shape), rng.uniform(0, 12))
-        image = np.where(blobs > 0, *rng.integers(0, 256, 2)).astype(np.uint8)
-        try:
-            eye = segment(image, profile)
-        except SegmentationError:
-            continue
-        assert 0 < eye.pupil.radius < eye.limbus.radius
-        assert eye.mask.shape == image.shape
+        pictures.append(np.where(blobs > 0, *rng.integers(0, 256, 2)).astype(np.uint8))
+    accepted = []
+    for number, image in enumerate(pictures):
+        with suppress(SegmentationError):
+            assert segment(image, profile).mask.shape == image.shape
+            accepted.append(number)
+    # A paper's profile assumes that there is an eye, so it may put circles on blobs too.
+    assert (accepted if profile == "auto" else accepted[:2]) == [0, 1]
 
 
 def test_wrong_arguments_name_the_remedy(drawn):
@@ -208,25 +284,27 @@ def test_a_papers_profile_suits_its_camera(profile, shape, pupil, limbus):
 def test_quality_follows_dilation_cover_and_blur(drawn):
     image, truth = drawn[0]
     sharp = quality(image, truth)
-    assert sharp.dilation == truth.pupil.radius / truth.limbus.radius
     assert (
         quality(ndimage.gaussian_filter(image, (2, 2, 0)), truth).sharpness < 0.7 * sharp.sharpness
     )
     pupil, limbus = Circle(100, 89.5, 20), Circle(100, 89.5, 60)
     half = limbus.disc(image.shape) & ~pupil.disc(image.shape)
     half[:90] = False
+    assert quality(image, irislib.Eye(pupil, limbus, half)).dilation == pytest.approx(1 / 3)
     assert quality(image, irislib.Eye(pupil, limbus, half)).usable_area == pytest.approx(0.5, 0.01)
     assert quality(image, irislib.Eye(pupil, limbus, half & False))[:2] == (0, 0)
 
 
-@pytest.mark.parametrize("name", ["ubiris-grey", "upol", "mmu", "casia1"])
-def test_altered_copies_of_real_eyes_give_the_same_circles(real_dataset, name):
+def of_even_people(data):
+    """Training saw no even-numbered person of MMU or Interval, and nothing of CASIA V1."""
+    return data.subset(data.samples["person"].astype(int) % 2 == 0)
+
+
+@pytest.mark.parametrize("name", ["casia-interval", "mmu", "casia1"])
+def test_altered_copies_of_real_eyes_not_trained_on_give_the_same_circles(real_dataset, name):
     same = []
-    for path in real_dataset(name).samples["path"][:350:50]:
-        image = irislib.read_image(path)
-        image = np.array(
-            PIL.Image.fromarray(image).convert("RGB").reduce(image.shape[1] // 380 or 1)
-        )
+    for path in of_even_people(real_dataset(name)).samples["path"][:200:40]:
+        image = np.dstack([luminance(irislib.read_image(path))] * 3)
         eye = segment(image)
         for alter in ALTERATIONS.values():
             altered, move = alter(image, eye)
@@ -234,12 +312,11 @@ def test_altered_copies_of_real_eyes_give_the_same_circles(real_dataset, name):
                 same.append(error(segment(altered), move(eye.pupil), move(eye.limbus)) < 0.1)
             except SegmentationError:
                 same.append(False)
-    assert np.mean(same) > 0.9
+    assert np.mean(same) > 0.95
 
 
-def test_masks_overlap_the_published_ones_on_people_not_used_for_tuning(real_dataset):
-    data = real_dataset("mmu")
-    data = data.subset([int(label.split("/")[0]) % 2 == 0 for label in data.samples["label"]])
+def test_masks_overlap_the_published_ones_on_people_not_trained_on(real_dataset):
+    data = of_even_people(real_dataset("mmu"))
     overlap = mmu_mask_overlap(data, segment_all(data))
     if overlap.empty:
         pytest.skip("mmu-masks is not on this machine")

@@ -9,7 +9,16 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-_LIBRARIES = ("imagecodecs", "numba", "numpy", "pi-heif", "pillow", "scipy", "tifffile")
+_LIBRARIES = (
+    "imagecodecs",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "pi-heif",
+    "pillow",
+    "scipy",
+    "tifffile",
+)
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Nothing after the pipeline can change a template, so editing a chart recomputes nothing.
 _COVERED = (

@@ -1,19 +1,22 @@
 """From an image to two circles and a mask."""
 
+from irislib.segmentation.auto.looks import Look
 from irislib.segmentation.eye import Circle, Eye, Squeeze
 from irislib.segmentation.highlights import fill_highlights
 from irislib.segmentation.inputs import checked
 from irislib.segmentation.measures import Quality, quality
-from irislib.segmentation.profiles import PROFILES, Segmenter, segment
+from irislib.segmentation.profiles import PROFILES, Segmenter, auto_looks, segment
 from irislib.segmentation.strips import unwrap
 
 __all__ = [
     "PROFILES",
     "Circle",
     "Eye",
+    "Look",
     "Quality",
     "Segmenter",
     "Squeeze",
+    "auto_looks",
     "checked",
     "fill_highlights",
     "quality",

@@ -76,38 +76,3 @@ def blur(pixels: Floats, sigma: float) -> Floats:
             for x in range(columns):
                 target[x] += tap * source[x]
     return result
-
-
-@compiled
-def edge_field(pixels: Floats, knee: float) -> Floats:
-    """(2, H, W) vectors towards the brighter side, of length near 1 on the crest of a clear edge.
-
-    Each gradient is divided by the largest one around it, so a short, strong edge cannot outvote
-    a whole faint one, and its flanks do not pass for edges. A crest whose slope is `knee` per
-    pixel has a length of 0.71.
-    """
-    rows, columns = pixels.shape
-    padded = _pad(pixels, 1)
-    field = np.empty((2, rows, columns), np.float32)
-    depth = np.empty((rows, columns), np.float32)
-    for y in range(rows):
-        above, below = padded[y, 1:], padded[y + 2, 1:]
-        left, right = padded[y + 1], padded[y + 1, 2:]
-        for x in range(columns):
-            dx, dy = right[x] - left[x], below[x] - above[x]
-            field[0, y, x], field[1, y, x], depth[y, x] = dx, dy, -(dx * dx + dy * dy)
-    deepest = erode(depth, 1)
-    floor = np.float32((2 * knee) ** 2)
-    for y in range(rows):
-        for x in range(columns):
-            scale = np.float32(1) / np.sqrt(floor - deepest[y, x])
-            field[0, y, x] *= scale
-            field[1, y, x] *= scale
-    return field
-
-
-@compiled
-def boundary_fields(pixels: Floats) -> tuple[Floats, Floats]:
-    """Edge fields for finding the pupil, without highlights, and the limbus, without lashes."""
-    pupil = edge_field(blur(opening(pixels, 2), 0.7), 0.04)
-    return pupil, edge_field(blur(closing(pixels, 1), 0.9), 0.025)

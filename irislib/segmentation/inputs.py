@@ -7,8 +7,8 @@ import numpy as np
 from irislib._support.arrays import Image
 from irislib.errors import ParameterError
 from irislib.images import Picture, as_image, red_channel
+from irislib.segmentation.auto.masks import learned_mask
 from irislib.segmentation.eye import Eye
-from irislib.segmentation.masks import noise_mask
 
 
 def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
@@ -29,5 +29,5 @@ def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
             f"image of {width}×{height}. Give the eye that was found in this image, in its pixels."
         )
     if not eye.mask.size:
-        eye = replace(eye, mask=noise_mask(red_channel(image), eye.pupil, eye.limbus))
+        eye = replace(eye, mask=learned_mask(red_channel(image), eye))
     return image, eye

@@ -1,6 +1,7 @@
-"""`segment`: pick a circle search by name, add the noise mask, and refuse what is not an eye."""
+"""`segment`: find an eye's boundaries and mask with the profile that the caller names."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,21 +10,21 @@ from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import papers
+from irislib.segmentation.auto.looks import Look
+from irislib.segmentation.auto.search import find_eye
 from irislib.segmentation.eye import Circle, Eye
 from irislib.segmentation.inputs import checked
-from irislib.segmentation.locate import locate
 from irislib.segmentation.masks import noise_mask
 
 Segmenter = str | Callable[[Image], Eye]
 """A profile's name, or any function from an image to its eye."""
 
 _SEARCHES: dict[str, Callable[[Image], tuple[Circle, Circle]]] = {
-    "auto": locate,
     "ubiris": papers.ubiris,
     "upol": papers.upol,
     "mmu": papers.mmu,
 }
-PROFILES = tuple(_SEARCHES)
+PROFILES = ("auto", *_SEARCHES)
 MIN_SIDE = 32
 MAX_ASPECT = 8
 _MIN_LEVELS = 8
@@ -44,8 +45,8 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
     Raises
     ------
     SegmentationError
-        If the image shows no open eye. The papers' profiles assume that it shows one, and
-        refuse only an image without edges.
+        If the image shows no open eye, or two. The papers' profiles assume that it shows one,
+        and refuse only an image without edges.
 
     Examples
     --------
@@ -65,8 +66,27 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
             )
         return checked(image, eye)[1]
     grey = _checked_grey(image)
+    if profile == "auto":
+        return find_eye(grey)
     pupil, limbus = _SEARCHES[profile](grey)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
+
+
+def auto_looks(image: Picture) -> list[Look]:
+    """What `auto` saw at each step, in order, whether or not it then refused the image.
+
+    Examples
+    --------
+    >>> from irislib.datasets.synthetic import render
+    >>> frame, *_, close_up = auto_looks(render(person=1, shot=1)[0])
+    >>> frame.name, close_up.pixels.shape, close_up.limbus.shape
+    ('frame', (128, 128), (64, 64))
+    """
+    grey = _checked_grey(as_image(image))
+    looks: list[Look] = []
+    with suppress(SegmentationError):
+        find_eye(grey, looks)
+    return looks
 
 
 def check_segmenter(segmenter: Segmenter) -> None:

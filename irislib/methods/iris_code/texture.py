@@ -81,7 +81,7 @@ def log_gabor(cycles: float) -> Floats:
 
 def _gains(deviations: Floats) -> Floats:
     """A bell curve. Rounding also cuts off its tail, where subnormal floats would be slow."""
-    return np.round(np.exp(-0.5 * deviations**2), 6).astype(np.float32)
+    return np.asarray(np.round(np.exp(-0.5 * deviations**2), 6), np.float32)
 
 
 @cache

@@ -1,0 +1,102 @@
+"""Find the one open eye in an image, or say why not."""
+
+import math
+from collections.abc import Iterator
+
+import PIL.Image
+
+from irislib._support.arrays import Image
+from irislib.errors import SegmentationError
+from irislib.segmentation.auto.ellipses import Ellipse
+from irislib.segmentation.auto.looks import Look, look_at_frame, look_closely
+from irislib.segmentation.auto.masks import paint_mask
+from irislib.segmentation.auto.sightings import MIN_RADIUS, NOTHING, Sighting
+from irislib.segmentation.eye import Eye
+
+_FRAME_PIXELS = 160 * 120
+_ZOOMS = (1.0, 2.2, 0.55, 4.5)
+_EASY_RADIUS = 8
+"""In a frame's pixels. A smaller iris can be missed, so a second eye may need a closer frame."""
+_CANDIDATES, _CLOSE_UPS = 3, 4
+_SETTLED = 0.15
+_CRISP = 0.09
+"""With a larger misfit than this, the search goes on for a better reading of the same eye."""
+_SKEW_NOISE = 0.03
+
+
+def find_eye(grey: Image, looks: list[Look] | None = None) -> Eye:
+    """The eye in a one-channel image. Each pass of the network is added to `looks`."""
+    looks = [] if looks is None else looks
+    picture = PIL.Image.fromarray(grey)
+    sightings: list[Sighting] = []
+    for step in _frame_steps(grey.size):
+        frame = look_at_frame(picture, step)
+        looks.append(frame)
+        for rough in frame.discs(frame.limbus, 0.15, _CANDIDATES):
+            if all(_may_be_another(rough, eye) for eye in _eyes(sightings) if eye.misfit < _CRISP):
+                sightings += _readings(picture, rough, looks)
+        eyes = _eyes(sightings)
+        if len(eyes) > 1:
+            raise SegmentationError("The image shows two eyes or more. Crop it to one of them.")
+        if eyes and eyes[0].misfit < _CRISP and eyes[0].limbus.radius > _EASY_RADIUS * step:
+            break
+    if not eyes:
+        reason = min(sightings, key=lambda each: each.misfit).doubt if sightings else NOTHING
+        raise SegmentationError(f"The image shows no open eye: {reason}")
+    pupil, limbus = _steadied(eyes[0].pupil), _steadied(eyes[0].limbus)
+    mask = paint_mask(eyes[0].look, pupil, limbus, grey)
+    return Eye(pupil.circle, limbus.circle, mask, (pupil.squeeze, limbus.squeeze))
+
+
+def _frame_steps(pixels: int) -> Iterator[float]:
+    """The usual scale first, then those for a tiny and for a huge iris."""
+    for zoom in _ZOOMS:
+        step = math.sqrt(pixels / _FRAME_PIXELS) / zoom
+        if zoom <= 1 or step > MIN_RADIUS / (2 * _EASY_RADIUS):
+            yield step
+
+
+def _eyes(sightings: list[Sighting]) -> list[Sighting]:
+    """The crispest believable sighting of each eye."""
+    eyes: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda each: each.misfit):
+        if not sighting.doubt and all(_may_be_another(sighting.limbus, eye) for eye in eyes):
+            eyes.append(sighting)
+    return eyes
+
+
+def _may_be_another(limbus: Ellipse, eye: Sighting) -> bool:
+    """Whether it lies apart from an eye, and is not a mere speck beside it."""
+    apart = abs(limbus.centre - eye.limbus.centre) > limbus.radius + eye.limbus.radius
+    return apart and limbus.radius > 0.3 * eye.limbus.radius
+
+
+def _readings(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> list[Sighting]:
+    """Sightings near a candidate. A dark iris can pass for a pupil, and the other way round."""
+    first = _close_in(picture, rough, looks)
+    if first is None or (first.misfit < _CRISP and not first.doubt):
+        return [first] if first else []
+    others = first.pupil, first.limbus._replace(radius=2 * first.limbus.radius)
+    return [first, *filter(None, (_close_in(picture, other, looks) for other in others))]
+
+
+def _close_in(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> Sighting | None:
+    """Take close-ups, each around the last one's limbus, until that stays where it is."""
+    for _ in range(_CLOSE_UPS):
+        look = look_closely(picture, rough)
+        looks.append(look)
+        if not (found := look.discs(look.limbus)):
+            return None
+        moved = max(abs(found[0].centre - rough.centre), abs(found[0].radius - rough.radius))
+        rough = found[0]
+        if moved < _SETTLED * rough.radius:
+            looks[-1] = look = look.with_mirror_image()
+            pupil, limbus = look.discs(look.pupil), look.discs(look.limbus)
+            return Sighting(look, pupil[0], limbus[0]) if pupil and limbus else None
+    return None
+
+
+def _steadied(outline: Ellipse) -> Ellipse:
+    """Round off an ellipse whose skew is within the noise, since that would shear the strip."""
+    signal = abs(outline.skew) ** 2
+    return outline._replace(skew=outline.skew * signal / (signal + _SKEW_NOISE**2))

@@ -1,0 +1,88 @@
+"""The parts of `auto`: its geometry, its input, and the same answer on every processor."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import PIL.Image
+import pytest
+from numpy._core._multiarray_umath import __cpu_dispatch__
+from skimage.draw import ellipse
+
+from irislib import Circle, segment
+from irislib.datasets.synthetic import render
+from irislib.segmentation import Squeeze
+from irislib.segmentation.auto.ellipses import Ellipse, fit_ellipse
+from irislib.segmentation.auto.looks import look_closely
+from irislib.segmentation.auto.network import WEIGHTS, planes
+
+DIGEST = """
+import hashlib, irislib
+from irislib.datasets.synthetic import render
+method, digest, codes = irislib.IrisCode(), hashlib.sha256(), []
+for person in range(8):
+    image, _ = render(person, 1, size=(480, 360) if person % 2 else (240, 180))
+    eye = irislib.segment(image)
+    codes.append(method.encode(image, eye))
+    outlines = repr((eye.pupil, eye.limbus, eye.squeezes)).encode()
+    digest.update(image.tobytes() + outlines + eye.mask.tobytes() + codes[-1].tobytes())
+digest.update(method.enrol(codes, list("abcdefgh")).distances(codes).tobytes())
+print(digest.hexdigest())
+"""
+
+
+def tilted():
+    """Radii of 40 and 20 about (70, 60), with the short axis 30° above three o'clock."""
+    cover = np.zeros((120, 140))
+    cover[ellipse(60, 70, 40, 20, rotation=np.radians(30))] = 1
+    return cover
+
+
+def test_an_ellipse_is_read_off_its_inside():
+    found = fit_ellipse(tilted())
+    assert found.circle == pytest.approx((70, 60, 30), abs=0.1)
+    assert found.squeeze == pytest.approx((0.5, 30), rel=0.01)
+    assert fit_ellipse(np.zeros((8, 8))) is None
+
+
+def test_reach_and_spans_give_the_same_inside_as_scikit_image():
+    outline = Ellipse.of(Circle(70, 60, 30), Squeeze(0.5, 30))
+    rows, columns = np.indices((120, 140), float)
+    enters, leaves = outline.spans(rows)
+    for inside in (outline.reach(columns + 1j * rows) < 1, (enters < columns) & (columns < leaves)):
+        assert (inside != tilted()).sum() <= 2
+
+
+def test_a_close_up_is_centred_on_the_iris_and_black_past_the_frame():
+    iris = Circle(60.3, 200.6, 92)
+    picture = PIL.Image.fromarray(np.where(iris.disc((400, 400)), 50, 200).astype(np.uint8))
+    look = look_closely(picture, Ellipse.of(iris, Squeeze()))
+    assert look.to_maps(Ellipse.of(iris, Squeeze())).circle == pytest.approx((31.5, 31.5, 23), 0.01)
+    assert look.pixels[64, [0, 32, 35, 108, 111]].tolist() == [0, 0, 50, 50, 200]
+
+
+def test_black_bars_do_not_change_the_input_between_them():
+    grey = render(1, 1)[0][..., 0].clip(min=1)
+    np.testing.assert_array_equal(planes(np.pad(grey, 40))[:, 40:-40, 40:-40], planes(grey))
+
+
+def test_the_weights_are_small():
+    assert WEIGHTS.stat().st_size < 3_000_000
+
+
+def test_threads_get_the_same_eyes():
+    images = [render(person, 1)[0] for person in range(4)] * 4
+    with ThreadPoolExecutor(4) as pool:
+        together = [(eye.limbus, eye.mask.sum()) for eye in pool.map(segment, images)]
+    assert together == [(eye.limbus, eye.mask.sum()) for eye in map(segment, images[:4])] * 4
+
+
+def test_pictures_eyes_codes_and_distances_do_not_depend_on_vector_instructions():
+    plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__), "NUMBA_CPU_NAME": "generic"}
+    digests = {
+        subprocess.check_output([sys.executable, "-c", DIGEST], env=os.environ | settings)
+        for settings in ({}, plain)
+    }
+    assert len(digests) == 1

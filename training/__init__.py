@@ -1,0 +1,1 @@
+"""Makes and measures the weights of the `auto` segmenter. See docs/model-card.md."""

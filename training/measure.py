@@ -1,0 +1,71 @@
+"""Measure the segmenter, and write training/results/.
+
+python -m training.measure                        # the shipped weights
+python -m training.measure --leave-out CAMERA...  # short runs, each without one camera
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from unittest.mock import patch
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from irislib import Gallery, IrisCode, load_dataset, read_image
+from irislib.segmentation.auto import network
+from training import figures
+from training.cameras import INTERVAL, TRAINED_ON, listing
+
+RESULTS = Path(__file__).with_name("results")
+SHORT_STEPS = 3000
+
+
+def measure(camera: str, *, stress: bool) -> dict[str, object]:
+    """A row of figures: on the camera's held-out people if it has any, and else on everybody."""
+    rows = listing(camera)
+    people = "even" if 0 < rows.held_out.mean() < 1 else "all"
+    rows = rows[rows.held_out] if people == "even" else rows
+    readings = [figures.read_eye(read_image(path)) for path in rows.path]
+    row = {"camera": camera, "people": people, "images": len(rows)}
+    row |= figures.recognition(rows, readings) | figures.against_truth(camera, rows, readings)
+    if stress:
+        row["cut_same_limbus"] = figures.same_limbus_when_cut(rows, readings)
+        row["sideways_rank_1"] = figures.sideways_rank_1(rows)
+    if stress and camera == INTERVAL:
+        row["strangers_named"] = figures.strangers_named(rows, readings, _gallery_threshold)
+    print(row, flush=True)
+    return row
+
+
+def measure_left_out(camera: str) -> dict[str, object]:
+    """Train briefly without a camera, and measure on it."""
+    from training.train import build
+
+    with tempfile.TemporaryDirectory() as folder:
+        weights = Path(folder) / f"without-{camera}.onnx"
+        build(weights, SHORT_STEPS, leave_out=camera)
+        with patch.object(network, "WEIGHTS", weights):
+            return measure(camera, stress=False)
+
+
+def _gallery_threshold(labels: list[str]) -> float:
+    data = load_dataset(INTERVAL)
+    return Gallery(data.subset(data.samples.label.isin(labels)), IrisCode(), fpir=0.01).threshold
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--leave-out", nargs="+", choices=TRAINED_ON)
+    cameras = parser.parse_args().leave_out
+    with threadpool_limits(1):
+        if cameras:
+            rows = [measure_left_out(camera) for camera in cameras]
+        else:
+            rows = [measure(camera, stress=True) for camera in (*TRAINED_ON, "casia1")]
+    file = RESULTS / ("left-out.csv" if cameras else "development.csv")
+    pd.DataFrame(rows).to_csv(file, index=False, float_format="%.2f", lineterminator="\n")
+
+
+if __name__ == "__main__":
+    main()
