@@ -1,11 +1,13 @@
-# Needs only Python 3.11 or later. Each target builds .venv from uv.lock when it has to.
+# Needs only Python 3 and make. Each target builds .venv from uv.lock when it has to.
 PYTHON ?= python3
 OUT ?= results/latest
 BIN := .venv/bin
 UV := .tools/bin/uv
-SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$(PYTHON)"
+SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$$($(PYTHON) scripts/platforms.py)"
+REMEDY := { echo "The set-up failed. If this machine has no Python with wheels, docs/install.md lists those that do: install one and pass it as PYTHON=, or use conda." >&2; exit 1; }
 
-.PHONY: results lab author test lint unit nbval bench check-install notebooks reference segmenter setup
+.PHONY: results lab author test lint unit nbval bench setup
+.PHONY: check-install check-wheels notebooks reference segmenter
 
 results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
 	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
@@ -36,11 +38,15 @@ bench: setup  ## Measure each stage beside its baseline
 check-install: setup  ## Install the wheel, and from git, into clean environments and use them
 	$(BIN)/python scripts/check_install.py --uv $(UV) $(ARGS)
 
+check-wheels: setup  ## Check that the lock has wheels for each platform that the docs name
+	$(BIN)/python scripts/platforms.py --check $(UV)
+
 notebooks: setup  ## Refresh the outputs committed in notebooks/, on synthetic eyes
 	$(BIN)/python scripts/notebooks.py refresh $(ARGS)
 
-reference: results  ## Run on the real sets, then refresh results/reference/ and the notebooks
+reference: results  ## Run on the real sets, then refresh results/reference/, docs and notebooks
 	$(BIN)/python scripts/record_reference.py "$(OUT)"
+	$(BIN)/python scripts/write_results.py
 	$(BIN)/python scripts/notebooks.py refresh
 
 segmenter: .venv/.runtime  ## Train the weights of `auto` on the real sets, and measure them
@@ -51,15 +57,15 @@ segmenter: .venv/.runtime  ## Train the weights of `auto` on the real sets, and 
 setup: .venv/.development
 
 .venv/.runtime: uv.lock pyproject.toml | $(UV)
+	$(SYNC) --no-dev --no-install-project --no-build || $(REMEDY)
 	$(SYNC) --no-dev
 	touch $@
 
 .venv/.development: uv.lock pyproject.toml | $(UV)
-	$(SYNC)
+	$(SYNC) || $(REMEDY)
 	touch $@ .venv/.runtime
 
 # Debian's Python may have pip without venv, or venv without pip.
 $(UV):
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "irislib needs Python 3.11 or later: set PYTHON to one.")'
 	$(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet "uv>=0.14,<0.15" \
 		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.14,<0.15"

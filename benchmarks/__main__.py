@@ -9,10 +9,11 @@ from multiprocessing import get_context
 
 from joblib import cpu_count
 
-from benchmarks import kernels, scale, tables
+from benchmarks import kernels, scale, start, tables
 from irislib.errors import DatasetError
 
 BENCHMARKS = {
+    "start": start.first_comparison,
     "segment": kernels.segmentation,
     "jpeg": kernels.jpeg_to_code,
     "sdh": kernels.sdh_features,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from benchmarks.timing import Row, duration, empty_cache, seconds
-from irislib import IrisCode, evaluate, load_dataset
+from irislib import IrisCode, evaluate, load_dataset, verify
 from irislib._support import parallel
 from irislib.datasets.synthetic import render
 from irislib.pipeline.stages import encode_all
@@ -24,6 +24,7 @@ class Run(NamedTuple):
     encoding: float
     comparing: float
     summary: str
+    verifying: float
     peak_bytes: int
 
 
@@ -56,8 +57,10 @@ def scale(quick: bool) -> list[Row]:
         )
     ]
     for run in runs:
-        work = f"Peak memory, encoding and k-fold on {run.images:,} images"
-        ours = f"{run.summary} in {duration(run.comparing)}"
+        work = f"Peak memory, encoding, k-fold and `verify` on {run.images:,} images"
+        ours = f"k-fold: {run.summary} in {duration(run.comparing)}. "
+        ours += f"`verify`: {duration(run.verifying)}, "
+        ours += f"so about {run.verifying * (65_000 / run.images) ** 2 / 60:.0f} min for 65,000"
         rows.append(Row(work, ours, "", run.peak_bytes / 1e9, " GB", at_most=2))
     return rows
 
@@ -77,10 +80,11 @@ def _measure(folder: str) -> Run:
         encoding = seconds(lambda: encode_all(data, [method]))
         results = []
         comparing = seconds(lambda: results.append(evaluate(data, method)))
+        verifying = seconds(lambda: verify(data, method).eer_interval)
     (result,) = results
     pairs = len(result.genuine) + len(result.impostor)
     summary = f"rank-1 {result.crr:.2%}, EER {result.eer:.2%}, {pairs:,} pairs"
-    return Run(len(data), encoding, comparing, summary, _peak_bytes())
+    return Run(len(data), encoding, comparing, summary, verifying, _peak_bytes())
 
 
 def _peak_bytes() -> int:

@@ -51,7 +51,7 @@ def tables(quick: bool) -> list[Row]:
             baseline,
             two / decoding,
             "× its time",
-            at_most=8,
+            at_most=3,
         ),
         Row(f"{title}, warm", duration(warm), f"cold: {duration(two)}", two / warm, at_least=5),
         Row(

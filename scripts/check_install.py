@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,13 +18,26 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def repository_of_head(folder: Path) -> Path:
+    """A repository whose one commit holds HEAD's files. Nothing installs from a shallow clone."""
+    subprocess.check_call(["git", "init", "--quiet", folder])
+    git = ["git", "-C", folder, "-c", "user.name=check", "-c", "user.email=check@example.invalid"]
+    subprocess.check_call(["git", "archive", "--output", folder / "head.zip", "HEAD"], cwd=ROOT)
+    shutil.unpack_archive(folder / "head.zip", folder)
+    (folder / "head.zip").unlink()
+    subprocess.check_call([*git, "add", "--all", "--force"])
+    subprocess.check_call([*git, "commit", "--quiet", "--no-gpg-sign", "--message", "HEAD"])
+    return folder
+
+
 def install(uv: str, origin: str, scratch: Path) -> Path:
     """Install from a freshly built wheel or from the git HEAD, and return the command."""
     environment, locked = scratch / "environment", scratch / "locked.txt"
     export = ["export", "--frozen", "--no-emit-project", "--no-hashes", "--output-file", locked]
     subprocess.check_call([uv, "--quiet", *export], cwd=ROOT)
-    requirement = f"git+{ROOT.as_uri()}"
-    if origin == "wheel":
+    if origin == "git":
+        requirement = f"git+{repository_of_head(scratch / 'repository').as_uri()}"
+    else:
         subprocess.check_call([uv, "--quiet", "build", "--out-dir", scratch, ROOT])
         requirement = str(next(scratch.glob("*.whl")))
     subprocess.check_call([uv, "--quiet", "venv", "--python", sys.executable, environment])
@@ -41,16 +55,25 @@ def check_files(environment: Path) -> None:
 
 
 def check_run(irislib: Path, folder: Path) -> None:
-    """`irislib run` executes notebooks 01 to 08 and writes the tables and the report."""
+    """`irislib run` executes the series and writes the tables and the report."""
     subprocess.check_call([irislib, "run"], cwd=folder)
     out = folder / "results" / "latest"
     manifest = json.loads((out / "manifest.json").read_bytes())
     assert [data["name"] for data in manifest["datasets"]] == ["synthetic"]
-    series = {path.name for path in (ROOT / "notebooks").glob("0[1-8]*.ipynb")}
+    series = {path.name for path in (ROOT / "notebooks").glob("*.ipynb") if path.name[:2] != "09"}
     assert {path.name for path in out.rglob("*.ipynb")} == series
     rows = (out / "tables.csv").read_text(encoding="utf-8").splitlines()[1:]
     assert rows and all(row.endswith("not run") for row in rows)
     assert "synthetic" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def check_compare(irislib: Path, folder: Path) -> None:
+    """The segmenter's weights were installed, and answer."""
+    draw = "from PIL import Image; from irislib.datasets import render; "
+    draw += "[Image.fromarray(render(1, n)[0]).save(f'{n}.png') for n in (1, 2)]"
+    subprocess.check_call([irislib.with_name("python"), "-c", draw], cwd=folder)
+    answer = subprocess.check_output([irislib, "compare", "1.png", "2.png"], cwd=folder)
+    assert answer.startswith(b"same eye"), answer
 
 
 def check_lab(irislib: Path, folder: Path) -> None:
@@ -72,7 +95,7 @@ def check_lab(irislib: Path, folder: Path) -> None:
         finally:
             lab.terminate()
     shipped = {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
-    assert served == shipped | {"solutions"}, served
+    assert served == shipped | {"solutions", "bibliography.md"}, served
     assert {path.name for path in folder.glob("*/*.ipynb")} == shipped
     assert (folder / "irislib-notebooks" / ".gitignore").read_text() == "*\n"
 
@@ -93,8 +116,10 @@ def main() -> None:
                 os.environ[variable] = str(scratch / variable)
             check_files(scratch / "environment")
             check_lab(irislib, folder)
-            check_run(irislib, folder)
-        print(f"Installed from {origin}: irislib lab and irislib run work.", flush=True)
+            check_compare(irislib, folder)
+            if origin == "wheel":  # git gives the same files, and the series is slow
+                check_run(irislib, folder)
+        print(f"Installed from {origin}: it works.", flush=True)
 
 
 if __name__ == "__main__":

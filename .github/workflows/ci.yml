@@ -21,3 +21,24 @@ jobs:
       # The checkout belongs to another user than the container's, and the tests install from it.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE/.git" && git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
+
+  # These two have not been run yet. The browser tests skip where chromium is absent.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    env:
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "uv>=0.14,<0.15"
+      - run: python -m uv run --frozen pytest --numprocesses auto
+      - run: python -m uv run --frozen irislib run

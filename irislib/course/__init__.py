@@ -5,7 +5,7 @@ from irislib.course.codes import plot_slides, show_disturbances
 from irislib.course.examples import examples, few_classes, live, load_all, save_table
 from irislib.course.exercises import check
 from irislib.course.reviewer import Reviewer
-from irislib.course.segmenting import close_up, operator_explorer, plot_filling
+from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
 from irislib.course.truth import true_circles
 from irislib.images import luminance
 from irislib.papers.comparison import show_verdicts, tally_text
@@ -25,6 +25,7 @@ __all__ = [
     "operator_explorer",
     "plot_anatomy",
     "plot_filling",
+    "plot_looks",
     "plot_slides",
     "save_table",
     "show_disturbances",

@@ -12,7 +12,6 @@ from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation.experiments import RECORDED
 from irislib.files import output_folder, write_csv
-from irislib.images import read_image
 from irislib.pipeline.stages import segment_all
 from irislib.segmentation import Eye
 
@@ -61,7 +60,7 @@ def examples(data: Dataset, profile: str, count: int = 6) -> list[Example]:
             f"{eyes.failures['reason'].iloc[0]} Check that these are close-ups of open eyes."
         )
     return [
-        Example(sample_id, read_image(path), eye)
-        for position, sample_id, path in chosen[["id", "path"]].itertuples(name=None)
+        Example(sample_id, data.image(position), eye)
+        for position, sample_id in chosen[["id"]].itertuples(name=None)
         if (eye := eyes[position]) is not None
     ]

@@ -16,7 +16,6 @@ from irislib.display.explorer import Explorer
 from irislib.display.eyes import show_eye
 from irislib.errors import DatasetError, IrisError
 from irislib.evaluation import corrections, review
-from irislib.images import read_image
 from irislib.segmentation import Eye
 
 GLANCE_SECONDS = 0.6
@@ -69,7 +68,7 @@ class Reviewer(Explorer):
     def _overlay(self, number: int) -> Figure:
         position = self._positions[number - 1]
         sample = self._data.subset([position])
-        image = read_image(sample.samples["path"][0])
+        image = sample.image(0)
         if number != self._shown:
             self._load_circles(position, *image.shape[:2])
         self._shown, eye = number, self._eye()

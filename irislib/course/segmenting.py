@@ -12,7 +12,7 @@ from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
-from irislib.segmentation import Circle, Eye, fill_highlights
+from irislib.segmentation import Circle, Eye, Look, fill_highlights
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.views import view
 
@@ -73,6 +73,17 @@ def _plot_operator(
     picture.plot(x, y, "+", color=PUPIL)
     curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")
     curve.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return figure
+
+
+def plot_looks(looks: Sequence[Look]) -> Figure:
+    """For each of `auto`'s looks, the window that the network saw and its three maps."""
+    figure, rows = plt.subplots(len(looks), 4, figsize=(7.5, 1.9 * len(looks)), squeeze=False)
+    for axes, look in zip(rows, looks, strict=True):
+        maps = {"pupil": look.pupil, "inside the limbus": look.limbus, "usable iris": look.usable}
+        show_eye(axes[0], look.pixels, title=f"the {look.name}")
+        for ax, (name, chance) in zip(axes[1:], maps.items(), strict=True):
+            show_eye(ax, 255 * chance, title=name)
     return figure
 
 

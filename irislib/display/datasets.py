@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,7 +14,6 @@ from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet, show_eye
 from irislib.errors import ImageError
-from irislib.images import read_image
 from irislib.segmentation import Eye
 
 _SHOTS_SHOWN = 4
@@ -30,10 +28,10 @@ _QUALITY_AXES = {
 }
 
 
-def read_or_none(path: Path) -> Image | None:
-    """An image, or None if its file is unreadable."""
+def read_or_none(data: Dataset, position: int) -> Image | None:
+    """A sample's image, or None if its file is unreadable."""
     with suppress(ImageError):
-        return read_image(path)
+        return data.image(position)
     return None
 
 
@@ -46,7 +44,7 @@ def sheet(
     data: Dataset, positions: Sequence[int], eyes: Sequence[Eye | None] | None = None
 ) -> Figure:
     """The images at some positions, titled with their ids, and with overlays if `eyes` is given."""
-    images = [read_or_none(data.samples.path[at]) for at in positions]
+    images = [read_or_none(data, at) for at in positions]
     overlays = None if eyes is None else [eyes[at] for at in positions]
     titles = [_shorten(data.samples.id[at]) for at in positions]
     return contact_sheet(images, overlays, titles, mask=True, width=7)
@@ -67,7 +65,7 @@ def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> E
         grid = figure.add_gridspec(1, _SHOTS_SHOWN, left=0, bottom=0, right=1, wspace=0.03)
         for column, at in enumerate(class_positions(data, label)):
             ax = figure.add_subplot(grid[column])
-            image = read_or_none(data.samples.path[at])
+            image = read_or_none(data, at)
             title = _shorten(data.samples.id[at]) if image is not None else "unreadable"
             shown = np.zeros((3, 4), np.uint8) if image is None else image
             show_eye(ax, shown, None if eyes is None else eyes[at], mask=True, title=title)

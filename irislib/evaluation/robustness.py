@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,6 @@ from irislib.errors import SegmentationError
 from irislib.evaluation.engine import evaluate_templates
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, split
-from irislib.images import read_image
 from irislib.methods.base import Method, Template, profile_of
 from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Circle, Eye, Segmenter
@@ -115,8 +113,10 @@ def curves(
     bound = [(each.method, segmenter or profile_of(each.method, data)) for each in enrolled]
     eyes = {profile: segment_all(probed, profile) for _, profile in bound}
     tasks = [
-        _Probe(path, {profile: found[at] for profile, found in eyes.items()}, 2.4 * at)
-        for at, path in enumerate(probed.samples["path"])
+        _Probe(
+            probed.subset([at]), {profile: found[at] for profile, found in eyes.items()}, 2.4 * at
+        )
+        for at in range(len(probed))
     ]
     work = partial(_encode_spoilt, bound, disturbances)
     spoilt = list(parallel.run(work, tasks, "Spoiling probes"))
@@ -137,7 +137,7 @@ def curves(
 
 
 class _Probe(NamedTuple):
-    path: Path
+    sample: Dataset
     eyes: dict[Segmenter, Eye | None]
     angle: float  # of its segmentation error; successive probes go round by the golden angle
 
@@ -153,7 +153,7 @@ def _encode_spoilt(
     def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> list[Template | None]:
         return [_encode(method, image, eyes[profile]) for method, profile in methods]
 
-    original = read_image(probe.path)
+    original = probe.sample.image(0)
     clean = encode(original, probe.eyes)
     templates = {(name, each.clean): clean for name, each in disturbances.items()}
     for name, disturbance in disturbances.items():

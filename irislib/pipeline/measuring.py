@@ -22,7 +22,7 @@ from irislib.datasets.loading import NAMES, load_dataset, locate
 from irislib.datasets.sheets import CIRCLE_COLUMNS
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import atomic_write, output_folder, write_csv
-from irislib.images import read_image, red_channel
+from irislib.images import red_channel
 from irislib.pipeline.stages import Eyes, encode_all, segment_all
 from irislib.segmentation import Eye, Quality, Segmenter, quality, unwrap
 
@@ -109,7 +109,7 @@ def _write_table(data: Dataset, table: pd.DataFrame, path: Path) -> None:
 def _write_pictures(data: Dataset, eyes: Eyes, kinds: list[str], out: Path, position: int) -> None:
     if (eye := eyes[position]) is None:
         return
-    image, name = read_image(data.samples["path"][position]), data.samples["id"][position]
+    image, name = data.image(position), data.samples["id"][position]
     pictures = {}
     if "masks" in kinds:
         pictures["masks"] = PIL.Image.fromarray(eye.mask).convert("L")

@@ -15,7 +15,6 @@ from irislib.display.eyes import contact_sheet, show_eye
 from irislib.display.style import BLUE, ORANGE, RED, plain
 from irislib.errors import DatasetError
 from irislib.evaluation import Result, split
-from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import NearestNeighbour
 from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
@@ -89,7 +88,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
         for ax, position, title in zip(axes, contest[:3], titles, strict=False):
             eye = eyes[position]
             assert eye is not None  # it has a template
-            image = read_image(data.samples["path"].iloc[position])
+            image = data.image(position)
             show_eye(ax, image, eye, zoom=True, title=f"{title}\n{ids.iloc[position][-28:]}")
             for sector in worst[contest.blame.flat[worst] > 0]:
                 outline_sector(ax, eye, method, int(sector), ORANGE)
@@ -114,7 +113,7 @@ def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -
         f"{sample_id[-24:]}\n" + (f"taken for {predicted[-20:]}" if predicted else "no answer")
         for sample_id, predicted in zip(missed["id"], missed["predicted"], strict=True)
     ]
-    images = [read_or_none(path) for path in shown.samples["path"]]
+    images = [read_or_none(shown, at) for at in range(len(shown))]
     return contact_sheet(images, segment_all(shown, method.profile(data)), titles, width=7.5)
 
 

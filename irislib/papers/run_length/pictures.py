@@ -16,7 +16,7 @@ from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye, tint
 from irislib.display.style import ORANGE
-from irislib.images import luminance, read_image
+from irislib.images import luminance
 from irislib.methods.run_length import RunLength
 from irislib.methods.run_length.strip import (
     BLOCK,
@@ -77,7 +77,7 @@ def block_explorer(data: Dataset, eyes: Sequence[Eye | None]) -> Explorer:
 
     @lru_cache
     def strip_of(position: int) -> tuple[Floats, Mask]:
-        image = read_image(data.samples["path"].iloc[position])
+        image = data.image(position)
         return RunLength().strip(image, offered[position])
 
     def draw(eye: int, qstep: int, mu: float, block: int, angle: int) -> Figure:
