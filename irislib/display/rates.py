@@ -29,7 +29,9 @@ def plot_rates(
     lines = table["setting"].nunique() * (0.17 + 0.06 * len(series))
     shape = (count, 1) if stacked else (1, count)
     size = (7, 0.8 + 0.6 * count + lines) if stacked else (min(5.4 + 1.8 * count, 12), 1.6 + lines)
-    figure, axes = plt.subplots(*shape, figsize=size, squeeze=False, sharey=not stacked)
+    figure, axes = plt.subplots(
+        *shape, figsize=size, squeeze=False, sharex=not stacked, sharey=not stacked
+    )
     for ax, (name, rows) in zip(axes.flat, panels, strict=True):
         settings = pd.Index((rows if stacked else table)["setting"].unique())
         for number, label in enumerate(series):
