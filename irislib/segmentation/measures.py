@@ -14,13 +14,13 @@ _RADIUS = 64
 
 LIMITS = {
     "covered": ("usable_area", 0.5, np.inf),
-    "blurred": ("sharpness", 0.2, np.inf),
+    "blurred": ("sharpness", 0.25, np.inf),
     "wide pupil": ("dilation", 0, 0.7),
-    "dark": ("exposure", 30, np.inf),
+    "dark": ("exposure", 40, np.inf),
     "overexposed": ("exposure", 0, 230),
-    "low contrast": ("contrast", 3, np.inf),
+    "low contrast": ("contrast", 8, np.inf),
     "small": ("iris_size", 60, np.inf),
-    "looks aside": ("gaze", 0, 35),
+    "looks aside": ("gaze", 0, 25),
 }
 """Each problem, the measure that shows it, and the range in which that is acceptable."""
 
