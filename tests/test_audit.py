@@ -26,6 +26,7 @@ def audit(folder, planted, **options):
         ({"2/4.png": (1, 4)}, [("misfiled", "2/4.png", "1")]),
         ({"2/4.png": (1, 1)}, [("misfiled", "2/4.png", "1"), ("copy", "2/4.png", "1")]),
         ({"3/4.png": (9, 1), "3/5.png": (9, 2)}, [("two eyes", "3/4.png", "3")]),
+        ({"3/4.png": (9, 1), "3/5.png": (8, 1)}, [("two eyes", "3/4.png", "3")]),
     ],
 )
 def test_a_slip_is_listed_once_and_nothing_else_is(planted, expected, tmp_path):

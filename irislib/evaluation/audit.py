@@ -172,9 +172,10 @@ def _within_classes(codes: _Codes, misfiled: list[int]) -> Iterator[Doubt]:
         kept = np.setdiff1d(np.arange(members.start, members.stop), misfiled)
         inside = np.ix_(kept - members.start, kept - members.start)
         distances = codes.distances(members, members)[inside]
-        count, parts = connected_components(~(distances >= APART), directed=False)
+        _, parts = connected_components(~(distances >= APART), directed=False)
         sizes = np.bincount(parts)
-        for part in np.argsort(-sizes, kind="stable")[1:count]:
+        # One doubt for a class, or a set of poor images would bury every other.
+        for part in np.argsort(-sizes, kind="stable")[1:2]:
             position, other = kept[parts == part][0], kept[parts == sizes.argmax()][0]
             yield Doubt("two eyes", -sizes[part], position, other)
 
