@@ -6,8 +6,8 @@ channels:
 dependencies:
   - python=3.12
   - filelock>=3.15
-  - imagecodecs>=2024.9.22
   - h5py>=3.11
+  - imagecodecs>=2024.9.22
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
