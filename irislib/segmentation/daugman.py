@@ -106,27 +106,35 @@ def _integrate(
     start = first - len(taps) // 2 - 0.5
     responses = np.zeros((len(centres), count))
     slopes = np.empty(count + len(taps) - 1)
+    radii, levels = np.maximum(start + np.arange(len(slopes) + 1), 0.0), np.empty(len(slopes) + 1)
+    flat, one, row = pixels.ravel(), np.uint32(1), np.uint32(columns)
     for c in range(len(centres)):
         slopes.fill(0)
+        x0, y0 = centres[c, 0], centres[c, 1]
         for k in range(len(directions)):
-            previous = 0.0
-            for n in range(len(slopes) + 1):
-                radius = max(start + n, 0.0)
-                x = centres[c, 0] + radius * directions[k, 0]
-                y = centres[c, 1] + radius * directions[k, 1]
-                if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
-                    break
-                i, j, one = np.uintp(y), np.uintp(x), np.uintp(1)
-                dy, dx = y - i, x - j
-                upper = pixels[i, j] + (pixels[i, j + one] - pixels[i, j]) * dx
-                lower = pixels[i + one, j] + (pixels[i + one, j + one] - pixels[i + one, j]) * dx
-                level = upper + (lower - upper) * dy
-                if n:
-                    slopes[n - 1] += min(max(level - previous, -cap), cap)
-                previous = level
-        for n in range(count):
-            for k in range(len(taps)):
-                responses[c, n] += taps[k] * slopes[n + k] / len(directions)
+            across, down = directions[k, 0], directions[k, 1]
+            # A ray ends at the frame. Finding where beforehand leaves the loops without a branch.
+            inside = len(radii)
+            for end in (0, -1):
+                while inside and not (
+                    0 <= x0 + radii[:inside][end] * across < columns - 1
+                    and 0 <= y0 + radii[:inside][end] * down < rows - 1
+                ):
+                    inside -= 1
+            for n in range(inside):
+                x, y = x0 + radii[n] * across, y0 + radii[n] * down
+                i, j = np.int32(y), np.int32(x)
+                dy, dx, at = y - i, x - j, np.uint32(i * columns + j)
+                upper = flat[at] + (flat[at + one] - flat[at]) * dx
+                lower = flat[at + row] + (flat[at + row + one] - flat[at + row]) * dx
+                levels[n] = upper + (lower - upper) * dy
+            for n in range(inside - 1):
+                slopes[n] += min(max(levels[n + 1] - levels[n], -cap), cap)
+        response = responses[c]
+        for k in range(len(taps)):
+            shifted, tap = slopes[k:], taps[k]
+            for n in range(count):
+                response[n] += tap * shifted[n] / len(directions)
     return responses
 
 
