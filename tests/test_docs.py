@@ -40,7 +40,7 @@ def reference():
     }
 
 
-@pytest.mark.parametrize("page", filter(snippets, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda page: page.stem)
 def test_the_snippets_of_a_page_run_in_order(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(snippets(page)), encoding="utf-8")
     environment = os.environ | {

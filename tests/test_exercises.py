@@ -1,5 +1,7 @@
 """The answer checks, and every notebook's worked solutions."""
 
+import ast
+import dis
 import linecache
 import os
 import re
@@ -108,6 +110,21 @@ def environment(tmp_path_factory):
     return os.environ | folders | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}
 
 
+def needed_by_the_exercises(cells):
+    """The exercises, and the cells that set a name which they use. nbval runs the rest."""
+    cells = [cell for cell in cells if cell.cell_type == "code"]
+    first = next(n for n, cell in enumerate(cells) if "exercise" in cell.metadata.get("tags", []))
+    kept, wanted = [], set()
+    for number, cell in reversed(list(enumerate(cells))):
+        code = compile(cell.source, "cell", "exec")
+        sets = {i.argval for i in dis.get_instructions(code) if i.opname == "STORE_NAME"}
+        if number >= first or sets & wanted:
+            kept.insert(0, cell)
+            used = {n.id for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.Name)}
+            wanted = (wanted | used) - sets
+    return kept
+
+
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_the_solutions_pass_their_checks(path, environment, tmp_path):
     notebook = nbformat.read(path, as_version=4)
@@ -117,6 +134,7 @@ def test_the_solutions_pass_their_checks(path, environment, tmp_path):
     assert len(stubs) == len(solutions) >= 2
     for stub, solution in zip(stubs, solutions, strict=True):
         stub.source = solution
+    notebook.cells = needed_by_the_exercises(notebook.cells)
     nbformat.write(notebook, tmp_path / path.name)
 
     command = [sys.executable, "-m", "IPython", "--colors=nocolor", path.name]

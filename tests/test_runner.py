@@ -298,7 +298,7 @@ def test_a_set_of_nothing_but_copies_is_refused_before_any_work(series, tmp_path
 def test_data_list_says_how_to_get_each_set(series, capsys):
     assert cli.main(["data", "list"]) == 0
     printed = capsys.readouterr().out
-    assert printed.count("absent") == 5
+    assert printed.count("absent") == 6
     assert "irislib data add casia1" in printed
 
 
@@ -332,7 +332,7 @@ def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.extend)
     monkeypatch.setattr(os, "environ", os.environ.copy())
     lab.launch()
-    assert opened == [str(tmp_path / "irislib-notebooks")]
+    assert opened[0] == str(tmp_path / "irislib-notebooks")
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ def plot_anatomy(image: Image, eye: Eye) -> Figure:
     collarette = pupil.radius + 0.35 * (radius - pupil.radius)
     left = {
         "upper lid and lashes": (x - 0.5 * radius, rows[0]),
-        "sclera, the white": (x - 1.4 * radius, y),
-        "limbus, the iris's edge": (x - 0.94 * radius, y + 0.34 * radius),
+        "sclera, the white": (x - 1.3 * radius, y + 0.22 * radius),
+        "limbus, the iris's edge": (x - 0.87 * radius, y + 0.5 * radius),
         "lower lid": (x - 0.5 * radius, y + 1.15 * radius),
     }
     right = {

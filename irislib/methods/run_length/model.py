@@ -78,9 +78,7 @@ class ClassTemplates:
         means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes)
         own = spread == "probe"
         spreads = np.ones_like(means) if own else _spreads(values, squares, counts, spread)
-        class_alpha = np.zeros((len(labels_seen), alpha.shape[1]))
-        np.add.at(class_alpha, classes, alpha)
-        class_alpha /= np.bincount(classes)[:, None]
+        class_alpha = pd.DataFrame(alpha, dtype=float).groupby(classes).mean().to_numpy()
         names = np.asarray(labels_seen, np.str_)
         return cls(names, features, means, spreads, class_alpha, mu, spread, weights)
 
@@ -89,6 +87,9 @@ class ClassTemplates:
 
         If the weights leave no block at all, every block counts alike.
         """
+        return np.asarray(self._distances(templates, (self.mu,))[0])
+
+    def _distances(self, templates: ArrayLike, mus: tuple[float, ...]) -> Floats:
         probes = np.asarray(templates, np.float32).reshape(-1, 17, self.alpha.shape[1])
         alpha = np.ascontiguousarray(probes[:, 0].T, np.float64) * (self.weights != "none")
         values = np.ascontiguousarray(probes[:, self.features].transpose(1, 2, 0))
@@ -98,11 +99,11 @@ class ClassTemplates:
             sigma = values.std(axis=1, dtype=np.float64, where=usable | ~usable.any(axis=0))
         return _weighted_manhattan(
             values,
-            block_weights(alpha, self.mu),
+            np.array([block_weights(alpha, mu) for mu in mus]),
             np.where(sigma > 0, sigma, 1).astype(np.float32),
             self.means,
             self.spreads,
-            block_weights(self.alpha * (self.weights == "both"), self.mu),
+            np.array([block_weights(self.alpha * (self.weights == "both"), mu) for mu in mus]),
         )
 
     def only(self, features: tuple[int, ...]) -> Self:
@@ -138,33 +139,70 @@ def _choose_mu(
             samples[~probes], labels[~probes], features, spread, weights, 0.0
         )
         genuine = labels[probes, None] == model.labels
-        for index, mu in enumerate(MU_CHOICES):
-            hits[index] += identified(
-                replace(model, mu=mu).distances(samples[probes]), genuine
-            ).sum()
+        for index, distances in enumerate(model._distances(samples[probes], MU_CHOICES)):
+            hits[index] += identified(distances, genuine).sum()
     return MU_CHOICES[hits.argmax()]
 
 
 def _moments(values: Floats, shown: Mask, classes: Integers) -> tuple[Floats, Floats, Floats]:
     """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
     order = np.argsort(classes, kind="stable")
-    values, classes = values[order].astype(np.float64), classes[order]
-    starts = np.flatnonzero(np.diff(classes, prepend=-1))
-
-    def summed(kept: Mask) -> tuple[Floats, Floats, Floats]:
-        counts = np.add.reduceat(kept, starts, dtype=np.float64)
-        means = np.add.reduceat(values * kept, starts) / counts
-        return means, np.add.reduceat((values - means[classes]) ** 2 * kept, starts), counts
-
+    starts = np.searchsorted(classes[order], np.arange(classes.max() + 2))
+    seen = np.logical_or.reduceat(shown[order], starts[:-1])
     # A block that no sample shows has weight 0, but still needs a finite mean.
-    seen = np.logical_or.reduceat(shown[order], starts)[:, None]
-    kept = shown[order, None] | ~seen[classes]
-    means, squares, counts = summed(kept)
-    if counts.max() - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
-        reach = OUTLIER * np.sqrt(squares / counts)
-        means, squares, counts = summed(kept & (abs(values - means[classes]) <= reach[classes]))
-    counts = np.broadcast_to(counts * seen, means.shape)
-    return means.astype(np.float32), squares * seen, counts
+    means, squares, counts = _class_moments(values, shown | ~seen[classes], order, starts)
+    return means, squares * seen[:, None], counts * seen[:, None]
+
+
+@compiled
+def _class_moments(
+    values: Floats, kept: Mask, order: Integers, starts: Integers
+) -> tuple[Floats, Floats, Floats]:
+    shape = (len(starts) - 1, values.shape[1], values.shape[2])
+    means, squares, counts = np.zeros(shape, np.float32), np.zeros(shape), np.zeros(shape)
+    mean, reach = np.zeros(shape[2]), np.zeros(shape[2])
+    for index in range(shape[0]):
+        members = order[starts[index] : starts[index + 1]]
+        for feature in range(shape[1]):
+            square, count = squares[index, feature], counts[index, feature]
+            reach.fill(np.inf)
+            _within(values, members, feature, kept, reach, mean, square, count)
+            if len(members) - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
+                for block in range(shape[2]):
+                    reach[block] = OUTLIER * np.sqrt(square[block] / count[block])
+                _within(values, members, feature, kept, reach, mean, square, count)
+            for block in range(shape[2]):
+                means[index, feature, block] = mean[block]
+    return means, squares, counts
+
+
+@compiled
+def _within(
+    values: Floats,
+    members: Integers,
+    feature: int,
+    kept: Mask,
+    reach: Floats,
+    mean: Floats,
+    square: Floats,
+    count: Floats,
+) -> None:
+    """Rewrite each block's mean, square and count from the values within reach of the old mean."""
+    centre, total = mean.copy(), np.zeros(len(mean))
+    square.fill(0)
+    count.fill(0)
+    for second in (False, True):
+        for member in members:
+            row, wanted = values[member, feature], kept[member]
+            for block in range(len(mean)):
+                near = wanted[block] & (abs(row[block] - centre[block]) <= reach[block])
+                if second:
+                    square[block] += near * (row[block] - mean[block]) ** 2
+                else:
+                    total[block] += near * row[block]
+                    count[block] += near
+        for block in range(len(mean)):
+            mean[block] = total[block] / count[block]
 
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
@@ -172,7 +210,8 @@ def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) ->
     total, freedom = squares.sum(axis=0), np.maximum(counts - 1, 0).sum(axis=0)
     usual = total.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
     # Where nothing varies within a class, the variation between classes sets the scale.
-    usual = np.where(usual > 0, usual, values.var(axis=0, dtype=np.float64).mean(axis=1))
+    if not usual.all():
+        usual = np.where(usual > 0, usual, values.var(axis=0, dtype=np.float64).mean(axis=1))
     usual = np.where(usual > 0, usual, 1)[:, None]
     # The usual variance counts as one more observation, for the blocks that lids mostly hide.
     variance = np.broadcast_to((total + usual) / (freedom + 1), squares.shape)
@@ -190,26 +229,35 @@ def _weighted_manhattan(
     spreads: Floats,
     class_weights: Floats,
 ) -> Floats:
-    # Probes lie along the last axis, so that every inner loop vectorises.
+    """(sets of weights, probes, classes). Probes lie along the last axis, so loops vectorise."""
     features, blocks, count = probes.shape
-    distances = np.empty((count, len(means)))
+    sets = len(probe_weights)
+    distances = np.empty((sets, count, len(means)))
     gains = np.float32(1) / probe_spreads
+    terms = np.zeros(count, np.float32)
     for entry in range(len(means)):
-        weighted, total, plain = np.zeros(count), np.zeros(count), np.zeros(count)
-        terms = np.zeros(count, np.float32)
+        weighted, total, plain = np.zeros((sets, count)), np.zeros((sets, count)), np.zeros(count)
         for block in range(blocks):
+            terms.fill(0)
             for feature in range(features):
                 mean = means[entry, feature, block]
                 scale = np.float32(1) / spreads[entry, feature, block]
                 for probe in range(count):
                     gap = abs(probes[feature, block, probe] - mean)
                     terms[probe] += gap * scale * gains[feature, probe]
-            class_weight = class_weights[entry, block]
             for probe in range(count):
-                weight = probe_weights[block, probe] * class_weight
-                weighted[probe] += weight * terms[probe]
-                total[probe] += weight
                 plain[probe] += terms[probe]
-                terms[probe] = 0
-        distances[:, entry] = np.where(total > 0, weighted / total, plain / blocks) / features
+            for which in range(sets):
+                class_weight = class_weights[which, entry, block]
+                for probe in range(count):
+                    weight = probe_weights[which, block, probe] * class_weight
+                    weighted[which, probe] += weight * terms[probe]
+                    total[which, probe] += weight
+        for which in range(sets):
+            for probe in range(count):
+                some = total[which, probe] > 0
+                mean_term = (
+                    weighted[which, probe] / total[which, probe] if some else plain[probe] / blocks
+                )
+                distances[which, probe, entry] = mean_term / features
     return distances
