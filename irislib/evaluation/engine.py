@@ -62,6 +62,12 @@ def evaluate_many(
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
     name, folds = plan(data, protocol)
+    labels = data.samples["label"].to_numpy()
+    if not any(set(labels[fold.gallery]) & set(labels[fold.probes]) for fold in folds):
+        raise ParameterError(
+            "No probe's eye is in its gallery, so none can be recognised. To keep training and "
+            "testing apart, use split_by_person, and evaluate on its second set."
+        )
     needed = members(folds)
     encoded = encode_all(used := data.subset(needed), methods, segmenter)
     if not encoded:

@@ -147,11 +147,6 @@ def _own_folds(data: Dataset, name: str, given: Iterable[Iterable[ArrayLike]]) -
                 f"Fold {number} enrols {some(sorted(known))}, who are then no strangers. "
                 "List their images as probes."
             )
-    if not any(set(labels[fold.gallery]) & set(labels[fold.probes]) for fold in folds):
-        raise ParameterError(
-            "No probe's eye is in its gallery, so none can be recognised. To keep training and "
-            "testing apart, use split_by_person, and evaluate on its second set."
-        )
     return folds
 
 
