@@ -189,7 +189,8 @@ def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):
     assert standings.failures()[["id", "methods"]].to_numpy().tolist() == [["0/3 é", "C; D"]]
     table = standings.table()
     assert table["eer_high"][0] > 0 == table["eer"][0]
-    assert "These tie for it: A; B. No other" in best_method(table)
+    assert best_method(table).startswith("Tied for best: A; B. The equal error rate is 0.00%")
+    assert "No other method's interval" in best_method(table)
     assert "too few to rule out: C; D" in best_method(table.assign(eer_low=0))
 
 

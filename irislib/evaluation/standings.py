@@ -84,9 +84,9 @@ def best_method(table: pd.DataFrame) -> str:
     tied = ranked[(ranked["eer"] == best["eer"]) & (ranked["rank1"] == best["rank1"])]
     close = ranked.drop(tied.index).query(f"eer_low <= {best['eer_high']}")
     claim = (
-        f"The lowest equal error rate is {best['eer']:.2f}% (95% interval {best['eer_low']:.2f} "
-        f"to {best['eer_high']:.2f}), with {best['rank1']:.1f}% at rank 1. "
-        f"{'These tie for it' if len(tied) > 1 else 'Best'}: {'; '.join(tied['method'])}."
+        f"{'Tied for best' if len(tied) > 1 else 'Best'}: {'; '.join(tied['method'])}. The equal "
+        f"error rate is {best['eer']:.2f}% (95% interval {best['eer_low']:.2f} to "
+        f"{best['eer_high']:.2f}), with {best['rank1']:.1f}% at rank 1."
     )
     if len(close):
         return f"{claim} These images are too few to rule out: {'; '.join(close['method'])}."

@@ -19,7 +19,7 @@ def bench(data: Dataset, out: str | os.PathLike[str] | None = None) -> None:
     print(f"\n{shown.to_string(float_format='{:.2f}'.format, na_rep='–')}")
     print(f"\nPer cent, with 95% intervals. {best_method(table)}")
     for sample_id, _, reason, _ in failures.head(5).to_numpy():
-        print(f"Failed: {sample_id}: {reason}")
+        print(f"Failed: {reason}" if sample_id in reason else f"Failed: {sample_id}: {reason}")
     if len(failures) > 5:
         print(f"And {len(failures) - 5} more images failed.")
     if not folder:

@@ -48,7 +48,6 @@ def write_report(out: str | Path) -> Path:
         papers=[(paper, paper.shown(tables)) for paper in all_papers()],
         charts=[_chart(out / on_disk(name)) for name in manifest["charts"]],
         predictions=[(path.stem, _as_written(path)) for path in predictions],
-        experiments=sorted(path.name for path in out.glob("experiments/*.csv")),
         most_rows=MOST_ROWS,
     )
     atomic_write(out / "report.html", page.encode(errors="replace"))
@@ -74,8 +73,13 @@ def _beside(rows: pd.DataFrame) -> pd.DataFrame:
     spans = recorded.groupby("method")["eer"].agg(["min", "max"])
     table = []
     for row in rows.join(spans, "method", how="inner").to_dict("records"):
-        worse, better = row["eer_low"] > row["max"], row["eer_high"] < row["min"]
-        verdict = "worse than all" if worse else "better than all" if better else "comparable"
+        verdict = "within their range"
+        if row["eer_low"] > row["max"]:
+            verdict = "worse than all"
+        elif row["eer_high"] < row["min"]:
+            verdict = "better than all"
+        elif not row["min"] <= row["eer"] <= row["max"]:
+            verdict = f"{'higher' if row['eer'] > row['max'] else 'lower'}, but could be chance"
         span = f"{row['min']:.2f} to {row['max']:.2f}"
         table.append((row["method"], f"{row['eer']:.2f}", span, verdict))
     return pd.DataFrame(table, columns=["method", "your EER", "recorded EERs", "yours is"])
