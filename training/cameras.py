@@ -1,15 +1,15 @@
 """The real images, what is known about each, and which of them training may see."""
 
-import io
 import re
-import zipfile
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from irislib import Circle, Eye, load_dataset, paths, read_image
+from irislib import Eye, load_dataset, paths, read_image
 from irislib._support.arrays import Mask
+from irislib.course.truth import true_circles
+from irislib.datasets.sheets import CIRCLE_COLUMNS
 from irislib.errors import DatasetError
 from irislib.evaluation.masks import reference_mask
 from irislib.images import luminance
@@ -20,7 +20,7 @@ MODEL_LABELLED = ("mmu", "ubiris-grey", "upol", "ubiris2")
 TRAINED_ON = (INTERVAL, *MODEL_LABELLED)
 """CASIA V1 is absent: it shows Interval's people under other numbers, the even ones included."""
 WITH_MASKS = (INTERVAL, "mmu")
-CIRCLES = [f"{part}_{number}" for part in ("pupil", "limbus") for number in ("x", "y", "radius")]
+CIRCLES = list(CIRCLE_COLUMNS)
 SQUEEZES = [f"{part}_{number}" for part in ("pupil", "limbus") for number in ("ratio", "angle")]
 
 
@@ -44,7 +44,14 @@ def listing(camera: str) -> pd.DataFrame:
 @cache
 def outlines(camera: str) -> dict[str, Eye]:
     """Eyes without masks, by id: Interval's ground truth, or else our model-labelled ones."""
-    return _irisseg_circles() if camera == INTERVAL else read_outlines(LABELS / f"{camera}.csv")
+    if camera != INTERVAL:
+        return read_outlines(LABELS / f"{camera}.csv")
+    data = load_dataset(camera)
+    circles = true_circles(data)
+    if circles.empty:
+        raise DatasetError(f"{paths.data_folder() / camera}-circles lacks IRISSEG-CC's ZIP file.")
+    names = data.samples.id[circles.index]
+    return {name: Eye(c[:3], c[3:]) for name, c in zip(names, circles.values, strict=True)}
 
 
 def read_outlines(file: Path) -> dict[str, Eye]:
@@ -61,24 +68,3 @@ def true_mask(camera: str, sample_id: str, path: Path) -> Mask:
         return reference_mask(sample_id)
     file = paths.data_folder() / f"{INTERVAL}-masks" / f"{path.stem}.tiff"
     return luminance(read_image(file)) > 127
-
-
-def _irisseg_circles() -> dict[str, Eye]:
-    """IRISSEG-CC, by Alonso-Fernandez and Bigun. Its centres are (y, x), counted from 1."""
-    import h5py
-
-    ids = {row.path.stem: row.id for row in listing(INTERVAL).itertuples()}
-    eyes = {}
-    folder = paths.data_folder() / f"{INTERVAL}-circles"
-    with zipfile.ZipFile(folder / "CASIA-IrisV3-Interval_groundtruth.zip") as archive:
-        for name in archive.namelist():
-            if "manual_segmentation" in name and Path(name).stem in ids:
-                with h5py.File(io.BytesIO(archive.read(name))) as file:
-                    pupil, limbus = (
-                        Circle(
-                            *file[f"CC_{part}"][()].ravel()[::-1] - 1, file[f"RADIO_{part}"][0, 0]
-                        )
-                        for part in ("PUPIL", "SCLERA")
-                    )
-                eyes[ids[Path(name).stem]] = Eye(pupil, limbus)
-    return eyes
