@@ -5,20 +5,19 @@ python -m training.measure --leave-out CAMERA...  # short runs, each without one
 """
 
 import argparse
-import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from irislib import Gallery, IrisCode, load_dataset, read_image
+from irislib import Gallery, IrisCode, load_dataset, paths, read_image
 from irislib.segmentation.auto import network
 from training import figures
 from training.cameras import INTERVAL, TRAINED_ON, listing
 
 RESULTS = Path(__file__).with_name("results")
-SHORT_STEPS = 3000
+SHORT_STEPS = 2400
 
 
 def measure(camera: str, *, stress: bool) -> dict[str, object]:
@@ -38,15 +37,16 @@ def measure(camera: str, *, stress: bool) -> dict[str, object]:
     return row
 
 
-def measure_left_out(camera: str) -> dict[str, object]:
-    """Train briefly without a camera, and measure on it."""
-    from training.train import build
+def measure_left_out(camera: str, folder: Path) -> dict[str, object]:
+    """Measure on a camera after a short run without it. The folder keeps that run's weights."""
+    weights = folder / f"without-{camera}.onnx"
+    if not weights.exists():
+        from training.train import build
 
-    with tempfile.TemporaryDirectory() as folder:
-        weights = Path(folder) / f"without-{camera}.onnx"
+        folder.mkdir(parents=True, exist_ok=True)
         build(weights, SHORT_STEPS, leave_out=camera)
-        with patch.object(network, "WEIGHTS", weights):
-            return measure(camera, stress=False)
+    with patch.object(network, "WEIGHTS", weights):
+        return measure(camera, stress=False)
 
 
 def _gallery_threshold(labels: list[str]) -> float:
@@ -57,10 +57,12 @@ def _gallery_threshold(labels: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--leave-out", nargs="+", choices=TRAINED_ON)
-    cameras = parser.parse_args().leave_out
+    parser.add_argument("--keep", type=Path, default=paths.cache_folder() / "left-out")
+    options = parser.parse_args()
+    cameras = options.leave_out
     with threadpool_limits(1):
         if cameras:
-            rows = [measure_left_out(camera) for camera in cameras]
+            rows = [measure_left_out(camera, options.keep) for camera in cameras]
         else:
             rows = [measure(camera, stress=True) for camera in (*TRAINED_ON, "casia1")]
     file = RESULTS / ("left-out.csv" if cameras else "development.csv")
