@@ -164,7 +164,7 @@ def test_the_mask_lies_between_the_circles_and_leaves_out_a_highlight(drawn):
     assert (given.mask == truth.mask)[ring].mean() > 0.93
 
 
-@pytest.mark.parametrize(("size", "angle"), [((184, 180), 0)])
+@pytest.mark.parametrize(("size", "angle"), [((184, 180), 0), ((240, 138), 90)])
 def test_an_eye_seen_at_40_degrees_gives_ellipses_and_the_same_code(drawn, size, angle):
     method = irislib.IrisCode()
     for image, _ in drawn[:4]:

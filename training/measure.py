@@ -65,6 +65,7 @@ def main() -> None:
             rows = [measure_left_out(camera, options.keep) for camera in cameras]
         else:
             rows = [measure(camera, stress=True) for camera in (*TRAINED_ON, "casia1")]
+    RESULTS.mkdir(exist_ok=True)
     file = RESULTS / ("left-out.csv" if cameras else "development.csv")
     pd.DataFrame(rows).to_csv(file, index=False, float_format="%.2f", lineterminator="\n")
 

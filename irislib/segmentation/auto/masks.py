@@ -11,6 +11,9 @@ from irislib.segmentation.auto.looks import BILINEAR, Look, look_closely
 from irislib.segmentation.auto.network import STRIDE
 from irislib.segmentation.eye import Eye
 
+# Below even odds, since published masks disagree on thin lashes and the network hedges there.
+_USABLE = 0.39
+
 
 def learned_mask(grey: Image, eye: Eye) -> Mask:
     """The usable iris between boundaries that were found elsewhere."""
@@ -36,7 +39,7 @@ def paint_mask(look: Look, pupil: Ellipse, limbus: Ellipse, grey: Image) -> Mask
     near, far = ((complex(*at) - look.corner) / scale for at in ((left, top), (right, bottom)))
     chances = PIL.Image.fromarray((look.usable * 255).astype(np.uint8))
     box = (near.real, near.imag, far.real, far.imag)
-    usable = np.asarray(chances.resize((right - left, bottom - top), BILINEAR, box)) > 127
+    usable = np.asarray(chances.resize((right - left, bottom - top), BILINEAR, box)) > 255 * _USABLE
     usable &= grey[top:bottom, left:right] < _highlight_level(look)
     rows, columns = np.arange(top, bottom, 1.0), np.arange(left, right, dtype=np.int32)
 

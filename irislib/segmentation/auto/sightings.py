@@ -39,21 +39,23 @@ class Sighting:
         pupil, limbus = self.pupil, self.limbus
         offset = abs(pupil.centre - limbus.centre)
         nested = offset < 0.3 * limbus.radius and offset + pupil.radius < 0.92 * limbus.radius
-        if not nested or self.misfit > 0.22 or abs(limbus.skew) > 0.33:
+        if not nested or self.misfit > 0.16 or abs(limbus.skew) > 0.33:
             return NOTHING
         if limbus.radius < MIN_RADIUS:
             return (
                 f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide. Move closer, or "
                 "use a higher resolution."
             )
-        if self._open_share(0.15) < 0.33 or self._open_share(1) < 0.2:
+        rim, ring, blur = self._open_share(0.15), self._open_share(1), self._pupil_blur()
+        # A drooping lid over a crisp pupil is usable. Half a blink leaves the pupil to guesswork.
+        if rim < 0.33 or ring < 0.2 or (rim < 0.5 and ring < 0.5 and blur > 0.03):
             return (
                 "lids, glare or the frame hide most of the iris or the pupil. Use a picture with "
                 "the eye wide open."
             )
         if not self._is_darker_than_its_surroundings():
             return "what may be an iris has no paler sclera beside it. Show the whole eye."
-        if self._pupil_blur() > 0.12:
+        if blur > 0.12:
             return "its pupil cannot be told from its iris. Use more light, or infrared."
         return None
 
