@@ -6,7 +6,7 @@ import platform
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
-from unittest.mock import patch
+from unittest import mock
 
 import numpy as np
 import PIL.Image
@@ -130,7 +130,10 @@ def iris_code_comparison(quick: bool) -> list[Row]:
     rows = [_comparison(quick, "with rotation search", 500)]
     if platform.machine() in ("x86_64", "AMD64"):
         # Both libraries choose their instructions on import, so this needs a new process.
-        with patch.dict(os.environ, _AVX2), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        with (
+            mock.patch.dict(os.environ, _AVX2),
+            ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        ):
             rows.append(pool.submit(_comparison, quick, "without AVX-512", 1000).result())
     return rows
 

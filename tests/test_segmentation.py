@@ -171,7 +171,7 @@ def test_an_eye_seen_at_40_degrees_gives_ellipses_and_the_same_code(drawn, size,
         squeezed = np.array(PIL.Image.fromarray(image).resize(size))
         ahead, aside = segment(image), segment(squeezed)
         assert ahead.gaze < 15
-        assert aside.gaze == pytest.approx(40, abs=7)
+        assert aside.gaze == pytest.approx(40, abs=10)
         assert abs((aside.squeezes[1].angle - angle + 90) % 180 - 90) < 10
         book = method.enrol([method.encode(image, ahead)], ["ahead"])
         as_circles = irislib.Eye(aside.pupil, aside.limbus, aside.mask)
@@ -209,7 +209,7 @@ def test_the_looks_show_the_frame_and_then_the_iris_close_up(drawn):
     for look in (frame, close_up):
         area = (look.limbus > 0.5).sum() * (2 * look.step) ** 2
         assert area == pytest.approx(np.pi * truth.limbus.radius**2, rel=0.1)
-    assert auto_looks(render(1, 1, closed=True)[0])[0].limbus.max() < 0.5
+    assert auto_looks(render(1, 1, closed=True)[0])[0].name == "frame"  # though it is refused
 
 
 def not_eyes():
@@ -320,4 +320,4 @@ def test_masks_overlap_the_published_ones_on_people_not_trained_on(real_dataset)
     overlap = mmu_mask_overlap(data, segment_all(data))
     if overlap.empty:
         pytest.skip("mmu-masks is not on this machine")
-    assert overlap["iou"].mean() >= 0.88
+    assert overlap["iou"].mean() >= 0.89

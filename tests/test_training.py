@@ -87,6 +87,7 @@ def test_the_exported_network_computes_what_the_trained_one_does(sources, tmp_pa
 
     batches = Batches({SYNTHETIC: sources}, 4, 0)
     trained = train(batches)
+    trained.head.weight.data *= 30  # so brief a run leaves the maps nearly flat
     (tmp_path / "weights.onnx").write_bytes(export(trained, batches))
     pixels = render(1, 1, size=(128, 128))[0][..., 0]
     with patch.object(network, "WEIGHTS", tmp_path / "weights.onnx"), torch.no_grad():
