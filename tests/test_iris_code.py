@@ -44,6 +44,13 @@ def test_the_packed_comparison_agrees_with_boolean_arrays():
         assert distances[0, 1:].mean() < strangers.mean() + 0.02
 
 
+@pytest.mark.parametrize("shifts", [0, 1, 12])
+def test_swapping_two_codes_keeps_their_distance(shifts):
+    codes = np.random.default_rng(0).integers(0, 2**64, (200, 2, 192), np.uint64)
+    distances = hamming(codes, codes, shifts)
+    np.testing.assert_array_equal(distances, distances.T)
+
+
 def test_agreement_counts_for_less_the_fewer_bits_there_are():
     codes = np.zeros((3, 2, 192), np.uint64)
     codes[0, 1], codes[1, 1, 0] = 2**64 - 1, 0xFF

@@ -25,7 +25,8 @@ def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
     step, around = eye.limbus.radius / RADIUS, eye.limbus._replace(radius=1.8 * eye.limbus.radius)
     near = view(red_channel(image), step, around)
     mask = view(eye.mask.astype(np.uint8), step, around).pixels > 0.5
-    return near.pixels, Eye(near.from_image(eye.pupil), near.from_image(eye.limbus), mask)
+    pupil, limbus = near.from_image(eye.pupil), near.from_image(eye.limbus)
+    return near.pixels, Eye(pupil, limbus, mask, eye.squeezes)
 
 
 def operator_explorer(examples: Sequence[Example]) -> Explorer:

@@ -9,7 +9,7 @@ from irislib.images import Picture, as_image
 from irislib.methods.iris_code import IrisCode
 from irislib.segmentation import Segmenter, segment
 
-THRESHOLDS = {1e-3: 0.41, 1e-4: 0.398, 1e-5: 0.389}
+THRESHOLDS = {1e-3: 0.41, 1e-4: 0.396, 1e-5: 0.389}
 """The iris code's threshold for each false-match rate: the strictest that a real set asks for.
 
 Notebook 08 measures them, and a test holds them to the reference run.

@@ -59,7 +59,7 @@ def misplace(eye: Eye, level: float, angle: float = 0) -> Eye:
     dx, dy = eye.limbus.radius * level / 100 * np.array([np.cos(angle), np.sin(angle)])
     pupil, limbus = (Circle(x + dx, y + dy, radius) for x, y, radius in (eye.pupil, eye.limbus))
     mask = Pillow.fromarray(eye.mask.view(np.uint8)).rotate(0, translate=(dx, dy))
-    return Eye(pupil, limbus, np.array(mask) > 0)
+    return Eye(pupil, limbus, np.array(mask) > 0, eye.squeezes)
 
 
 class Disturbance(NamedTuple):

@@ -37,7 +37,7 @@ def hamming(probes: Codes, gallery: Codes, shifts: int) -> Floats:
     """
     gallery = np.ascontiguousarray(gallery)
     distances = np.empty((len(probes), len(gallery)), np.float32)
-    scratch = np.empty((2, _QUARTER), np.uint64)
+    scratch = np.empty((2, _QUARTER), np.uint64), np.empty(2 * shifts + 1, np.int64)
     for first in range(0, len(probes), _PROBES_IN_CACHE):
         block = slice(first, first + _PROBES_IN_CACHE)
         wrapped = probes[block].take(np.arange(-shifts, COLUMNS + shifts), axis=2, mode="wrap")
@@ -45,7 +45,7 @@ def hamming(probes: Codes, gallery: Codes, shifts: int) -> Floats:
         for part in range(4):
             words = wrapped[..., part * _QUARTER :][..., : _QUARTER + 2 * shifts]
             sketches |= (words & _FOURTH_BITS) << np.uint64(part)
-        _compare(wrapped, sketches, gallery, scratch, _WEIGHTS, distances[block])
+        _compare(wrapped, sketches, gallery, *scratch, _WEIGHTS, distances[block])
     return distances
 
 
@@ -57,7 +57,13 @@ def _popcount(_: Any, word: Any) -> Any:
 
 @compiled
 def _compare(
-    probes: Codes, sketches: Codes, gallery: Codes, sketch: Codes, weights: Floats, out: Floats
+    probes: Codes,
+    sketches: Codes,
+    gallery: Codes,
+    sketch: Codes,
+    counts: NDArray[np.int64],
+    weights: Floats,
+    out: Floats,
 ) -> None:
     """A sketch's word holds every fourth bit of four columns that lie a quarter turn apart."""
     reach = (probes.shape[2] - COLUMNS) // 2
@@ -79,19 +85,24 @@ def _compare(
                     trusted = sketches[p, 1, turned] & sketch[1, k]
                     unlike = sketches[p, 0, turned] ^ sketch[0, k]
                     count += _popcount((unlike & trusted) | (_HALF_THE_BITS & ~trusted))
+                counts[shift] = count
                 rank = (count * _RANKS + abs(shift - reach)) * _RANKS + shift
                 lower = rank if rank < best else best
                 higher = rank + best - lower
                 best, second = lower, higher if higher < second else second
             least, overlap = 2.0, 0
-            for attempt in range(2):
-                shift = (second if attempt and second < 1 << 62 else best) % _RANKS
+            runner_up = (second if reach else best) % _RANKS
+            # A tie with the opposite turn admits both, so that swapping the codes changes nothing.
+            opposite = 2 * reach - runner_up
+            for attempt in range(2 + (counts[opposite] == counts[runner_up])):
+                shift = best % _RANKS if attempt == 0 else runner_up if attempt == 1 else opposite
                 differing = compared = 0
                 for k in range(COLUMNS):
                     turned = np.uintp(shift + k)
                     trusted = probes[p, 1, turned] & gallery[g, 1, k]
                     compared += _popcount(trusted)
                     differing += _popcount((probes[p, 0, turned] ^ gallery[g, 0, k]) & trusted)
-                if compared and differing / compared < least:
-                    least, overlap = differing / compared, compared
+                share = differing / compared if compared else 2.0
+                if share < least or (share == least and compared > overlap):
+                    least, overlap = share, compared
             out[p, g] = 0.5 - (0.5 - least) * weights[overlap] if overlap else np.inf
