@@ -92,7 +92,7 @@ def test_evaluate_prints_the_table_and_writes_what_a_paper_needs(tmp_path, capsy
     out = tmp_path / "out"
     assert cli.main(["evaluate", str(tmp_path / "my_eyes.csv"), "--out", str(out)]) == 0
     printed = capsys.readouterr().out
-    assert "too few" in printed and "lowest equal error rate" in printed
+    assert "too few" in printed and "The equal error rate is" in printed
     table = pd.read_csv(out / "methods.csv").set_index("method")
     expected = irislib.verify(irislib.load_dataset(tmp_path / "my_eyes.csv"), irislib.ArpSdh())
     assert table.loc["ARP + SDH", "eer"] == pytest.approx(100 * expected.eer, abs=1e-4)
