@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
 from irislib.segmentation.eye import Circle
 
@@ -36,9 +36,9 @@ class Operator:
     def response(self, pixels: Floats, x: float, y: float, radii: Floats) -> Floats:
         """The operator's value at each of `radii`, which are one pixel apart, about (x, y)."""
         directions, taps = self._tables
-        centre = np.array([[x, y]], float)
+        xs, ys = np.array([[x], [y]], float)
         responses = _integrate(
-            pixels, centre, directions, float(radii[0]), len(radii), taps, float(self.cap)
+            pixels, xs, ys, directions, float(radii[0]), len(radii), taps, float(self.cap)
         )
         return responses.ravel()
 
@@ -76,16 +76,13 @@ def _search(
     stride = max(min(low / 11, around[2] / 2), 1.0)
     reach = int(around[2] / stride)
     while True:
-        side = 2 * reach + 1
-        centres = np.empty((side * side, 2))
-        for k in range(len(centres)):
-            centres[k, 0] = x + stride * (k // side - reach)
-            centres[k, 1] = y + stride * (k % side - reach)
+        offsets = stride * np.arange(-reach, reach + 1)
+        xs, ys = x + offsets, y + offsets
         count = int(np.ceil(last + 1 - first))
-        responses = _integrate(pixels, centres, directions, first, count, taps, cap)
+        responses = _integrate(pixels, xs, ys, directions, first, count, taps, cap)
         peaks = _choose_peaks(responses, threshold)
         best = peaks[:, 1].argmax()
-        x, y, radius = centres[best, 0], centres[best, 1], first + peaks[best, 0]
+        x, y, radius = xs[best // len(ys)], ys[best % len(ys)], first + peaks[best, 0]
         if stride < 0.4:
             return x, y, radius, peaks[best, 1]
         first, last = max(low, np.rint(radius - stride - 2)), min(high, radius + stride + 2)
@@ -95,47 +92,62 @@ def _search(
 @compiled
 def _integrate(
     pixels: Floats,
-    centres: Floats,
+    xs: Floats,
+    ys: Floats,
     directions: Floats,
     first: float,
     count: int,
     taps: Floats,
     cap: float,
 ) -> Floats:
+    """The responses about each centre of the grid `xs` by `ys`, as (centres, count)."""
     rows, columns = pixels.shape
-    start = first - len(taps) // 2 - 0.5
-    responses = np.zeros((len(centres), count))
-    slopes = np.empty(count + len(taps) - 1)
-    radii, levels = np.maximum(start + np.arange(len(slopes) + 1), 0.0), np.empty(len(slopes) + 1)
+    radii = np.maximum(first - len(taps) // 2 - 0.5 + np.arange(count + len(taps)), 0.0)
+    slopes = np.zeros((len(xs), len(ys), len(radii) - 1))
     flat, one, row = pixels.ravel(), np.uint32(1), np.uint32(columns)
-    for c in range(len(centres)):
-        slopes.fill(0)
-        x0, y0 = centres[c, 0], centres[c, 1]
-        for k in range(len(directions)):
-            across, down = directions[k, 0], directions[k, 1]
-            # A ray ends at the frame. Finding where beforehand leaves the loops without a branch.
-            inside = len(radii)
-            for end in (0, -1):
-                while inside and not (
-                    0 <= x0 + radii[:inside][end] * across < columns - 1
-                    and 0 <= y0 + radii[:inside][end] * down < rows - 1
-                ):
-                    inside -= 1
-            for n in range(inside):
-                x, y = x0 + radii[n] * across, y0 + radii[n] * down
-                i, j = np.int32(y), np.int32(x)
-                dy, dx, at = y - i, x - j, np.uint32(i * columns + j)
-                upper = flat[at] + (flat[at + one] - flat[at]) * dx
-                lower = flat[at + row] + (flat[at + row + one] - flat[at + row]) * dx
-                levels[n] = upper + (lower - upper) * dy
-            for n in range(inside - 1):
-                slopes[n] += min(max(levels[n + 1] - levels[n], -cap), cap)
+    for k in range(len(directions)):
+        lefts, acrosses, x_ends = _rays(xs, radii * directions[k, 0], columns, 1)
+        tops, downs, y_ends = _rays(ys, radii * directions[k, 1], rows, columns)
+        for a in range(len(xs)):
+            for b in range(len(ys)):
+                before = 0.0
+                for step in range(min(x_ends[a], y_ends[b])):
+                    n = np.uint32(step)
+                    at, dx = np.uint32(tops[b, n] + lefts[a, n]), acrosses[a, n]
+                    upper = flat[at] + (flat[at + one] - flat[at]) * dx
+                    lower = flat[at + row] + (flat[at + row + one] - flat[at + row]) * dx
+                    level = upper + (lower - upper) * downs[b, n]
+                    if step:
+                        slopes[a, b, np.uint32(step - 1)] += min(max(level - before, -cap), cap)
+                    before = level
+    responses = np.zeros((len(xs) * len(ys), count))
+    for c, slope in enumerate(slopes.reshape(len(responses), -1)):
         response = responses[c]
         for k in range(len(taps)):
-            shifted, tap = slopes[k:], taps[k]
+            shifted, tap = slope[k:], taps[k]
             for n in range(count):
                 response[n] += tap * shifted[n] / len(directions)
     return responses
+
+
+@compiled
+def _rays(
+    centres: Floats, offsets: Floats, size: int, stride: int
+) -> tuple[Integers, Floats, Integers]:
+    """Along one axis: each step's pixel, its fraction of a pixel, and the steps within the frame.
+
+    A row or a column of the grid shares these, so they are found once for all its centres.
+    """
+    whole = np.empty((len(centres), len(offsets)), np.uint32)
+    fractions = np.empty(whole.shape)
+    ends = np.zeros(len(centres), np.int64)
+    for c in range(len(centres)):
+        for n in range(len(offsets)):
+            place = centres[c] + offsets[n]
+            if not 0 <= place < size - 1:
+                break
+            whole[c, n], fractions[c, n], ends[c] = int(place) * stride, place - int(place), n + 1
+    return whole, fractions, ends
 
 
 @compiled
