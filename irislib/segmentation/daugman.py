@@ -38,7 +38,7 @@ class Operator:
         directions, taps = self._tables
         xs, ys = np.array([[x], [y]], float)
         responses = _integrate(
-            pixels, xs, ys, directions, float(radii[0]), len(radii), taps, float(self.cap)
+            _paired(pixels), xs, ys, directions, float(radii[0]), len(radii), taps, float(self.cap)
         )
         return responses.ravel()
 
@@ -50,7 +50,9 @@ class Operator:
         Its centre starts within `around`'s bounding square, and its radius is `low` to `high`.
         """
         limits = float(low), float(high), float(self.cap), float(self.threshold)
-        x, y, radius, response = _search(pixels, np.array(around, float), *self._tables, *limits)
+        x, y, radius, response = _search(
+            _paired(pixels), np.array(around, float), *self._tables, *limits
+        )
         return Circle(x, y, radius), response
 
     @cached_property
@@ -62,8 +64,18 @@ class Operator:
 
 
 @compiled
+def _paired(pixels: Floats) -> Floats:
+    """Each pixel beside the step to the next on its right, ready to be interpolated."""
+    pairs = np.zeros((*pixels.shape, 2))
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1] - 1):
+            pairs[y, x, 0], pairs[y, x, 1] = pixels[y, x], pixels[y, x + 1] - pixels[y, x]
+    return pairs
+
+
+@compiled
 def _search(
-    pixels: Floats,
+    pairs: Floats,
     around: Floats,
     directions: Floats,
     taps: Floats,
@@ -79,7 +91,7 @@ def _search(
         offsets = stride * np.arange(-reach, reach + 1)
         xs, ys = x + offsets, y + offsets
         count = int(np.ceil(last + 1 - first))
-        responses = _integrate(pixels, xs, ys, directions, first, count, taps, cap)
+        responses = _integrate(pairs, xs, ys, directions, first, count, taps, cap)
         peaks = _choose_peaks(responses, threshold)
         best = peaks[:, 1].argmax()
         x, y, radius = xs[best // len(ys)], ys[best % len(ys)], first + peaks[best, 0]
@@ -91,7 +103,7 @@ def _search(
 
 @compiled
 def _integrate(
-    pixels: Floats,
+    pairs: Floats,
     xs: Floats,
     ys: Floats,
     directions: Floats,
@@ -101,25 +113,24 @@ def _integrate(
     cap: float,
 ) -> Floats:
     """The responses about each centre of the grid `xs` by `ys`, as (centres, count)."""
-    rows, columns = pixels.shape
+    rows, columns, _ = pairs.shape
     radii = np.maximum(first - len(taps) // 2 - 0.5 + np.arange(count + len(taps)), 0.0)
     slopes = np.zeros((len(xs), len(ys), len(radii) - 1))
-    flat, one, row = pixels.ravel(), np.uint32(1), np.uint32(columns)
+    flat, row = pairs.reshape(-1, 2), np.uint32(columns)
+    levels = np.empty(len(radii))
     for k in range(len(directions)):
         lefts, acrosses, x_ends = _rays(xs, radii * directions[k, 0], columns, 1)
         tops, downs, y_ends = _rays(ys, radii * directions[k, 1], rows, columns)
         for a in range(len(xs)):
             for b in range(len(ys)):
-                before = 0.0
-                for step in range(min(x_ends[a], y_ends[b])):
-                    n = np.uint32(step)
+                inside = min(x_ends[a], y_ends[b])
+                for n in range(inside):
                     at, dx = np.uint32(tops[b, n] + lefts[a, n]), acrosses[a, n]
-                    upper = flat[at] + (flat[at + one] - flat[at]) * dx
-                    lower = flat[at + row] + (flat[at + row + one] - flat[at + row]) * dx
-                    level = upper + (lower - upper) * downs[b, n]
-                    if step:
-                        slopes[a, b, np.uint32(step - 1)] += min(max(level - before, -cap), cap)
-                    before = level
+                    upper = flat[at, 0] + flat[at, 1] * dx
+                    lower = flat[at + row, 0] + flat[at + row, 1] * dx
+                    levels[n] = upper + (lower - upper) * downs[b, n]
+                for n in range(inside - 1):
+                    slopes[a, b, n] += min(max(levels[n + 1] - levels[n], -cap), cap)
     responses = np.zeros((len(xs) * len(ys), count))
     for c, slope in enumerate(slopes.reshape(len(responses), -1)):
         response = responses[c]
