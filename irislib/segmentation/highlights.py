@@ -34,14 +34,21 @@ def level_peaks(pixels: Floats) -> Floats:
             limit, row, above, below = pixels[y], filled[y], filled[y - 1], filled[y + 1]
             changed, level = False, row[0]
             for x in range(1, columns - 1):
-                level = min(max(level, max(row[x], above[x], below[x])), limit[x])
+                level = _clamp(level, max(row[x], above[x], below[x]), limit[x])
                 changed |= level != row[x]
                 row[x] = level
             level = row[columns - 1]
             for x in range(columns - 2, 0, -1):
-                level = min(max(level, row[x]), limit[x])
+                level = _clamp(level, row[x], limit[x])
                 changed |= level != row[x]
                 row[x] = level
             if changed:
                 stale[y - 1] = stale[y + 1] = True
     return filled
+
+
+@compiled
+def _clamp(level: float, low: float, high: float) -> float:
+    """Each step waits for the last, and `min` and `max` would add their tests for NaN to it."""
+    level = level if level > low else low
+    return level if level < high else high

@@ -144,12 +144,16 @@ def _paint(
     """The ring at the image's own resolution, where the view `clear` is True."""
     mask = np.zeros((height, width), np.bool_)
     x0, y0, radius = circles[1]
+    start = max(int(x0 - radius), 0)
+    xs = np.arange(start, min(int(x0 + radius) + 2, width))
+    outer, inner = (xs - x0) ** 2, (xs - circles[0, 0]) ** 2
+    columns = np.minimum(((xs + 0.5 - left) / step).astype(np.intp), clear.shape[1] - 1)
     for y in range(max(int(y0 - radius), 0), min(int(y0 + radius) + 2, height)):
-        row = clear[min(int((y + 0.5 - top) / step), len(clear) - 1)]
-        for x in range(max(int(x0 - radius), 0), min(int(x0 + radius) + 2, width)):
-            mask[y, x] = (
-                (x - x0) ** 2 + (y - y0) ** 2 <= radius**2
-                and (x - circles[0, 0]) ** 2 + (y - circles[0, 1]) ** 2 > circles[0, 2] ** 2
-                and row[min(int((x + 0.5 - left) / step), len(row) - 1)]
+        row, line = clear[min(int((y + 0.5 - top) / step), len(clear) - 1)], mask[y, start:]
+        for n in range(len(xs)):
+            line[n] = (
+                (outer[n] + (y - y0) ** 2 <= radius**2)
+                & (inner[n] + (y - circles[0, 1]) ** 2 > circles[0, 2] ** 2)
+                & row[np.uintp(columns[n])]
             )
     return mask
