@@ -1,42 +1,131 @@
-"""Say whether two pictures show the same eye."""
+"""Say whether two pictures show the same eye, or why that cannot be told."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from irislib._support import checks
+from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
-from irislib.images import Picture, as_image
-from irislib.methods.iris_code import IrisCode
-from irislib.segmentation import Segmenter, segment
+from irislib.images import Picture, as_image, red_channel
+from irislib.methods.iris_code import IrisCode, coarseness
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, best_turn, hamming
+from irislib.segmentation import Eye, Segmenter, quality, segment
 
-THRESHOLDS = {1e-3: 0.41, 1e-4: 0.396, 1e-5: 0.389}
+THRESHOLDS = {1e-3: 0.403, 1e-4: 0.389, 1e-5: 0.378}
 """The iris code's threshold for each false-match rate: the strictest that a real set asks for.
 
 Notebook 08 measures them, and a test holds them to the reference run.
 """
 
+APART = 0.42
+"""Iris codes this far apart are no nearer than strangers' are."""
+
+_METHOD = IrisCode()
+_SHARP_COARSENESS, _CAUTION_EXPONENT = 3.0, 0.17
+_USUAL_TRUSTED = 0.45
+
 
 @dataclass(frozen=True)
 class Comparison:
-    """What ``compare`` returns. It is true if the pictures are taken for the same eye."""
+    """What ``compare`` returns. It is true only if the verdict is "same".
 
-    same: bool
+    Attributes
+    ----------
+    verdict
+        "same", "different" or "unsure".
+    reasons
+        Why it is unsure, a sentence each; empty otherwise.
+    threshold
+        The largest distance at which these two pictures would be "same". Blur lowers it.
+    rotation
+        Degrees by which the second eye is turned anticlockwise from the first, where they fit best.
+    """
+
+    verdict: Literal["same", "different", "unsure"]
+    reasons: tuple[str, ...]
     distance: float
     threshold: float
     fmr: float
+    rotation: float
+
+    @property
+    def same(self) -> bool:
+        """Whether the verdict is "same"."""
+        return self.verdict == "same"
 
     def __bool__(self) -> bool:
         return self.same
 
     def __str__(self) -> str:
-        return (
-            f"{'same eye' if self.same else 'no match'}: distance {self.distance:.3f}, against a "
-            f"threshold of {self.threshold:.3f} for one false match in {1 / self.fmr:,.0f}"
+        words = {"same": "same eye", "different": "different eyes"}.get(self.verdict, self.verdict)
+        answer = (
+            f"{words}: distance {self.distance:.3f} at a rotation of {self.rotation:z.0f}°, "
+            f"against a threshold of {self.threshold:.3f} "
+            f"for one false match in {1 / self.fmr:,.0f}"
         )
+        return "\n  ".join([answer, *self.reasons])
+
+
+class _Photograph(NamedTuple):
+    name: str
+    image: Image
+    eye: Eye
+    code: Codes
+    coarseness: float
+
+    @classmethod
+    def of(cls, picture: Picture, name: str, segmenter: Segmenter) -> "_Photograph":
+        name = os.fspath(picture) if isinstance(picture, str | os.PathLike) else name
+        image = red_channel(whole := as_image(picture))
+        try:
+            eye = segment(whole, segmenter)
+            return cls(name, image, eye, _METHOD.encode(image, eye), coarseness(image, eye))
+        except SegmentationError as error:
+            raise SegmentationError(f"{name}: {error}") from None
+
+    @property
+    def caution(self) -> float:
+        """How many times further from chance a match must lie. Smooth patches agree too easily."""
+        trusted = np.bitwise_count(self.code[1]).sum() / (64 * COLUMNS)
+        blur = max(self.coarseness / _SHARP_COARSENESS, 1)
+        return float((blur * max(_USUAL_TRUSTED / trusted, 1)) ** _CAUTION_EXPONENT)
+
+    def mirrored_code(self) -> Codes:
+        last = self.image.shape[1] - 1
+        pupil, limbus = (c._replace(x=last - c.x) for c in (self.eye.pupil, self.eye.limbus))
+        squeezes = [(ratio, 180 - angle) for ratio, angle in self.eye.squeezes]
+        eye = Eye(pupil, limbus, self.eye.mask[:, ::-1].copy(), squeezes)
+        return _METHOD.encode(self.image[:, ::-1].copy(), eye)
+
+    def flaws(self) -> list[str]:
+        """Whatever could keep this picture from matching another of the same eye."""
+        found = quality(self.image, self.eye)
+        pupil = self.eye.pupil._replace(radius=0.8 * self.eye.pupil.radius).disc(self.image.shape)
+        step = found.exposure - (np.median(self.image[pupil]) if pupil.any() else 0)
+        soft = found.sharpness < (0.33 if self.coarseness > _SHARP_COARSENESS else 0.25)
+        flaws = {
+            "is blurred or heavily compressed": soft or self.coarseness > 8,
+            "is noisy": found.sharpness > 0.68,
+            "is dark": found.exposure < 40,
+            "is overexposed": found.exposure > 230,
+            "shows an iris under 60 pixels wide": found.iris_size < 60,
+            "shows too little of the iris": found.usable_area < 0.4,
+            "shows a very wide pupil": found.dilation > 0.7,
+            "looks aside": found.gaze > 25,
+            "shows an iris almost as dark as its pupil": step < 30 and found.iris_size < 300,
+        }
+        return [flaw for flaw, holds in flaws.items() if holds]
 
 
 def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "auto") -> Comparison:
     """Compare two images, or image files, by their iris codes.
+
+    The verdict is "different" only if both pictures are good enough to have matched.
 
     Parameters
     ----------
@@ -52,17 +141,53 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
     --------
     >>> from irislib.datasets.synthetic import render
     >>> first, again, other = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
-    >>> compare(first, again).same, compare(first, other).same
-    (True, False)
+    >>> compare(first, again).verdict, compare(first, other).verdict
+    ('same', 'different')
     """
     checks.one_of("fmr", fmr, THRESHOLDS)
-    method, codes = IrisCode(), []
-    for picture, name in ((a, "The first image"), (b, "The second image")):
-        image = as_image(picture)
-        try:
-            codes.append(method.encode(image, segment(image, segmenter)))
-        except SegmentationError as error:
-            which = picture if isinstance(picture, str | os.PathLike) else name
-            raise SegmentationError(f"{which}: {error}") from None
-    distance = float(method.enrol(codes[:1], ["a"]).distances(codes[1:])[0, 0])
-    return Comparison(distance <= THRESHOLDS[fmr], distance, THRESHOLDS[fmr], fmr)
+    first = _Photograph.of(a, "The first image", segmenter)
+    second = _Photograph.of(b, "The second image", segmenter)
+    distance, threshold = _distance(first.code, second.code), _threshold(first, second, fmr)
+    numbers = distance, threshold, fmr, best_turn(first.code, second.code, _METHOD.shifts)
+    if distance <= threshold:
+        return Comparison("same", (), *numbers)
+    reasons = (*_other_ways_up(first, second), *_doubts(first, second, distance))
+    return Comparison("unsure" if reasons else "different", reasons, *numbers)
+
+
+def _distance(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> float:
+    return float(hamming(first[None], second[None], shifts)[0, 0])
+
+
+def _threshold(first: _Photograph, second: _Photograph, fmr: float) -> float:
+    return round(0.5 - (0.5 - THRESHOLDS[fmr]) * (first.caution * second.caution), 6)
+
+
+def _other_ways_up(first: _Photograph, second: _Photograph) -> Iterator[str]:
+    strict, all_round = _threshold(first, second, 1e-5), COLUMNS // 2
+    if _distance(first.code, second.code, all_round) <= strict:
+        turn = best_turn(first.code, second.code, all_round)
+        yield (
+            f"{second.name} matches when turned {abs(turn):.0f}° {'anti' * (turn < 0)}clockwise. "
+            "Turn it, and compare again."
+        )
+    with suppress(SegmentationError):
+        if _distance(first.code, second.mirrored_code(), all_round) <= strict:
+            yield (
+                f"{second.name} matches when mirrored, as a front camera may save it. Flip "
+                "whichever is the mirror image, and compare again."
+            )
+
+
+def _doubts(first: _Photograph, second: _Photograph, distance: float) -> list[str]:
+    doubts = [
+        f"{each.name} {', and '.join(flaws)}. Use a better picture."
+        for each in (first, second)
+        if (flaws := each.flaws())
+    ]
+    if not doubts and not APART <= distance < np.inf:
+        return [
+            f"{first.name} neither matches the other clearly, nor differs clearly from it. "
+            "Try another picture."
+        ]
+    return doubts

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import fft
 
 from irislib._support import checks
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Image
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, hamming
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, code_weights, hamming
 from irislib.methods.iris_code.texture import log_gabor, low_pass, ring_spectra, texture
 from irislib.segmentation import Eye, checked
 
@@ -27,10 +27,11 @@ class CodeBook:
     codes: Codes
     labels: Sequence[str]
     shifts: int
+    weights: Floats
 
     def distances(self, probes: Sequence[Codes]) -> Floats:
         """Shape (probes, entries): about 0.45 for different eyes, and less for the same eye."""
-        return hamming(_stack(probes), self.codes, self.shifts)
+        return hamming(_stack(probes), self.codes, self.shifts, self.weights)
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,24 @@ class IrisCode:
             raise SegmentationError(
                 "Too little texture shows for an iris code. Use a sharp picture of an open eye."
             )
-        return np.ascontiguousarray(np.packbits(planes, axis=2)).view(np.uint64)[..., 0]
+        words = np.ascontiguousarray(np.packbits(planes, axis=2)).view(">u8")
+        return words[..., 0].astype(np.uint64)
 
     def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> CodeBook:
         """Keep the codes. Nothing is fitted."""
-        return CodeBook(_stack(templates), list(labels), self.shifts)
+        codes = _stack(templates)
+        return CodeBook(codes, list(labels), self.shifts, code_weights(codes))
+
+
+def coarseness(image: Image, eye: Eye) -> float:
+    """The energy in the coarsest filter over that in the finest: about 2 if sharp, 30 if blurred.
+
+    Unlike ``quality``'s sharpness, it keeps rising with blur.
+    """
+    relief, _ = texture(red_channel(image), eye)
+    power = np.square(np.abs(ring_spectra(relief.astype(np.float64), 12)), dtype=np.float64)
+    coarse, _, fine = ((power * log_gabor(cycles) ** 2).sum() for cycles, _ in BANDS)
+    return round(float(coarse / fine), 3)
 
 
 def _stack(codes: Sequence[Codes]) -> Codes:

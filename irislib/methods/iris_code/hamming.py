@@ -18,35 +18,76 @@ Codes = NDArray[np.uint64]
 SHRINKAGE = 0.4
 """Daugman's exponent is 0.5, which suits independent bits. Neighbouring bits here are not."""
 
+USUAL_REDUNDANCY = 3.5
+"""That of a sharp iris's code, which therefore weighs about 1."""
+
+NEAR = 0.425
+"""Within this distance the sectors may slide. The gain is phased in over the next 0.01."""
+
+_FREEDOM_EXPONENT = 0.325  # 0.25 in theory, but blurred eyes also share their outlines
+_SECTORS = 6
+_RING_LAGS, _COLUMN_LAGS = 2, 12
 _QUARTER = COLUMNS // 4
 _FOURTH_BITS = np.uint64(0x1111_1111_1111_1111)
-_HALF_THE_BITS = np.uint64(0x0F0F_0F0F_F0F0_F0F0)
+_HALF_THE_BITS = np.uint64(0xF0F0_F0F0_0F0F_0F0F)
 _RANKS = 256  # more than there are rotations: a rank holds a count, a turn's size and the turn
 _PROBES_IN_CACHE = 64
 # By the number of bits compared. Rounded, since processors differ in a power's last bit.
 _WEIGHTS = np.round(np.linspace(0, 1, 64 * COLUMNS + 1) ** SHRINKAGE, 7)
 
 
-def hamming(probes: Codes, gallery: Codes, shifts: int) -> Floats:
+def hamming(probes: Codes, gallery: Codes, shifts: int, worth: Floats | None = None) -> Floats:
     """Normalised Hamming distances, of shape (probes, gallery); inf where no bits overlap.
 
     The raw distance is the share of differing bits, among those that both codes trust. Every
     rotation of up to `shifts` columns each way is tried on a sketch of every fourth bit, the best
     two on all bits, and the better one counts. The distance is then drawn towards 0.5 by
-    ``(bits compared / all bits) ** SHRINKAGE``, since a few bits can agree by chance.
+    ``(bits compared / all bits) ** SHRINKAGE`` and by each code's `code_weights`, since a few bits
+    can agree by chance. In a `NEAR` pair, each of six sectors may then slide by one column.
+
+    Parameters
+    ----------
+    worth
+        The gallery's `code_weights`, if they are at hand.
     """
+    worths = code_weights(probes), code_weights(gallery) if worth is None else worth
     gallery = np.ascontiguousarray(gallery)
     distances = np.empty((len(probes), len(gallery)), np.float32)
     scratch = np.empty((2, _QUARTER), np.uint64), np.empty(2 * shifts + 1, np.int64)
     for first in range(0, len(probes), _PROBES_IN_CACHE):
         block = slice(first, first + _PROBES_IN_CACHE)
-        wrapped = probes[block].take(np.arange(-shifts, COLUMNS + shifts), axis=2, mode="wrap")
+        wrapped = _wrapped(probes[block], shifts)
         sketches = np.zeros((len(wrapped), 2, _QUARTER + 2 * shifts), np.uint64)
         for part in range(4):
             words = wrapped[..., part * _QUARTER :][..., : _QUARTER + 2 * shifts]
             sketches |= (words & _FOURTH_BITS) << np.uint64(part)
-        _compare(wrapped, sketches, gallery, *scratch, _WEIGHTS, distances[block])
+        weights = _WEIGHTS, worths[0][block], worths[1]
+        _compare(wrapped, sketches, gallery, *scratch, *weights, distances[block])
     return distances
+
+
+def code_weights(codes: Codes) -> Floats:
+    """How much each code's agreement with another counts: less, the more its bits repeat.
+
+    Redundancy is the sum of the squared correlations of a bit with itself and its neighbours. It
+    is the factor by which the code's degrees of freedom fall short of its bits. Blur raises it.
+    """
+    redundancy = np.empty(len(codes))
+    _redundancy(_wrapped(codes, _COLUMN_LAGS), redundancy)
+    return np.asarray(np.round((USUAL_REDUNDANCY / redundancy) ** _FREEDOM_EXPONENT, 6))
+
+
+def best_turn(first: Codes, second: Codes, shifts: int) -> float:
+    """Degrees by which the second eye is turned anticlockwise from the first."""
+    turns = np.array(sorted(range(-shifts, shifts + 1), key=abs))
+    bits, trusted = second.take(np.arange(COLUMNS) + turns[:, None], axis=1, mode="wrap")
+    both = trusted & first[1]
+    differing, compared = np.bitwise_count([(bits ^ first[0]) & both, both]).sum(axis=2)
+    return float(turns[((differing + 1) / (compared + 1)).argmin()] * 360 / COLUMNS)
+
+
+def _wrapped(codes: Codes, reach: int) -> Codes:
+    return np.concatenate([codes[..., COLUMNS - reach :], codes, codes[..., :reach]], axis=2)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -63,6 +104,8 @@ def _compare(
     sketch: Codes,
     counts: NDArray[np.int64],
     weights: Floats,
+    probe_worth: Floats,
+    gallery_worth: Floats,
     out: Floats,
 ) -> None:
     """A sketch's word holds every fourth bit of four columns that lie a quarter turn apart."""
@@ -90,7 +133,7 @@ def _compare(
                 lower = rank if rank < best else best
                 higher = rank + best - lower
                 best, second = lower, higher if higher < second else second
-            least, overlap = 2.0, 0
+            least, overlap, turn, tied = 2.0, 0, 0, 0
             runner_up = (second if reach else best) % _RANKS
             # A tie with the opposite turn admits both, so that swapping the codes changes nothing.
             opposite = 2 * reach - runner_up
@@ -104,5 +147,58 @@ def _compare(
                     differing += _popcount((probes[p, 0, turned] ^ gallery[g, 0, k]) & trusted)
                 share = differing / compared if compared else 2.0
                 if share < least or (share == least and compared > overlap):
-                    least, overlap = share, compared
-            out[p, g] = 0.5 - (0.5 - least) * weights[overlap] if overlap else np.inf
+                    least, overlap, turn, tied = share, compared, shift, shift
+                elif share == least and compared == overlap:
+                    tied = shift
+            worth = probe_worth[p] * gallery_worth[g]
+            distance = 0.5 - (0.5 - least) * weights[overlap] * worth if overlap else np.inf
+            if distance < NEAR and reach:
+                slid = _slid(probes[p], gallery[g], turn, weights)
+                if tied != turn:
+                    slid = max(slid, _slid(probes[p], gallery[g], tied, weights))
+                gain = max(distance - (0.5 - slid * worth), 0.0)
+                distance -= gain * min((NEAR - distance) / 0.01, 1.0)
+            out[p, g] = max(distance, 0.0)
+
+
+@compiled
+def _slid(probe: Codes, entry: Codes, turn: int, weights: Floats) -> float:
+    """How far below 0.5 a pair lies when each sector takes the best of three rotations."""
+    reach, width = (probe.shape[1] - COLUMNS) // 2, COLUMNS // _SECTORS
+    all_surplus = all_compared = 0
+    for sector in range(_SECTORS):
+        best, overlap = -64 * COLUMNS, 0
+        for shift in range(max(turn - 1, 0), min(turn + 1, 2 * reach) + 1):
+            # A sector lies midway between the two codes, so that swapping them changes nothing.
+            start = (sector * width - (shift - reach) // 2) % COLUMNS
+            differing = compared = 0
+            for step in range(start, start + width):
+                k = np.uintp(step if step < COLUMNS else step - COLUMNS)
+                trusted = probe[1, np.uintp(shift) + k] & entry[1, k]
+                compared += _popcount(trusted)
+                differing += _popcount((probe[0, np.uintp(shift) + k] ^ entry[0, k]) & trusted)
+            surplus = compared - 2 * differing
+            if surplus > best or (surplus == best and compared < overlap):
+                best, overlap = surplus, compared
+        all_surplus += best
+        all_compared += overlap
+    return float(all_surplus / max(2 * all_compared, 1) * weights[all_compared])
+
+
+@compiled
+def _redundancy(codes: Codes, out: Floats) -> None:
+    """The codes come with their ends wrapped round. A word's next bit is the next ring."""
+    for c in range(len(codes)):
+        squares = own = 0
+        for rings in range(_RING_LAGS + 1):
+            for lag in range(2 * _COLUMN_LAGS + 1):
+                surplus = 0
+                for k in range(COLUMNS):
+                    here, there = np.uintp(k + _COLUMN_LAGS), np.uintp(k + lag)
+                    trusted = codes[c, 1, here] & (codes[c, 1, there] >> np.uint64(rings))
+                    unlike = codes[c, 0, here] ^ (codes[c, 0, there] >> np.uint64(rings))
+                    surplus += _popcount(trusted) - 2 * _popcount(unlike & trusted)
+                squares += surplus * surplus * (2 if rings else 1)
+                if rings == 0 and lag == _COLUMN_LAGS:
+                    own = surplus
+        out[c] = squares / (own * own) if own else 1.0
