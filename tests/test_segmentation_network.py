@@ -8,9 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import PIL.Image
 import pytest
+from matplotlib import font_manager
 from numpy._core._multiarray_umath import __cpu_dispatch__
+from PIL import Image, ImageDraw, ImageFont
 from skimage.draw import ellipse
 
+import irislib
 from irislib import Circle, segment
 from irislib.datasets.synthetic import render
 from irislib.segmentation import Squeeze
@@ -86,3 +89,21 @@ def test_pictures_eyes_codes_and_distances_do_not_depend_on_vector_instructions(
         for settings in ({}, plain)
     }
     assert len(digests) == 1
+
+
+def test_an_iris_cut_out_on_black_is_found_or_refused_as_such():
+    for person in range(4):
+        image, truth = render(person, 1)
+        eye = segment(image * truth.limbus.disc(image.shape)[..., None])
+        assert eye.limbus.gap(truth.limbus) < 0.1 * truth.limbus.radius
+    with pytest.raises(irislib.SegmentationError, match="cut out"):
+        segment(np.pad(image[60:120, 70:110], [(50, 50), (50, 50), (0, 0)]))
+
+
+@pytest.mark.parametrize("size", [60, 120, 200])
+def test_a_white_at_sign_is_no_eye(size):
+    picture = Image.new("L", (320, 240), 20)
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), size)
+    ImageDraw.Draw(picture).text((160, 120), "@", 255, font, anchor="mm")
+    with pytest.raises(irislib.SegmentationError):
+        segment(picture)

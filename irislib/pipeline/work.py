@@ -20,6 +20,7 @@ from irislib.methods.base import Method
 from irislib.pipeline.cache import Cache
 from irislib.pipeline.likeness import Likeness
 from irislib.segmentation import Eye, Segmenter
+from irislib.segmentation.inputs import within_ring
 
 _VARIANTS_KEPT = 64
 
@@ -186,7 +187,7 @@ class _File:
             if mask_file:
                 # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
                 levels = luminance(read_image(mask_file))
-                eye = _with_mask(eye, levels > levels.max() // 2)
+                eye = within_ring(_with_mask(eye, levels > levels.max() // 2))
             return PackedEye.of(segmentation.checked(image, eye)[1])
         except SegmentationError as error:
             return Failure(str(error))

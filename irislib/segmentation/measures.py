@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
-from irislib.segmentation.inputs import checked
+from irislib.segmentation.inputs import checked, within_ring
 from irislib.segmentation.views import view
 
 _RADIUS = 64
@@ -66,6 +66,7 @@ class Quality(NamedTuple):
 def quality(image: Picture, eye: Eye) -> Quality:
     """Measure a segmented eye."""
     image, eye = checked(image, eye)
+    eye = within_ring(eye)
     grey, ring = red_channel(image), np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
     step = eye.limbus.radius / _RADIUS
     pixels = view(grey, step, eye.limbus).pixels

@@ -10,10 +10,10 @@ from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import papers
+from irislib.segmentation.auto.cutouts import find_eye_or_cutout
 from irislib.segmentation.auto.looks import Look
-from irislib.segmentation.auto.search import find_eye
 from irislib.segmentation.eye import Circle, Eye
-from irislib.segmentation.inputs import checked
+from irislib.segmentation.inputs import checked, within_ring
 from irislib.segmentation.masks import noise_mask
 
 Segmenter = str | Callable[[Image], Eye]
@@ -64,10 +64,10 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
                 f"The segmenter returned a {type(eye).__name__}: return irislib.Eye(pupil, limbus)"
                 ", or raise irislib.SegmentationError if there is no eye."
             )
-        return checked(image, eye)[1]
+        return within_ring(checked(image, eye)[1])
     grey = _checked_grey(image)
     if profile == "auto":
-        return find_eye(grey)
+        return find_eye_or_cutout(grey)
     pupil, limbus = _SEARCHES[profile](grey)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
 
@@ -85,7 +85,7 @@ def auto_looks(image: Picture) -> list[Look]:
     grey = _checked_grey(as_image(image))
     looks: list[Look] = []
     with suppress(SegmentationError):
-        find_eye(grey, looks)
+        find_eye_or_cutout(grey, looks)
     return looks
 
 

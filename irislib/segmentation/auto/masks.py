@@ -41,14 +41,20 @@ def paint_mask(look: Look, pupil: Ellipse, limbus: Ellipse, grey: Image) -> Mask
     box = (near.real, near.imag, far.real, far.imag)
     usable = np.asarray(chances.resize((right - left, bottom - top), BILINEAR, box)) > 255 * _USABLE
     usable &= grey[top:bottom, left:right] < _highlight_level(look)
-    rows, columns = np.arange(top, bottom, 1.0), np.arange(left, right, dtype=np.int32)
+    between = ring(pupil, limbus, range(top, bottom), range(left, right))
+    mask[top:bottom, left:right] = usable & between
+    return mask
+
+
+def ring(pupil: Ellipse, limbus: Ellipse, rows: range, columns: range) -> Mask:
+    """True between the two outlines, on some rows and columns of the image."""
+    y, x = np.arange(rows.start, rows.stop, 1.0), np.arange(columns.start, columns.stop, dtype="i4")
 
     def inside(ellipse: Ellipse) -> Mask:
-        enters, leaves = np.ceil(ellipse.spans(rows)).astype(np.int32)[..., None]
-        return np.asarray((columns >= enters) & (columns < leaves))
+        enters, leaves = np.ceil(ellipse.spans(y)).astype(np.int32)[..., None]
+        return np.asarray((x >= enters) & (x < leaves))
 
-    mask[top:bottom, left:right] = usable & inside(limbus) & ~inside(pupil)
-    return mask
+    return inside(limbus) & ~inside(pupil)
 
 
 def _highlight_level(look: Look) -> int:

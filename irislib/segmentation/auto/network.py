@@ -50,6 +50,7 @@ def planes(pixels: Image) -> Image:
 def _session(weights: Path) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before irislib
     # irislib runs images side by side, and threads may share one session.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -41,6 +41,8 @@ class Sighting:
         nested = offset < 0.3 * limbus.radius and offset + pupil.radius < 0.92 * limbus.radius
         if not nested or self.misfit > 0.16 or abs(limbus.skew) > 0.33:
             return NOTHING
+        if self._is_two_toned():
+            return NOTHING
         if limbus.radius < MIN_RADIUS:
             return (
                 f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide. Move closer, or "
@@ -84,8 +86,15 @@ class Sighting:
         band = (pupil < 0) & (pupil > -width * self._radius) & (limbus > 0)
         return float((self.look.usable[band] > 0.5).sum() / max(band.sum(), 1))
 
+    def _is_two_toned(self) -> bool:
+        """Whether it is ink on paper, such as an "@". An iris has shades between the two."""
+        levels = np.sort(
+            self.look.pixels[::STRIDE, ::STRIDE][self._depths[1] > -0.3 * self._radius]
+        )
+        dark, pale = int(levels[len(levels) // 10]), int(levels[-1])
+        return bool(np.mean((levels <= dark + 1) | (levels >= pale - 1)) > 0.6)
+
     def _is_darker_than_its_surroundings(self) -> bool:
-        """The one test that asks the pixels, and not the network."""
         depth = self._depths[1] / self._radius
         inside = (depth > 0.08) & (depth < 0.3) & (self.look.usable > 0.5)
         return self._level((depth < -0.08) & (depth > -0.3), 0.85) > self._level(inside, 0.5) > 0
