@@ -16,7 +16,8 @@ lab: .venv/.runtime  ## Open a copy of the notebooks, which git ignores, in Jupy
 	$(BIN)/irislib lab $(ARGS)
 
 author: setup  ## Edit the originals in notebooks/, with the real sets out of reach
-	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks $(ARGS)
+	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks \
+		$$($(BIN)/python -c 'from irislib.runner.lab import OFFLINE; print(*OFFLINE)') $(ARGS)
 
 test: lint unit nbval  ## Everything that must pass before a commit
 

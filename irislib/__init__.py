@@ -1,6 +1,7 @@
 """Learn, check and extend iris recognition."""
 
-from irislib._support import source  # noqa: F401  (first: it fingerprints the code before loading)
+# First: these must act before anything else is loaded.
+from irislib._support import offline, source  # noqa: F401
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, compare, evaluate, evaluate_many, verify

@@ -3,6 +3,7 @@
 import argparse
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 
@@ -10,7 +11,7 @@ from irislib import compare, measure, paths
 from irislib.datasets import KNOWN, acquire, load_dataset
 from irislib.datasets.summary import catalogue, describe
 from irislib.errors import IrisError, ParameterError
-from irislib.files import output_folder, read_csv
+from irislib.files import read_csv
 from irislib.pipeline.measuring import PICTURES
 
 # The commands that draw import the runner themselves, so that the others start quickly.
@@ -29,7 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.extra and options.command is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(options.extra)}")
     try:
-        options.command(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_: print(f"irislib: {text}", file=sys.stderr)
+            options.command(options)
     except IrisError as error:
         print(f"irislib: {error}", file=sys.stderr)
         return 1
@@ -78,8 +81,8 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.set_defaults(command=_evaluate)
 
     measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
-    measuring.add_argument("folder", metavar="FOLDER")
-    measuring.add_argument("--out", metavar="DIR", required=True, help="for measures.csv")
+    measuring.add_argument("folder", nargs="+", metavar="FOLDER_OR_IMAGE")
+    measuring.add_argument("--out", metavar="DIR", help="for measures.csv; or else print it")
     for kind in PICTURES:
         measuring.add_argument(f"--{kind}", action="store_true", help=f"write the {kind} too")
     measuring.set_defaults(command=_measure)
@@ -139,12 +142,15 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 
 def _measure(options: argparse.Namespace) -> None:
+    kinds = [kind for kind in PICTURES if getattr(options, kind)]
+    if options.out == "" or (kinds and not options.out):
+        raise ParameterError("Give --out DIR, a folder for measures.csv and any pictures.")
+    table = measure(options.folder, options.out, kinds)
     if not options.out:
-        raise ParameterError("--out is empty. Give a folder for measures.csv.")
-    table = measure(options.folder, options.out, [k for k in PICTURES if getattr(options, k)])
+        print(table.to_string(index=False, float_format="{:.2f}".format, na_rep="–"))
     failed, noted = table["pupil_x"].isna().sum(), (table["problem"] != "").sum()
     print(f"{len(table)} images: {failed} failed, and {noted - failed} more have a problem.")
-    print(f"Written to {output_folder(options.out) / 'measures.csv'}")
+    print(f"Written to {table.attrs['file']}" if options.out else "Give --out DIR to keep them.")
 
 
 def _compare(options: argparse.Namespace) -> None:

@@ -11,8 +11,9 @@ import sys
 from pathlib import Path
 
 from irislib import paths
-from irislib.files import RUN_MARKER, atomic_write
-from irislib.runner.ledger import Ledger
+from irislib.files import atomic_write
+from irislib.output import Output
+from irislib.runner.series import RECORD
 
 _COPIED = {
     "": (".csv", ".json"),
@@ -25,11 +26,12 @@ _COPIED = {
 def record(run: Path, reference: Path) -> int:
     """Copy what may be published, and return how many files that was."""
     # The run's own record, so that a picture that somebody dropped into charts/ is not copied.
-    ledger = Ledger(run, run / RUN_MARKER / "files.json")
-    if "manifest.json" not in ledger.digests:
+    output = Output(run, RECORD)
+    written = [name for name, digests in output.digests.items() if digests]
+    if "manifest.json" not in written:
         sys.exit(f"{run} holds no finished run. Run: make reference")
-    names = [n for n in ledger.digests if Path(n).suffix in _COPIED.get(n.rpartition("/")[0], ())]
-    if changed := [n for n in names if not ((run / n).is_file() and ledger.may_replace(n))]:
+    names = [n for n in written if Path(n).suffix in _COPIED.get(n.rpartition("/")[0], ())]
+    if changed := [n for n in names if not ((run / n).is_file() and output.may_replace(n))]:
         sys.exit(f"{run / changed[0]} has changed since the run. Run: make reference")
     _require_standard_run(json.loads((run / "manifest.json").read_bytes()), reference)
     contents = {name: (run / name).read_bytes() for name in names}

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from irislib import ParameterError, load_dataset
-from irislib.files import atomic_write, output_folder, read_csv, write_csv
+from irislib.files import atomic_write, read_csv, write_csv
 
 
 def test_any_text_comes_back_and_none_is_a_formula(tmp_path):
@@ -45,26 +44,3 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     with pytest.raises(OSError, match="full"):
         atomic_write(tmp_path / "a", b"new")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
-
-
-@pytest.mark.parametrize(
-    ("out", "used"),
-    [("out", "out"), ("a/out", "a/out"), ("a", "a/irislib-output"), (".", "irislib-output")],
-)
-def test_output_neither_joins_nor_hides_a_data_set(out, used, tmp_path):
-    for name in ("a/1.png", "b/1.png"):
-        atomic_write(tmp_path / name, name.encode())
-    for _ in range(2):
-        folder = output_folder(tmp_path / out)
-        atomic_write(folder / "charts" / "chart.png", b"chart")
-    assert folder == tmp_path / used
-    assert list(load_dataset(tmp_path).samples.id) == ["a/1.png", "b/1.png"]
-    assert list(tmp_path.rglob(".gitignore")) == [folder / ".gitignore"]
-
-
-def test_a_folder_with_other_files_is_not_hidden_from_git(tmp_path):
-    (tmp_path / "paper.tex").touch()
-    assert output_folder(tmp_path) == tmp_path
-    assert not (tmp_path / ".gitignore").exists()
-    with pytest.raises(ParameterError, match=r"Cannot write to .*paper\.tex"):
-        output_folder(tmp_path / "paper.tex")

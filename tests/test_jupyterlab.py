@@ -41,9 +41,6 @@ def lab(tmp_path, browser):
         "--ip=127.0.0.1",
         "--port=0",
         "--expose-app-in-browser",
-        "--LabApp.news_url=None",
-        "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
 
     def run(*cells):

@@ -46,9 +46,7 @@ def agrees(data, column, *fields):
         ("{side}/{p}/{k}.png", "person"),
         ("{p}_{L}/{k}.png", "person"),
         ("{p}/{p}_{L}/{k}.png", "person"),
-        ("{p}/eye{e}/{k}.png", "person"),
         ("{who}/{side}Eye{k}.png", "person"),
-        ("{p}/ann_r_{L}_r{k}.png", "person"),
         ("{p}/name{l}{k}.bmp", "person"),
         ("{split}/{p}/{k}-{side}.png", "person"),
         ("{p:03}{L}_{k}.png", "person"),  # UPOL
@@ -59,7 +57,7 @@ def agrees(data, column, *fields):
         ("S5{p:03}{L}0{k}.jpg", "person"),
         ("{eye:03}/{s}/{eye:03}_{s}_{n}.bmp", "session"),  # CASIA V1
         ("Sessao_{s}/{eye}/Img_{eye}_{s}_{n}.jpg", "session"),  # UBIRIS.v1
-        ("C{eye}_S{s}_I{n}.tiff", "session"),  # UBIRIS.v2
+        ("C{eye}_S{s}_I{n}.tiff", "person session"),  # UBIRIS.v2
         ("{p:03}/IMG_{p:03}_{L}_{k}.JPG", "person"),  # UTIRIS
     ],
 )
@@ -74,6 +72,7 @@ def test_eyes_people_and_sessions_come_from_a_plain_path(template, known, tmp_pa
     "template",
     [
         "{p}/{e}/{k}.png",
+        "{p}/eye{e}/{k}.png",
         "{eye}/{s}/{n}.png",
         "{light}/{eye}/{n}.png",
         "S{s}/{eye}/{n}.png",

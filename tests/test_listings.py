@@ -88,3 +88,11 @@ def test_the_checksum_and_a_runs_listing_cover_circles_and_masks(load, tmp_path)
     assert load(LISTING.replace("100.5", "100.6")).checksum != before
     (tmp_path / "masks" / "a.png").write_text("redrawn")
     assert load(LISTING).checksum != before
+
+
+def test_labels_that_differ_only_in_case_are_refused(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.png").write_text(name)
+    (tmp_path / "eyes.csv").write_text("path,label\na.png,1/left\nb.png,1/LEFT\n")
+    with pytest.raises(DatasetError, match="one eye or two"):
+        load_dataset(tmp_path / "eyes.csv")

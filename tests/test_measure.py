@@ -103,8 +103,30 @@ def test_evaluate_prints_the_table_and_writes_what_a_paper_needs(tmp_path, capsy
 
 
 def test_compare_answers_in_one_line(folder, capsys):
-    for other, start in [("b.png", "same eye"), ("deep/er/b.png", "no match")]:
+    for other, start in [("b.png", "same eye"), ("deep/er/b.png", "different eyes")]:
         assert cli.main(["compare", str(folder / "=a.png"), str(folder / other)]) == 0
         assert capsys.readouterr().out.startswith(start)
     assert cli.main(["compare", str(folder / "b.png"), str(folder / "deep" / "blink.png")]) == 1
     assert "blink.png" in capsys.readouterr().err
+
+
+def test_measure_takes_one_image_or_several_places(folder, tmp_path, capsys):
+    assert cli.main(["measure", str(folder / "b.png")]) == 0
+    assert "limbus_radius" in capsys.readouterr().out
+    places = [str(folder / "b.png"), str(folder / "deep")]
+    assert cli.main(["measure", *places, "--out", str(tmp_path / "out"), "--masks"]) == 0
+    assert len(pd.read_csv(tmp_path / "out" / "measures.csv")) == 3
+    assert len(list((tmp_path / "out" / "masks").rglob("b.png.png"))) == 2
+
+
+def test_a_mask_counts_only_inside_the_ring(folder, tmp_path):
+    image, eye = render(1, 2)
+    kept = quality(image, eye).usable_area
+    inverted = irislib.Eye(eye.pupil, eye.limbus, ~eye.mask)
+    assert quality(image, inverted).usable_area == pytest.approx(1 - kept, abs=0.02)
+    Image.fromarray(~eye.mask).save(tmp_path / "mask.png")
+    rows = {"path": [folder / "b.png", folder / "=a.png"], "label": ["a", "b"], "mask": "mask.png"}
+    pd.DataFrame(rows).to_csv(tmp_path / "masked.csv")
+    assert "covered" in measure(tmp_path / "masked.csv")["problem"][0]
+    listed = segment_all(irislib.load_dataset(tmp_path / "masked.csv"))[0]
+    assert not listed.mask[:, :20].any()

@@ -186,3 +186,16 @@ def test_no_person_is_on_both_sides():
         assert (len(train), len(test)) == (84, 36)
         seen.add(frozenset(test.samples["person"]))
     assert len(seen) > 1
+
+
+def test_row_numbers_and_labels_never_become_features(tmp_path):
+    data = irislib.load_dataset("synthetic")
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(data), 64)) / 8)
+    noise = noise.assign(id=data.samples["id"])
+    noise.assign(label=data.samples["label"]).to_csv(tmp_path / "vectors.csv")
+    saved = irislib.Embeddings(pd.read_csv(tmp_path / "vectors.csv"), "euclidean")
+    assert irislib.evaluate(data, saved).crr < 0.15
+    for column in (np.arange(len(data)), data.samples["label"].astype(int)):
+        shuffled = noise.assign(n=column).sample(frac=1, random_state=0)
+        with pytest.raises(irislib.ParameterError, match="column n"):
+            irislib.evaluate(data, irislib.Embeddings(shuffled))

@@ -15,7 +15,6 @@ from irislib import ParameterError, cli, paths
 from irislib._support import source
 from irislib.papers.paper import COLUMNS
 from irislib.runner import kernel, lab, parameters, plan, steps
-from irislib.runner.ledger import Ledger
 
 DEFAULTS = """dataset = "synthetic"
 subject = "1"  # a comment with = in it
@@ -66,7 +65,7 @@ def contents(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes()
         for path in files
-        if ".irislib-run" not in path.parts
+        if not {".irislib-run", ".gitignore"} & set(path.parts)
     }
 
 
@@ -245,7 +244,7 @@ def test_a_value_out_of_range_stops_the_other_notebooks(series, tmp_path, monkey
     refuse = "class ParameterError(Exception): ...\nraise ParameterError('rings is too small')"
     notebook(series / "01_each.ipynb", DEFAULTS, refuse)
     assert cli.main(["run", "--dataset", "eyes", "--jobs", "2"]) == 1
-    assert capsys.readouterr().err == "irislib: eyes/01_each.ipynb: rings is too small\n"
+    assert capsys.readouterr().err.endswith("irislib: eyes/01_each.ipynb: rings is too small\n")
     assert not (tmp_path / "woke").exists()
 
 
@@ -278,7 +277,7 @@ def test_accents_work_without_a_utf8_locale(series, tmp_path):
     ],
 )
 def test_a_mistake_gives_one_line_before_any_work(arguments, cause, series, tmp_path, capsys):
-    folder_of_eyes(tmp_path, ["theirs/tables.csv", "busy/.irislib-run/other"])
+    folder_of_eyes(tmp_path, ["theirs/tables.csv", "busy/.irislib-run/.gitignore"])
     before = contents(tmp_path)
     with filelock.FileLock(tmp_path / "busy" / ".irislib-run" / "lock"):
         assert cli.main(arguments.split()) == 1
@@ -315,24 +314,13 @@ def test_the_lab_updates_its_copy_but_never_a_changed_notebook(series, tmp_path)
         assert (copy / "06_all.ipynb").read_text() == "a new release"
 
 
-def test_files_stay_ours_when_placing_them_is_interrupted(tmp_path, monkeypatch):
-    old, new = (folder_of_eyes(tmp_path, [name]) / name for name in ("old", "new"))
-    out, record = tmp_path / "out", tmp_path / "record"
-    Ledger(out, record).place({"a": old, "b": old})
-    interrupted = Ledger(out, record)
-    monkeypatch.setattr(interrupted, "may_replace", {"a": True}.__getitem__)
-    with pytest.raises(KeyError):
-        interrupted.place({"a": new, "b": new})
-    assert Ledger(out, record).place({"a": new, "b": new}) == []
-    assert contents(out) == {"a": b"new", "b": b"new"}
-
-
 def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):
     opened = []
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.extend)
     monkeypatch.setattr(os, "environ", os.environ.copy())
     lab.launch()
     assert opened[0] == str(tmp_path / "irislib-notebooks")
+    assert set(lab.OFFLINE) <= set(opened)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,9 @@ import nbformat
 import pytest
 
 from irislib import paths
-from irislib.runner.ledger import Ledger, files_below
+from irislib.files import files_below
+from irislib.output import Output
+from irislib.runner.series import RECORD
 
 SCRIPTS = Path(__file__).parent.parent / "scripts"
 record = runpy.run_path(str(SCRIPTS / "record_reference.py"))["record"]
@@ -46,7 +48,8 @@ def finished_run(folder, names=("upol",), whole=True, **parameters):
     source.write_text(json.dumps({"parameters": parameters, "datasets": datasets}))
     files = ["manifest.json", "tables.csv", "charts/a.png", "predictions/a.csv", "report.html"]
     files += ["failures/upol.csv", "upol/02_segment.ipynb"]
-    Ledger(folder, folder / ".irislib-run" / "files.json").place(dict.fromkeys(files, source))
+    for name in files:
+        Output.at(folder, RECORD).write(name, source.read_bytes())
     return folder
 
 

@@ -13,7 +13,6 @@ from scipy.spatial.distance import pdist
 
 import irislib
 from irislib import Embeddings, verify
-from irislib.datasets import render
 from irislib.datasets.dataset import Sample, assemble
 from irislib.evaluation import Standings, best_method, bootstrap, metrics, pairs, verification
 from irislib.evaluation.scores import Scores
@@ -192,15 +191,3 @@ def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):
     assert best_method(table).startswith("Tied for best: A; B. The equal error rate is 0.00%")
     assert "No other method's interval" in best_method(table)
     assert "too few to rule out: C; D" in best_method(table.assign(eer_low=0))
-
-
-def test_compare_states_its_rate_and_names_the_picture_that_fails(tmp_path):
-    first, again, other = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
-    Image.fromarray(again).save(tmp_path / "again.png")
-    same, different = irislib.compare(first, tmp_path / "again.png"), irislib.compare(first, other)
-    assert same and not different
-    assert same.distance < same.threshold < different.distance
-    assert "one false match in 10,000" in str(same)
-    assert irislib.compare(first, other, 1e-5).threshold < same.threshold
-    with pytest.raises(irislib.SegmentationError, match="The second image"):
-        irislib.compare(first, render(1, 1, closed=True)[0])

@@ -14,8 +14,8 @@ _LIBRARIES = (
     "numba",
     "numpy",
     "onnxruntime",
-    "pi-heif",
     "pillow",
+    "pillow-heif",
     "scipy",
     "tifffile",
 )

@@ -11,7 +11,7 @@ from irislib._support.arrays import Image
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation.experiments import RECORDED
-from irislib.files import output_folder, write_csv
+from irislib.output import Output
 from irislib.pipeline.stages import segment_all
 from irislib.segmentation import Eye
 
@@ -32,7 +32,7 @@ def live(table: pd.DataFrame) -> pd.DataFrame:
 def save_table(table: pd.DataFrame, out: str | Path, name: str) -> None:
     """Write ``<out>/<name>.csv``; an empty ``out`` writes nothing."""
     if out:
-        write_csv(table.round(4), output_folder(out) / f"{name}.csv")
+        Output.at(out).write(f"{name}.csv", table.round(4))
 
 
 class Example(NamedTuple):

@@ -61,6 +61,8 @@ class Dataset:
         What the files of the user's own folder were grouped by.
     ranges : tuple of int
         The level that stands for white in each camera's deep files. It sets the gain in `image`.
+    examined : set of str, or None
+        If the labels were guessed from names, the ids whose labels the iris code has checked.
     """
 
     name: str
@@ -73,6 +75,7 @@ class Dataset:
     ignored: tuple[str, ...] = field(default=())
     layout: str = ""
     ranges: tuple[int, ...] = ()
+    examined: set[str] | None = None
 
     def __len__(self) -> int:
         return len(self.samples)

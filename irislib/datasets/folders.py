@@ -10,8 +10,8 @@ from pathlib import Path, PurePath
 
 from irislib.datasets.dataset import Sample, natural_key, some
 from irislib.errors import DatasetError, ParameterError
-from irislib.files import RUN_MARKER
 from irislib.images import SUFFIXES
+from irislib.output import MARKER
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
@@ -51,7 +51,7 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
     outputs: list[Path] = []
     for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         parent = Path(here)
-        output = [name for name in folders if os.path.lexists(parent / name / RUN_MARKER)]
+        output = [name for name in folders if os.path.lexists(parent / name / MARKER)]
         outputs += [parent / name for name in output if not is_litter(name)]
         folders[:] = [n for n in folders if n not in output and _worth_entering(parent / n, folder)]
         files += [parent / name for name in names if not is_litter(name)]
@@ -115,14 +115,19 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
             f"The pattern {pattern} does not match {len(unmatched)} of the {len(images)} images "
             f"in {folder}: {some(unmatched)}. Change the pattern, or list the set in a CSV."
         )
+    refuse_two_spellings(samples)
+    return number_shots(samples)
+
+
+def refuse_two_spellings(samples: Iterable[Sample]) -> None:
+    """Stop at two labels that differ only in case."""
     spellings: dict[str, str] = {}
     for sample in samples:
         if (first := spellings.setdefault(sample.label.casefold(), sample.label)) != sample.label:
             raise DatasetError(
                 f"{sample.path} has the label {sample.label}, and others have {first}. They may "
-                "be one eye or two: name the files alike, or list the set in a CSV."
+                "be one eye or two: spell them alike, or make them differ by more than case."
             )
-    return number_shots(samples)
 
 
 def number_shots(samples: Iterable[Sample]) -> list[Sample]:

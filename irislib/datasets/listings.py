@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from irislib.datasets.dataset import Dataset, Sample, assemble, some
-from irislib.datasets.folders import is_litter, number_shots, read_session, short_ids, whole_number
+from irislib.datasets.folders import (
+    is_litter,
+    number_shots,
+    read_session,
+    refuse_two_spellings,
+    short_ids,
+    whole_number,
+)
 from irislib.datasets.sheets import CIRCLE_COLUMNS, Row, Sheet, read_sheet
 from irislib.errors import DatasetError, ParameterError
 from irislib.segmentation import Eye
@@ -83,6 +90,7 @@ def _samples(sheet: Sheet, rows: dict[Path, Row]) -> list[Sample]:
         session = read_session(cells.get("session") or "1", where, sessions)
         shot = whole_number(cells["shot"], f"{where}: the shot") if cells.get("shot") else -1
         samples.append(Sample(sample_id, label, session, shot, path))
+    refuse_two_spellings(samples)
     return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
 
 

@@ -88,7 +88,8 @@ def _load_folder(folder: Path, pattern: str | None) -> Dataset:
             "Put each eye's images in a folder of their own or, if the file names hold the "
             f"labels, give a pattern such as {folders.PATTERN_EXAMPLE}"
         )
-    data = replace(assemble(_own_name(folder.name), samples), ignored=ignored, layout=layout)
+    data = assemble(_own_name(folder.name), samples)
+    data = replace(data, ignored=ignored, layout=layout, examined=None if pattern else set())
     return require_two_classes(data, folder, remedy)
 
 

@@ -7,17 +7,12 @@ from typing import Literal, NamedTuple
 
 Role = Literal["name", "side", "session", "split", "s-number"]
 
-SIDE_PATTERN = r"(?:.*/)?(?:[^/]*[^a-z/])?(?P<side>left|right|l|r|os|od)(?:[^a-z/][^/]*)$"
+SIDE_PATTERN = r"(?:.*/)?(?:[^/]*[^a-z/])?(?P<side>left|right|l|r)(?:[^a-z/][^/]*)$"
 """The end of a user's pattern that takes the side from the file's name."""
 
-_LEFT = "l|le|left|lft|os|links|gauche|izquierdo|esquerdo|sinistro|左"
-_RIGHT = "r|re|right|rgt|od|rechts|droite?|derecho|direito|destro|右"
-_SIDE = rf"(?:eye|iris)?(?:(?P<L>{_LEFT})|(?P<R>{_RIGHT}))(?:[_ -]?(?:eyes?|iris|眼))?"
-_SESSION = r"(?:sess(?:ion|ao|ão)?|ses|sesi[oó]n|visit|day|week|month|sitting|round)[_ -]?\d+"
-_SPLIT = (
-    r"(?:train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|dev|eval(?:uation)?|gallery|probes?"
-    r"|enroll?(?:ment|ed)?|quer(?:y|ies)|references?)(?:[_ -]?(?:set|data|images|\d))?"
-)
+_SIDE = r"(?:(?P<L>l|left)|(?P<R>r|right))(?:[_ -]?eye)?"
+_SESSION = r"(?:session|visit|day)[_ -]?\d+"
+_SPLIT = r"train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|gallery|probes?"
 _ROLES: dict[Role, str] = {
     "side": _SIDE,
     "session": rf"{_SESSION}|(?:19|20)\d\d([_.-])[01]\d\1[0-3]\d",
@@ -59,6 +54,8 @@ def published_naming(ids: Sequence[str]) -> tuple[str, list[Named]] | None:
             if path.name[0].isdecimal() and not _agrees(path.parent.parts, int(person)):
                 break
             label = "/".join(parts[key] for key in ("person", "eye", "side") if key in parts)
+            if "eye" in parts:  # UBIRIS.v2 numbers each person's two eyes in turn
+                person = f"P{(int(parts['eye'][1:]) + 1) // 2}"
             named.append(Named(label, person, int(parts.get("session", 1)), int(parts["shot"])))
         else:
             return title, named
@@ -71,13 +68,10 @@ def role(folder: str) -> Role:
 
 
 def owner(names: Sequence[str], sides: Sequence[str]) -> str:
-    """The person behind folders that name a side, as 7/left, 7_L and 7/eye1 do; else ``""``."""
-    *above, last = names or [""]
+    """The person behind folders that name a side, as 7/left and 7_L do; else ``""``."""
     if sides:
         return "/".join(names)
-    if re.fullmatch(r"eye[_ -]?[012ab]", last, re.IGNORECASE):
-        return "/".join(above) or last
-    eye = person_and_side(last)
+    eye = person_and_side(names[-1]) if names else None
     return eye[0] if eye else ""
 
 
@@ -95,11 +89,7 @@ def sides(stems: Sequence[str]) -> list[str]:
         for left, right in (("l", "r"), ("left", "right")):
             if kinds[0].endswith(left) and kinds[0].removesuffix(left) + right == kinds[1]:
                 return ["L" if text == kinds[0] else "R" for text in letters]
-    marks = [_marks(stem) for stem in stems]
-    # In ann_r_L_1 and ann_r_R_1, the side is the mark that varies.
-    varying = (at for at, seen in enumerate(zip(*marks, strict=False)) if len(set(seen)) > 1)
-    place = next(varying, 0)
-    return [found[place] if found else "" for found in marks]
+    return [_mark(stem) for stem in stems]
 
 
 def session_in(stem: str) -> str:
@@ -108,10 +98,10 @@ def session_in(stem: str) -> str:
     return match[0] if match else ""
 
 
-def _marks(stem: str) -> list[str]:
+def _mark(stem: str) -> str:
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem))
     found = (re.fullmatch(_SIDE, word, re.IGNORECASE) for word in words)
-    return ["L" if match["L"] else "R" for match in found if match]
+    return next(("L" if match["L"] else "R" for match in found if match), "")
 
 
 def _agrees(folders: Sequence[str], person: int) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irislib.errors import DatasetError
-from irislib.files import guard, unguard, write_text
+from irislib.files import atomic_write, guard, text_bytes, unguard
 from irislib.segmentation import Circle
 
 CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in Circle._fields)
@@ -73,11 +73,12 @@ class Sheet:
             guard(value) if isinstance(value, str) else str(value).replace(".", mark)
             for value in values
         )
-        write_text(self.path, text.getvalue())
+        atomic_write(self.path, text_bytes(text.getvalue()))
 
     def remove(self, row: Row) -> None:
         """Take a row out of the file. Nothing else in it changes."""
-        write_text(self.path, "".join(self.lines[: row.line - 1] + self.lines[row.last_line :]))
+        rest = self.lines[: row.line - 1] + self.lines[row.last_line :]
+        atomic_write(self.path, text_bytes("".join(rest)))
 
     @cached_property
     def decimal_marks(self) -> set[str]:

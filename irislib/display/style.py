@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from irislib.files import atomic_write, output_folder
+from irislib.output import Output
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
@@ -60,7 +60,7 @@ def save_chart(figure: Figure, out: str | Path, name: str) -> None:
     # The report takes its captions from here.
     about = {"Software": None, "Title": figure.get_suptitle().replace(r"\$", "$") or name}
     figure.savefig(png, format="png", dpi=120, metadata=about)
-    atomic_write(output_folder(out) / "charts" / f"{name}.png", png.getvalue())
+    Output.at(out).write(f"charts/{name}.png", png.getvalue())
 
 
 def show_chart(figure: Figure, out: str | Path, name: str) -> None:

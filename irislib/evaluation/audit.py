@@ -6,24 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from irislib._support import parallel
-from irislib._support.arrays import Floats, Integers
+from irislib._support.arrays import Integers
 from irislib.datasets import Dataset
-from irislib.evaluation.search import BLOCK_CELLS
+from irislib.evaluation.one_to_one import APART, THRESHOLDS
+from irislib.evaluation.pairs import Tile, tiles
 from irislib.methods.iris_code import IrisCode
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Segmenter
 
-KINDS = ("misfiled", "same eye", "two eyes", "copy", "odd circles")
+KINDS = ("too weak to judge", "misfiled", "same eye", "two eyes", "copy", "odd circles")
 
 MATCH = 0.35
 """Iris codes this near show one eye, if a whole class agrees. A lone pair may be an accident."""
-
-APART = 0.42
-"""Iris codes this far apart are no nearer than strangers' are."""
 
 _ODD = 6
 """Robust standard deviations from the set's usual circles."""
@@ -46,6 +45,8 @@ def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
     DataFrame
         ``kind``, and the ``id`` of a sample and of an ``other`` to compare it with:
 
+        ``"too weak to judge"``
+            Most images match no other of their class, so the labels cannot be checked.
         ``"misfiled"``
             It matches the class of ``other``, and not its own.
         ``"same eye"``
@@ -89,95 +90,77 @@ def eye_doubts(data: Dataset, segmenter: Segmenter) -> list[Doubt]:
     # Circles that are wrong in the same way match each other, whoever the eyes belong to.
     unfit = [*encoded.failures.index, *(doubt.position for doubt in odd)]
     files = files.drop(index=unfit).drop_duplicates()
-    if files.empty:
+    if len(files) < 2:
         return odd
-    files = files.sort_values("label", kind="stable")
-    codes = _Codes(files, np.array([encoded.templates[at] for at in files.index]))
-    rivals = codes.rivals()
-    doubts = list(_across_classes(codes, rivals))
+    files = files.assign(label=pd.factorize(files["label"])[0])
+    near = _near_pairs(files, [encoded.templates[at] for at in files.index])
+    doubts = list(_across_classes(files, near))
     misfiled = [doubt.position for doubt in doubts if doubt.kind == "misfiled"]
-    doubts += _within_classes(codes, misfiled)
-    at = files.index.tolist()
-    return odd + [d._replace(position=at[d.position], other=at[d.other]) for d in doubts]
+    return [*odd, *doubts, *_within_classes(files.drop(index=misfiled), near)]
 
 
-class _Rival(NamedTuple):
-    """An image that matches most of another class, and the nearest image there."""
-
-    row: int
-    nearest: int
-    distance: float
-    at_home: bool
-
-
-class _Codes:
-    """The iris codes of a set's photographs, class by class."""
-
-    def __init__(self, files: pd.DataFrame, codes: Integers) -> None:
-        self.codes, self.photographs = codes, pd.factorize(files["photograph"])[0]
-        self.classes = pd.factorize(files["label"])[0]
-        self.starts = np.flatnonzero(np.diff(self.classes, prepend=-1))
-        self.sizes = np.bincount(self.classes)
-
-    def members(self, number: int) -> slice:
-        return slice(self.starts[number], self.starts[number] + self.sizes[number])
-
-    def distances(self, rows: slice, columns: slice) -> Floats:
-        """NaN where a pair says nothing: a photograph and itself, or codes with no overlap."""
-        model = IrisCode().enrol(self.codes[columns], [])  # type: ignore[arg-type]
-        distances = model.distances(self.codes[rows])  # type: ignore[arg-type]
-        itself = self.photographs[rows, None] == self.photographs[columns]
-        return np.where(itself | np.isinf(distances), np.nan, distances)
-
-    def rivals(self) -> list[_Rival]:
-        step = max(1, BLOCK_CELLS // len(self.codes))
-        blocks = [slice(start, start + step) for start in range(0, len(self.codes), step)]
-        return [each for block in parallel.run(self._rivals, blocks, "Auditing") for each in block]
-
-    def _rivals(self, rows: slice) -> list[_Rival]:
-        distances = self.distances(rows, slice(None))
-        matches = np.add.reduceat(distances <= MATCH, self.starts, axis=1, dtype=np.int32)
-        compared = np.add.reduceat(~np.isnan(distances), self.starts, axis=1, dtype=np.int32)
-        own = self.classes[rows]
-        rivals = []
-        for row, rival in np.argwhere(2 * matches > compared).tolist():
-            if rival != own[row]:
-                there = distances[row, self.members(rival)]
-                nearest = int(self.starts[rival] + np.nanargmin(there))
-                at_home = 2 * matches[row, own[row]] >= compared[row, own[row]]
-                rivals.append(_Rival(rows.start + row, nearest, float(np.nanmin(there)), at_home))
-        return rivals
+def _near_pairs(files: pd.DataFrame, codes: list[Integers | None]) -> pd.DataFrame:
+    """The matches, and the pairs of one class that are not plainly apart, each both ways round."""
+    label, rows = files["label"].to_numpy(), []
+    work = list(tiles(IrisCode(), codes, files["photograph"].tolist()))
+    for a, b, distances in parallel.run(Tile.compare, work, "Auditing"):
+        linked = (label[a] == label[b]) & ((distances < APART) | np.isinf(distances))
+        kept = linked | (distances <= MATCH)
+        rows += [(a[kept], b[kept], distances[kept]), (b[kept], a[kept], distances[kept])]
+    a, b, distances = map(np.concatenate, zip(*rows, strict=True))
+    images = {"image": files.index[a], "other": files.index[b], "distance": distances}
+    return pd.DataFrame(images | {"own": label[a], "label": label[b]}).sort_values([*images])
 
 
-def _across_classes(codes: _Codes, rivals: list[_Rival]) -> Iterator[Doubt]:
+def _across_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
     """If most of a class matches another, the two are one eye. If little does, that is misfiled."""
-    pairs = [(codes.classes[each.row], codes.classes[each.nearest]) for each in rivals]
-    votes = Counter(pairs)
+    sizes = files["label"].value_counts().to_dict()
+    photograph, holds = files["photograph"].to_dict(), set(map(tuple, files.to_numpy()))
+    matches = near[near["distance"] <= MATCH].sort_values("distance", kind="stable")
+    counts = matches.groupby(["image", "label"]).size().to_dict()
+
+    def lead(image: int, among: int) -> int:
+        """The image's matches in a class, less its other comparisons there."""
+        compared = sizes[among] - ((among, photograph[image]) in holds)
+        return int(2 * counts.get((image, among), 0) - compared)
+
+    nearest = matches.query("own != label").drop_duplicates(["image", "label"])
+    rivals = [row for row in nearest.to_dict("records") if lead(row["image"], row["label"]) > 0]
+    votes = Counter((row["own"], row["label"]) for row in rivals)
     told: set[object] = set()
-    for rival, pair in sorted(zip(rivals, pairs, strict=True), key=lambda both: both[0].distance):
-        if 2 * votes[pair] > codes.sizes[pair[0]]:
-            kind, subject = "same eye", frozenset(pair)
-        elif not rival.at_home:
-            kind, subject = "misfiled", frozenset([-1 - rival.row])
+    for image, other, distance, own, rival in (row.values() for row in rivals):
+        if 2 * votes[own, rival] > sizes[own]:
+            kind, subject = "same eye", frozenset([own, rival])
+        elif lead(image, own) < 0:
+            kind, subject = "misfiled", frozenset([-1 - image])
         else:
             continue
         if subject not in told:
             told.add(subject)
-            yield Doubt(kind, rival.distance, rival.row, rival.nearest)
+            yield Doubt(kind, distance, image, other)
 
 
-def _within_classes(codes: _Codes, misfiled: list[int]) -> Iterator[Doubt]:
-    for number in np.flatnonzero(codes.sizes > 1).tolist():
-        members = codes.members(number)
-        kept = np.setdiff1d(np.arange(members.start, members.stop), misfiled)
-        inside = np.ix_(kept - members.start, kept - members.start)
-        distances = codes.distances(members, members)[inside]
-        _, parts = connected_components(~(distances >= APART), directed=False)
-        sizes = np.bincount(parts)
+def _within_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
+    links = near[near["image"].isin(files.index) & near["other"].isin(files.index)]
+    links = links.query("own == label")
+    files = files[files["label"].duplicated(keep=False)]
+    matched = files.index.isin(links["image"][links["distance"] <= THRESHOLDS[1e-4]])
+    if 2 * matched.sum() < len(files):
+        lone = files.index[~matched][0]
+        mates = files.index[files["label"] == files["label"][lone]].drop(lone)
+        yield Doubt("too weak to judge", 0, lone, mates[0])
+        return
+    ends = tuple(files.index.get_indexer(pd.Index(links[end])) for end in ("image", "other"))
+    graph = coo_array((np.ones(len(links)), ends), shape=(len(files),) * 2)
+    parts = pd.Series(connected_components(graph)[1], files.index)
+    for _, own in parts.groupby(files["label"]):
         # One doubt for a class, or a set of poor images would bury every other.
-        for part in np.argsort(-sizes, kind="stable")[1:2]:
-            position, other = kept[parts == part][0], kept[parts == sizes.argmax()][0]
-            yield Doubt("two eyes", -sizes[part], position, other)
+        if (
+            len(sizes := own.value_counts(sort=False).sort_values(ascending=False, kind="stable"))
+            > 1
+        ):
+            other, position = (own.index[own == part][0] for part in sizes.index[:2])
+            yield Doubt("two eyes", -sizes.iloc[1], position, other)
 
 
 def _odd_circles(data: Dataset, segmenter: Segmenter) -> Iterator[Doubt]:

@@ -12,6 +12,7 @@ from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
+from irislib.evaluation.labels import confirm_labels
 from irislib.evaluation.protocols import Fold, Protocol, Splits, hold_out_copies, members, plan
 from irislib.evaluation.result import Result
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
@@ -68,6 +69,7 @@ def evaluate_many(
             "No probe's eye is in its gallery, so none can be recognised. To keep training and "
             "testing apart, use split_by_person, and evaluate on its second set."
         )
+    confirm_labels(data)
     needed = members(folds)
     encoded = encode_all(used := data.subset(needed), methods, segmenter)
     if not encoded:
@@ -110,6 +112,7 @@ def evaluate_templates(
     if folds is not None:
         protocol = Splits("custom" if protocol == "kfold" else str(protocol), folds)
     name, folds = plan(data, protocol)
+    confirm_labels(data)
     folds = hold_out_copies(data, name, folds)
     failed = [position for position in members(folds) if templates[position] is None]
     failures = data.samples.iloc[failed][["id", "label"]].assign(reason="no template")

@@ -12,8 +12,9 @@ from irislib.evaluation.engine import evaluate_many
 from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
 from irislib.evaluation.result import Result
-from irislib.files import output_folder, read_csv, write_csv
+from irislib.files import read_csv
 from irislib.methods.base import Method
+from irislib.output import Output
 from irislib.pipeline.stages import segment_all
 
 RECORDED = " (recorded)"
@@ -89,7 +90,7 @@ def gather(
     parts = [table.assign(dataset=title(data)) for data, table in tables if len(table)]
     file = f"experiments/{name}.csv"
     if parts and out:
-        write_csv(_stack(parts).round(4), output_folder(out) / file)
+        Output.at(out).write(file, _stack(parts).round(4))
     others = recorded(file)
     others = others[~others["dataset"].isin([part["dataset"].iloc[0] for part in parts])]
     if len(others):

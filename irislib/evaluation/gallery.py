@@ -15,6 +15,7 @@ from irislib.datasets import Dataset
 from irislib.datasets.dataset import some
 from irislib.errors import DatasetError
 from irislib.evaluation.audit import Doubt, as_table, eye_doubts
+from irislib.evaluation.labels import confirm_labels
 from irislib.evaluation.search import Index
 from irislib.images import Picture, as_image
 from irislib.methods.base import Method, profile_of
@@ -93,6 +94,7 @@ class Gallery:
         segmenter: segmentation.Segmenter | None = None,
     ) -> None:
         checks.rate("fpir", fpir)
+        confirm_labels(data)
         (encoded,) = encode_all(data, [method], segmenter)
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter

@@ -14,15 +14,16 @@ import pandas as pd
 
 from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers, Mask
-from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.datasets.dataset import Dataset
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.bootstrap import Sample, replicate
+from irislib.evaluation.labels import confirm_labels
 from irislib.evaluation.pairs import PairList, Tile, read_pairs, tiles
 from irislib.evaluation.protocols import people
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
-from irislib.files import output_folder
 from irislib.methods.base import Method
+from irislib.output import Output
 from irislib.pipeline import encode_all
 from irislib.pipeline.copies import copy_groups
 from irislib.segmentation import Segmenter
@@ -126,22 +127,22 @@ class Verification:
         ``genuine.txt`` and ``impostor.txt`` are for pyeer, and ``bob.txt`` for bob.measure. Both
         take a higher score as a better match, so a score is minus the distance.
         """
-        folder = output_folder(folder)
+        output = Output.at(folder)
         ids = np.array([quote(name, errors="replace") for name in self._data.samples["id"]], object)
         with ExitStack() as stack:
             same, different, bob = (
-                stack.enter_context((folder / f"{name}.txt").open("w", newline="\n"))
+                stack.enter_context(output.open(f"{name}.txt"))
                 for name in ("genuine", "impostor", "bob")
             )
             for a, b, genuine, distances in self._pairs():
                 names = ids[a] + " " + ids[b]
                 scores = np.array([*map(repr, (-distances.clip(max=_REJECTED)).tolist())], object)
                 lines = names + " " + scores + "\n"
-                same.write("".join(lines[genuine]))
-                different.write("".join(lines[~genuine]))
+                same.write("".join(lines[genuine]).encode())
+                different.write("".join(lines[~genuine]).encode())
                 kinds = np.where(genuine, "1 ", "-1 ").astype(object)
-                bob.write("".join(kinds + scores + " # " + names + "\n"))
-        return folder
+                bob.write("".join(kinds + scores + " # " + names + "\n").encode())
+        return output.folder
 
     def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
         """The comparisons are made again, since keeping them would not scale."""
@@ -184,7 +185,7 @@ def verify(
     >>> len(check.scores) == 120 * 119 // 2
     True
     """
-    require_dataset(data)
+    confirm_labels(data)
     listed = None if pairs is None else read_pairs(data, pairs)
     if listed is not None:
         needed, listed = np.unique(listed, return_inverse=True)

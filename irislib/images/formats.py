@@ -80,9 +80,9 @@ def from_pillow(picture: PIL.Image.Image) -> Pixels:
 
 
 def _heif(file: BinaryIO) -> Pixels:
-    import pi_heif
+    import pillow_heif
 
-    picture = pi_heif.open_heif(file)  # libheif turns it upright
+    picture = pillow_heif.open_heif(file)  # libheif turns it upright
     _check_size(*picture.size)
     return _colours(np.array(picture))
 

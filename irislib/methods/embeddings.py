@@ -1,6 +1,7 @@
 """Evaluate vectors that were computed elsewhere, as by a neural network."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
@@ -13,6 +14,8 @@ from irislib.datasets.dataset import some
 from irislib.errors import ParameterError
 
 _METRICS = {"cosine": "cosine", "euclidean": "euclidean", "manhattan": "cityblock"}
+_NO_FEATURE = re.compile(r"unnamed: .*|index|level_0|label|person|session|shot|path", re.IGNORECASE)
+_ENOUGH_ROWS = 8  # fewer could count up, or agree with the labels, by chance
 
 
 class _Vectors(NamedTuple):
@@ -31,7 +34,8 @@ class Embeddings:
     ----------
     vectors
         A row of numbers for each sample, with its id as the index or in a column ``id``. A row
-        that is all NaN marks an image that failed; so does one of zeros, for "cosine".
+        that is all NaN marks an image that failed; so does one of zeros, for "cosine". Row numbers
+        that pandas saved, and the other columns of ``data.samples``, are left out.
     distance
         "cosine", "euclidean" or "manhattan".
 
@@ -56,6 +60,7 @@ class Embeddings:
                 'pass pandas.DataFrame(vectors, index=data.samples["id"]).'
             )
         table = vectors.set_index("id") if "id" in vectors else vectors
+        table = table.drop(columns=[name for name in table if _NO_FEATURE.fullmatch(str(name))])
         text = table.select_dtypes(exclude=["number", "bool"]).columns
         if len(text) or table.empty:
             raise ParameterError(
@@ -64,6 +69,7 @@ class Embeddings:
             )
         self.distance, self._ids = distance, table.index.astype(str)
         self._vectors = table.to_numpy(np.float64, copy=True)
+        self._columns = table.columns
         self._failed = np.isnan(self._vectors).all(axis=1)
         broken = ~np.isfinite(self._vectors).all(axis=1) & ~self._failed
         for flaw, rows in (("two rows", self._ids.duplicated()), ("a NaN or an inf", broken)):
@@ -81,16 +87,35 @@ class Embeddings:
     def __deepcopy__(self, memo: object) -> "Embeddings":
         return self  # nothing changes it, and it may be large
 
-    def lookup(self, ids: Iterable[str]) -> list[Floats | None]:
+    def lookup(self, samples: pd.DataFrame) -> list[Floats | None]:
         """The vector of each sample, or None for a failure."""
-        wanted = pd.Index(list(ids))
+        wanted = pd.Index(samples["id"])
         rows = self._ids.get_indexer(wanted)
         if (rows < 0).any():
             raise ParameterError(
                 f"vectors has no row for {some(wanted[rows < 0])}; it has {some(self._ids)}. "
                 'Index it by data.samples["id"], with a row of NaN for an image that failed.'
             )
+        self._refuse_bookkeeping(samples["label"].set_axis(rows)[~self._failed[rows]])
         return [None if self._failed[row] else self._vectors[row] for row in rows]
+
+    def _refuse_bookkeeping(self, labels: "pd.Series[str]") -> None:
+        """A column that numbers the rows or the classes would recognise even noise."""
+        usable = self._vectors[~self._failed]
+        whole = np.flatnonzero((usable == usable.round()).all(axis=0))
+        if len(labels) < _ENOUGH_ROWS or len(self._columns) == 1 or not len(whole):
+            return
+        counts = (np.diff(usable[:, whole], axis=0) > 0).all(axis=0)
+        counts |= (np.diff(np.sort(usable[:, whole], axis=0), axis=0) == 1).all(axis=0)
+        values = pd.DataFrame(self._vectors[:, whole][labels.index.to_numpy()])
+        steady = (values.groupby(labels.to_numpy()).nunique() == 1).all().to_numpy()
+        repeats = len(labels) - labels.nunique() >= _ENOUGH_ROWS
+        names = steady & (values.nunique() > 2).to_numpy() & repeats
+        if (found := whole[counts | (names & (2 * steady.sum() <= len(self._columns)))]).size:
+            raise ParameterError(
+                f"The column {some(self._columns[found])} of vectors numbers the rows or the eyes, "
+                "which gives the answer away. Drop it."
+            )
 
     def encode(self, image: object, eye: object) -> NoReturn:
         """Refuse: only the code that made the vectors can describe a new image."""

@@ -10,7 +10,8 @@ import pandas as pd
 
 from irislib.datasets import Dataset
 from irislib.evaluation import experiments, wilson
-from irislib.files import output_folder, read_csv, write_csv
+from irislib.files import read_csv
+from irislib.output import Output
 
 VERDICTS = ("better", "matches", "worse", "not run")
 
@@ -101,7 +102,7 @@ class Paper:
             measured |= zip(own, self.measure(data, own), strict=True)
         rows = self.rows(measured)
         if out:
-            write_csv(rows, output_folder(out) / self.file)
+            Output.at(out).write(self.file, rows)
         return self.shown(rows)
 
     def rows(self, measured: Mapping[Figure, Measurement]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """Circles and quality for a folder of images, which need no labels."""
 
-import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -21,13 +20,15 @@ from irislib.datasets.folders import as_text, find_images
 from irislib.datasets.loading import NAMES, load_dataset, locate
 from irislib.datasets.sheets import CIRCLE_COLUMNS
 from irislib.errors import DatasetError, ParameterError
-from irislib.files import atomic_write, output_folder, write_csv
-from irislib.images import red_channel
+from irislib.images import SUFFIXES, red_channel
+from irislib.output import Output
 from irislib.pipeline.stages import Eyes, encode_all, segment_all
 from irislib.segmentation import Eye, Quality, Segmenter, quality, unwrap
 
 PICTURES = ("masks", "strips", "overlays")
 STRIP_SHAPE = (64, 512)
+
+_Place = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class _Measures:
 
 
 def measure(
-    folder: Dataset | str | os.PathLike[str],
+    folder: Dataset | _Place | Sequence[_Place],
     out: str | os.PathLike[str] | None = None,
     pictures: Collection[str] = (),
     segmenter: Segmenter = "auto",
@@ -52,6 +53,8 @@ def measure(
 
     Parameters
     ----------
+    folder
+        A folder, an image, a list of those, or a data set.
     out
         A folder for ``measures.csv``, which loads as a data set once its labels are filled in.
     pictures
@@ -61,7 +64,8 @@ def measure(
     -------
     DataFrame
         ``path``, the two circles, the measures of `Quality`, and ``problem``: why the image failed
-        or is doubtful, and empty for a good one. A failed image has no numbers.
+        or is doubtful, and empty for a good one. A failed image has no numbers. With `out`,
+        ``attrs["file"]`` is the path of the CSV.
     """
     kinds = [pictures] if isinstance(pictures, str) else list(pictures)
     for kind in kinds:
@@ -69,7 +73,7 @@ def measure(
     if kinds and not out:
         raise ParameterError("pictures need a folder to go to: give out.")
     data = folder if isinstance(folder, Dataset) else _load(folder)
-    target = output_folder(out) if out else None
+    target = Output.at(out) if out else None
     (encoded,) = encode_all(data, [_Measures()], segmenter)
     numbers = [*CIRCLE_COLUMNS, *Quality._fields]
     rows = [row or [np.nan] * (len(numbers) + 1) for row in encoded.templates]
@@ -77,36 +81,45 @@ def measure(
     table["problem"] = [encoded.failures["reason"].get(at, row[-1]) for at, row in enumerate(rows)]
     table.insert(0, "path", data.samples["path"])
     if target:
-        _write_table(data, table, target / "measures.csv")
+        table.attrs["file"] = _write_table(data, table, target)
         if kinds:
             draw = partial(_write_pictures, data, segment_all(data, segmenter), kinds, target)
             list(parallel.run(draw, range(len(data)), "Writing pictures"))
     return table
 
 
-def _load(source: str | os.PathLike[str]) -> Dataset:
-    if source in NAMES or not (folder := locate(source)).is_dir():
-        return load_dataset(source)
-    if not (images := find_images(folder)[0]):
-        raise DatasetError(f"{folder} holds no images. Unpack any archives first.")
-    samples = (Sample(as_text(path.relative_to(folder)), "", 1, 1, path) for path in images)
-    return assemble(folder.name, samples)
+def _load(source: _Place | Sequence[_Place]) -> Dataset:
+    places = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if len(places) == 1 and (places[0] in NAMES or not _holds_pixels(locate(places[0]))):
+        return load_dataset(places[0])
+    images: list[Path] = []
+    paths = [*map(locate, places)]
+    for path in paths:
+        found = find_images(path)[0] if path.is_dir() else [path] * _holds_pixels(path)
+        if not found:
+            raise DatasetError(f"{path} holds no images. Unpack any archives first.")
+        images += found
+    if not images:
+        raise ParameterError("There is nothing to measure. Give a folder or an image.")
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    samples = (Sample(as_text(path.relative_to(root)), "", 1, 1, path) for path in set(images))
+    return assemble(root.name, samples)
 
 
-def _write_table(data: Dataset, table: pd.DataFrame, path: Path) -> None:
+def _holds_pixels(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in SUFFIXES
+
+
+def _write_table(data: Dataset, table: pd.DataFrame, out: Output) -> Path:
     labelled = data.samples["label"].ne("").any()
     known = data.samples[["path", "label", *(["session", "shot", "person"] if labelled else [])]]
-    kept = None
-    if path.exists():
-        # The user may have spent hours on its labels and circles.
-        names = (path.with_stem(f"measures.earlier-{number}") for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-    write_csv(known.join(table.drop(columns="path").round(2)), path)
-    if kept and kept.read_bytes() == path.read_bytes():
-        kept.unlink()
+    rows = known.join(table.drop(columns="path").round(2))
+    return out.write("measures.csv", rows, aside="earlier")
 
 
-def _write_pictures(data: Dataset, eyes: Eyes, kinds: list[str], out: Path, position: int) -> None:
+def _write_pictures(
+    data: Dataset, eyes: Eyes, kinds: list[str], out: Output, position: int
+) -> None:
     if (eye := eyes[position]) is None:
         return
     image, name = data.image(position), data.samples["id"][position]
@@ -123,7 +136,7 @@ def _write_pictures(data: Dataset, eyes: Eyes, kinds: list[str], out: Path, posi
         png = BytesIO()
         picture.save(png, "PNG", compress_level=3)
         # The old extension stays in the name, or a.jpg and a.bmp would share a picture.
-        atomic_write(out / kind / os.fsdecode(f"{name}.png".encode()), png.getvalue())
+        out.write(os.fsdecode(f"{kind}/{name}.png".encode()), png.getvalue(), shows_eyes=True)
 
 
 def _overlay(image: Image, eye: Eye) -> PIL.Image.Image:

@@ -100,7 +100,7 @@ def encode_all(
         job = Job(search, method, describe(method))
         names.append(name := (job.family, job.key or position))
         if isinstance(method, Embeddings):
-            vectors = method.lookup(data.samples["id"])
+            vectors = method.lookup(data.samples)
             ready[name] = [Failure("It has no vector.") if v is None else v for v in vectors]
         else:
             jobs[name] = job

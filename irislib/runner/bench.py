@@ -7,12 +7,12 @@ from irislib.datasets import Dataset
 from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
 from irislib.evaluation import Standings, best_method
 from irislib.evaluation.verification import MOST_ROWS
-from irislib.files import atomic_write, output_folder, write_csv
+from irislib.output import Output
 
 
 def bench(data: Dataset, out: str | os.PathLike[str] | None = None) -> None:
     """Print the table, as ``irislib evaluate`` does, and write it with its scores into `out`."""
-    folder = output_folder(out) if out else None
+    output = Output.at(out) if out else None
     standings = Standings.of(data)
     table, failures = standings.table(), standings.failures()
     shown = readable(table.drop(columns="probes")).set_index("method").rename_axis(None)
@@ -22,12 +22,13 @@ def bench(data: Dataset, out: str | os.PathLike[str] | None = None) -> None:
         print(f"Failed: {reason}" if sample_id in reason else f"Failed: {sample_id}: {reason}")
     if len(failures) > 5:
         print(f"And {len(failures) - 5} more images failed.")
-    if not folder:
+    if not output:
         print("Give --out DIR for CSV, LaTeX, every failure, the scores and a DET chart.")
         return
-    write_csv(table.round(4), folder / "methods.csv")
-    write_csv(failures, folder / "failures.csv")
-    atomic_write(folder / "methods.tex", to_latex(table).encode())
+    folder = output.folder
+    output.write("methods.csv", table.round(4))
+    output.write("failures.csv", failures)
+    output.write("methods.tex", to_latex(table).encode())
     use_style()
     save_chart(plot_verification(standings.checks, data.name), folder, "det")
     for name, check in standings.checks.items():

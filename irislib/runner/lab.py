@@ -5,10 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from irislib import paths
-from irislib.files import atomic_write
-from irislib.runner.ledger import Ledger, files_below
+from irislib.files import atomic_write, files_below
+from irislib.output import Output
 
 COPY = Path("irislib-notebooks")
+
+OFFLINE = (
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+)
+"""Left to itself, JupyterLab fetches news, its latest version and a list of extensions."""
 
 
 def copy_notebooks(folder: Path) -> list[str]:
@@ -16,10 +23,11 @@ def copy_notebooks(folder: Path) -> list[str]:
     # A saved notebook holds the eyes that it showed, which must not slip into a repository.
     if not (folder / ".gitignore").exists():
         atomic_write(folder / ".gitignore", b"*\n")
-    ledger = Ledger(folder, folder / ".irislib-files.json")
+    output = Output(folder, ".irislib-files.json")
     shipped = files_below(paths.NOTEBOOKS)
-    changed = [name for name in shipped if not ledger.may_replace(name)]
-    ledger.place({name: path for name, path in shipped.items() if name not in changed})
+    changed = [name for name in shipped if not output.may_replace(name)]
+    for name in shipped.keys() - changed:
+        output.write(name, shipped[name].read_bytes())
     return changed
 
 
@@ -33,5 +41,7 @@ def launch(arguments: Sequence[str] = ()) -> None:
     os.environ["PYTHONUTF8"] = "1"
     from jupyterlab.labapp import LabApp
 
+    given = {argument.split("=")[0] for argument in arguments}
+    offline = [option for option in OFFLINE if option.split("=")[0] not in given]
     hook = "--ContentsManager.pre_save_hook=irislib.display.explorer.keep_pictures"
-    LabApp.launch_instance([str(folder), hook, *arguments])  # type: ignore[no-untyped-call]
+    LabApp.launch_instance([str(folder), hook, *offline, *arguments])  # type: ignore[no-untyped-call]

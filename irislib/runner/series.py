@@ -18,13 +18,17 @@ from irislib.datasets.folders import as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
-from irislib.files import RUN_MARKER, atomic_write, foreign_image, read_csv, write_csv
+from irislib.evaluation.labels import confirm_labels
+from irislib.files import atomic_write, files_below, read_csv, write_csv
+from irislib.output import MARKER, Output, foreign_image
 from irislib.papers import all_papers
 from irislib.papers.paper import COLUMNS
 from irislib.runner import plan, steps
-from irislib.runner.ledger import Ledger, files_below
 from irislib.runner.manifest import describe_run
 from irislib.runner.report import write_report
+
+RECORD = f"{MARKER}/files.json"
+"""A run has a record of its own, since it removes what an earlier run wrote, and no more."""
 
 _SUMMARIES = ("tables.csv", "report.html", "manifest.json")
 _MOST_JOBS = 4  # each notebook also uses every core for its heavy steps
@@ -67,9 +71,11 @@ def run(
 
     out = Path(out).expanduser().absolute()
     _refuse_to_hide_images(out, choices)
-    with _claim(out, [notebook.name for notebook in notebooks]) as ledger:
-        work = out / RUN_MARKER / "work"
-        todo = plan.plan(choices, notebooks, out / RUN_MARKER / "listings")
+    with _claim(out, [notebook.name for notebook in notebooks]) as output:
+        for choice in choices:
+            confirm_labels(choice.data)
+        work = out / MARKER / "work"
+        todo = plan.plan(choices, notebooks, out / MARKER / "listings")
         context = (manifest["libraries"], manifest["datasets"])
         outcomes = _follow(todo, work, context, jobs or min(joblib.cpu_count(), _MOST_JOBS))
         failed = {as_text(o.step.name): str(o.failure) for o in outcomes if o.failure}
@@ -77,15 +83,17 @@ def run(
         files = _gather(outcomes, manifest, Path(tempfile.mkdtemp(dir=work)))
         if failed:
             files = {f"unfinished/{name}": path for name, path in files.items()}
-        for kept in ledger.place(files):
-            print(f"A file of yours was in the way, and is now {kept}")
+        written = [
+            output.write(name, path.read_bytes(), shows_eyes=path.suffix == ".ipynb", aside="yours")
+            for name, path in files.items()
+        ]
         if failed:
             name, message = next(iter(failed.items()))
             raise RunError(
                 f"{name} stopped: {message}\n{len(failed)} of {len(todo)} notebooks failed. What "
                 f"was made is in {out / 'unfinished'}; the same command resumes the run."
             )
-        ledger.remove_all_but(files)
+        output.remove_all_but(written)
         shutil.rmtree(work, ignore_errors=True)
     return out / "report.html"
 
@@ -113,25 +121,18 @@ def _refuse_to_hide_images(out: Path, choices: list[plan.Choice]) -> None:
 
 
 @contextmanager
-def _claim(out: Path, notebooks: list[str]) -> Iterator[Ledger]:
+def _claim(out: Path, notebooks: list[str]) -> Iterator[Output]:
     """Hold `out` for this run alone. The lock ends with the process, however that ends."""
-    record = out / RUN_MARKER / "files.json"
-    ours = Ledger(out, record).digests
+    ours = Output(out, RECORD).digests
     for name in (*_SUMMARIES, *notebooks):
-        if name not in ours and (out / name).exists():
+        if not ours.get(name) and (out / name).exists():
             raise RunError(f"{out / name} is not from an earlier run. Choose another --out.")
     try:
-        record.parent.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(record.with_name("lock")).acquire(timeout=0)
+        lock = filelock.FileLock(Output.at(out).folder / MARKER / "lock").acquire(timeout=0)
     except filelock.Timeout:
         raise RunError(f"Another run is writing to {out}. Wait, or choose another --out.") from None
-    except OSError as error:
-        raise RunError(f"Cannot write to {out} ({error.strerror}). Choose another --out.") from None
     with lock:
-        # Executed notebooks show people's eyes, which must not slip into a repository.
-        if list(out.iterdir()) == [record.parent]:
-            atomic_write(out / ".gitignore", b"*\n")
-        yield Ledger(out, record)
+        yield Output(out, RECORD)
 
 
 def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> list[steps.Outcome]:

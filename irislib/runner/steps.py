@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from irislib import paths
 from irislib._support import source
-from irislib.files import atomic_write, file_digest
+from irislib.files import atomic_write, file_digest, files_below
 from irislib.runner import kernel
 from irislib.runner.kernel import Failure
-from irislib.runner.ledger import files_below
 from irislib.runner.plan import Step
 
 

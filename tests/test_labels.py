@@ -1,0 +1,63 @@
+"""The irises confirm a grouping that was guessed from names."""
+
+import warnings
+from itertools import product
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import irislib
+from irislib import DatasetError, IrisCode, cli, load_dataset
+from irislib.datasets import render
+from irislib.evaluation.labels import confirm_labels
+
+
+def lay_out(folder, template, picture=lambda eye, shot: render(eye, shot)[0]):
+    """Four people's two eyes, four times each."""
+    for p, e, shot in product(range(4), (0, 1), range(1, 5)):
+        side, place = ("Lt", "Rt")[e], ("in", "out")[shot > 2]
+        path = folder / template.format(p=p, eye=2 * p + e, side=side, shot=shot, place=place)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture(2 * p + e, shot)).save(path)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("template", "fault", "pattern"),
+    [
+        ("{p}/{side}_{shot}.png", "hold two eyes", r"(?P<person>\d)/(?P<side>.t)"),
+        ("e{eye}{place}/{shot}.png", "share their eye", r"e(?P<label>\d).*/"),
+    ],
+)
+def test_a_misread_layout_stops_every_figure(template, fault, pattern, tmp_path, capsys):
+    data = load_dataset(folder := lay_out(tmp_path / "eyes", template))
+    for measure in (irislib.evaluate, irislib.verify, irislib.Gallery):
+        with pytest.raises(DatasetError, match=fault) as error:
+            measure(data, irislib.ArpSdh())
+    shown = [line.split(" (class")[0].strip() for line in str(error.value).splitlines()[1:3]]
+    assert irislib.compare(*shown).same == ("share" in fault)
+    assert cli.main(["run", "--dataset", str(folder), "--out", str(tmp_path / "out")]) == 1
+    assert "--pattern" in capsys.readouterr().err
+    assert irislib.verify(load_dataset(folder, pattern), IrisCode()).eer == 0
+    assert irislib.verify(load_dataset(folder, "^(?P<label>.+)/"), IrisCode()).eer > 0.02
+
+
+def test_a_few_slips_stop_nothing(tmp_path):
+    lay_out(tmp_path, "e{eye}/{shot}.png")
+    for old, new in [("e0/1", "e1/0"), ("e2/1", "e3/0"), ("e4/1", "e5/0"), ("e6/1", "e9/1")]:
+        (tmp_path / new).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{old}.png").rename(tmp_path / f"{new}.png")
+    with warnings.catch_warnings(action="error"):
+        confirm_labels(load_dataset(tmp_path))
+
+
+def test_a_weak_camera_is_said_once_and_stops_nothing(tmp_path):
+    # No picture matches another, as if the texture were all noise.
+    folder = lay_out(tmp_path, "e{eye}/{shot}.png", lambda e, s: render(4 * e + s, 1)[0])
+    data = load_dataset(folder)
+    with pytest.warns(UserWarning, match="could not be confirmed") as caught:
+        irislib.evaluate(data, IrisCode())
+        irislib.verify(data.subset(np.arange(16)), IrisCode())
+    assert len(caught) == 1
+    assert list(irislib.audit(data)["kind"]) == ["too weak to judge"]
