@@ -11,7 +11,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from benchmarks.timing import Row, duration, empty_cache, seconds
-from irislib import IrisCode, evaluate, load_dataset, verify
+from irislib import IrisCode, evaluate, load_dataset
 from irislib._support import parallel
 from irislib.datasets.synthetic import render
 from irislib.pipeline.stages import encode_all
@@ -80,8 +80,8 @@ def _measure(folder: str) -> Run:
         encoding = seconds(lambda: encode_all(data, [method]))
         results = []
         comparing = seconds(lambda: results.append(evaluate(data, method)))
-        verifying = seconds(lambda: verify(data, method).eer_interval)
-    (result,) = results
+        (result,) = results
+        verifying = seconds(lambda: result.verification.eer_interval)
     pairs = len(result.genuine) + len(result.impostor)
     summary = f"rank-1 {result.crr:.2%}, EER {result.eer:.2%}, {pairs:,} pairs"
     return Run(len(data), encoding, comparing, summary, verifying, _peak_bytes())

@@ -1,5 +1,7 @@
 """Learn, check and extend iris recognition."""
 
+from importlib.metadata import version as _version
+
 # First: these must act before anything else is loaded.
 from irislib._support import offline, source  # noqa: F401
 from irislib.datasets import Dataset, load_dataset
@@ -8,6 +10,7 @@ from irislib.evaluation import Gallery, compare, evaluate, evaluate_many, verify
 from irislib.evaluation.audit import audit
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
+from irislib.methods.distances import Distances
 from irislib.methods.embeddings import Embeddings
 from irislib.methods.iris_code import IrisCode
 from irislib.methods.run_length import RunLength
@@ -15,11 +18,14 @@ from irislib.methods.run_length.texture import run_length_features
 from irislib.pipeline import measure
 from irislib.segmentation import Circle, Eye, quality, segment
 
+__version__ = _version("irislib")
+
 __all__ = [
     "ArpSdh",
     "Circle",
     "Dataset",
     "DatasetError",
+    "Distances",
     "Embeddings",
     "Eye",
     "Gallery",

@@ -5,12 +5,12 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 
-from irislib import compare, measure, paths
+from irislib import __version__, compare, measure, paths
 from irislib.datasets import KNOWN, acquire, load_dataset
 from irislib.datasets.summary import catalogue, describe
 from irislib.errors import IrisError, ParameterError
+from irislib.evaluation.protocols import PROTOCOLS
 from irislib.files import read_csv
 from irislib.pipeline.measuring import PICTURES
 
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("irislib", description="Iris recognition, in notebooks.")
-    parser.add_argument("--version", action="version", version=f"irislib {version('irislib')}")
+    parser.add_argument("--version", action="version", version=f"irislib {__version__}")
     commands = parser.add_subparsers(required=True)
 
     run = commands.add_parser("run", help="run the notebooks and write a report")
@@ -78,6 +78,12 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("dataset", metavar="NAME_OR_PATH")
     evaluate.add_argument("--pattern", help=_PATTERN_HELP)
     evaluate.add_argument("--out", metavar="DIR", help="for CSV, LaTeX, scores and a DET chart")
+    evaluate.add_argument(
+        "--protocol", choices=PROTOCOLS, help="default: kfold, and cross-session if the set has two"
+    )
+    evaluate.add_argument(
+        "--fmr", type=float, action="append", help="for an FNMR; may be repeated (default: 0.001)"
+    )
     evaluate.set_defaults(command=_evaluate)
 
     measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
@@ -134,11 +140,11 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from irislib.runner.bench import bench
+    from irislib.runner.table import write_table
 
     data = load_dataset(options.dataset, options.pattern)
     print(describe(data), flush=True)
-    bench(data, options.out)
+    write_table(data, options.out, options.protocol, options.fmr or [1e-3], options.pattern)
 
 
 def _measure(options: argparse.Namespace) -> None:

@@ -7,12 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from irislib.datasets import Dataset
 from irislib.display.scores import plot_open_set
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation import engine, evaluate_many, evaluate_templates, search, split, summarise
+from irislib.evaluation import (
+    engine,
+    evaluate_many,
+    evaluate_templates,
+    scoring,
+    search,
+    split,
+    summarise,
+)
 from irislib.evaluation.protocols import has_two_sessions
 
 
@@ -68,7 +76,7 @@ def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
     data, templates = random_problem(seed)
     labels, shots = data.samples["label"].tolist(), data.samples["shot"].tolist()
     probed = [at for at, label in enumerate(labels) if labels.count(label) > 1]
-    ranks, genuine, impostor, nearest = [], [], [], []
+    ranks, nearest = [], []
     for probe in probed:
         if templates[probe] is None:
             ranks.append(np.inf)
@@ -79,8 +87,6 @@ def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
         ]
         model = method.enrol([templates[at] for at in gallery], [labels[at] for at in gallery])
         distances = pd.Series(model.distances([templates[probe]])[0], model.labels)
-        genuine += list(distances[distances.index == labels[probe]])
-        impostor += list(distances[distances.index != labels[probe]])
         best = distances.groupby(level=0).min()
         ranks.append((best <= best[labels[probe]]).sum() if labels[probe] in best else np.inf)
         nearest += sorted(best)[:5]
@@ -91,10 +97,14 @@ def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
     assert result.candidates["distance"].tolist() == nearest
     assert result.cmc(4).tolist() == [np.mean(np.array(ranks) <= k) for k in (1, 2, 3, 4)]
     assert result.crr == (result.predictions["label"] == result.predictions["predicted"]).mean()
-    assert result.failure_to_acquire == np.mean([templates[at] is None for at in probed])
+    assert result.failure_to_acquire == np.mean([each is None for each in templates])
     assert np.trace(result.confusion()) == result.hits
     assert result.confusion().to_numpy().sum() == len(probed)
-    for scores, expected in ((result.genuine, genuine), (result.impostor, impostor)):
+    assert "verification" not in vars(result) and "EER" not in repr(result)
+    points = [np.full(3, np.nan) if each is None else each for each in templates]
+    apart = np.nan_to_num(pdist(points, "cityblock"), nan=np.inf)
+    same = pdist(pd.factorize(np.array(labels))[0][:, None]) == 0
+    for scores, expected in ((result.genuine, apart[same]), (result.impostor, apart[~same])):
         assert np.repeat(scores.values, scores.counts).tolist() == sorted(expected)
 
 
@@ -103,11 +113,12 @@ def test_large_sets_round_scores_only_against_us(monkeypatch):
     data = dataset(map(str, np.repeat(range(150), 4)))
     templates = list(np.repeat(rng.normal(size=(150, 6)), 4, 0) + rng.normal(0, 0.6, (600, 6)))
     exact = evaluate_templates(data, Nearest(), templates)
-    monkeypatch.setattr(engine, "EXACT_PAIRS", 0)
+    assert exact.eer
+    monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
     rounded = evaluate_templates(data, Nearest(), templates)
     pd.testing.assert_frame_equal(rounded.probes, exact.probes)
-    assert len(rounded.impostor) == len(exact.impostor) == 600 * 447
-    assert len(rounded.impostor.values) < len(exact.impostor.values) / 2
+    assert len(rounded.impostor) == len(exact.impostor) == 600 * 596 / 2
+    assert len(rounded.impostor.values) < len(exact.impostor.values) * 0.7
     assert exact.eer <= rounded.eer < exact.eer + 1 / len(exact.genuine)
     assert exact.fnmr_at(0.01) <= rounded.fnmr_at(0.01) < exact.fnmr_at(0.01) + 0.002
 
@@ -137,7 +148,7 @@ def test_a_probe_that_compares_with_nothing_is_an_acquired_miss():
 def test_a_set_of_failures_gives_a_result():
     row = summarise({"none": on_a_line(dataset("aabb"), [None] * 4)}).loc["none"]
     assert (row["rank1"], row["failure_to_acquire"]) == (0, 100)
-    assert np.isnan(row["eer"])
+    assert row["eer"] == 50
 
 
 def test_mate_and_rival_name_images_only_when_entries_are_images():
@@ -161,7 +172,7 @@ def test_a_copy_is_never_the_match(method, protocol):
 def test_a_copy_under_another_label_is_hidden_from_its_twin_alone():
     result = on_a_line(dataset("aabb", digests="xyzx"), [0, -1, 3, 0])
     assert result.probes["genuine"].tolist() == [1, 1, 3, 3]
-    assert result.impostor.values.min() > 0
+    assert result.impostor.values.min() > 0 and len(result.impostor) == 3
 
 
 def test_cross_session_enrols_the_first_and_keeps_strangers_apart():
@@ -169,7 +180,7 @@ def test_cross_session_enrols_the_first_and_keeps_strangers_apart():
     result = on_a_line(data, [0, 1, 2, 10, 14, 3], protocol="cross-session")
     assert result.probes.index.tolist() == [1, 2, 4]
     assert result.strangers.tolist() == [3]
-    assert len(result.genuine) == len(result.impostor) == 3
+    assert (len(result.genuine), len(result.impostor)) == (3, 5)
     curve = result.open_set().set_index("threshold")
     assert curve.loc[2].tolist() == pytest.approx([0, 1 / 3])
     assert curve.loc[4].tolist() == [1 / 4, 0]

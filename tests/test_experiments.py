@@ -138,7 +138,7 @@ def test_charts_take_any_name_and_results_without_scores(data):
     }
     figure = compare_methods(results, "$^$")
     figure.savefig(BytesIO(), dpi=20)
-    assert len(figure.axes[0].get_legend().get_texts()) == 2
+    assert len(figure.subfigs[0].legends[0].get_texts()) == 2
     plt.close(figure)
     explorer = threshold_explorer(results)
     before = explorer.picture.value

@@ -1,5 +1,6 @@
 """`measure`, its stored CSV, and the commands that need no notebook."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -97,7 +98,9 @@ def test_evaluate_prints_the_table_and_writes_what_a_paper_needs(tmp_path, capsy
     expected = irislib.verify(irislib.load_dataset(tmp_path / "my_eyes.csv"), irislib.ArpSdh())
     assert table.loc["ARP + SDH", "eer"] == pytest.approx(100 * expected.eer, abs=1e-4)
     latex = (out / "methods.tex").read_text()
-    assert latex.isascii() and r"FMR 0.1\%" in latex and latex.count(r"\\") == 5
+    assert latex.isascii() and r"FMR 0.1\%" in latex and r"my\_eyes, kfold" in latex
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert (manifest["irislib"], manifest["datasets"][0]["images"]) == (irislib.__version__, 24)
     assert (out / "charts" / "det.png").is_file()
     assert len((out / "scores" / "iris-code" / "bob.txt").read_text().splitlines()) == 24 * 23 / 2
 

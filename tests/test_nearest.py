@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import additive_chi2_kernel, cosine_distances
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
@@ -70,11 +71,18 @@ def test_templates_of_any_shape_are_flattened(shape):
 
 
 def test_an_unknown_setting_or_uneven_templates_are_refused():
-    with pytest.raises(ParameterError, match="distance='cosine'"):
-        NearestNeighbour.fit(np.eye(2), ["a", "b"], "cosine")
+    with pytest.raises(ParameterError, match="distance='cosines'"):
+        NearestNeighbour.fit(np.eye(2), ["a", "b"], "cosines")
     with pytest.raises(ParameterError, match="scaling='zscore'"):
         NearestNeighbour.fit(np.eye(2), ["a", "b"], scaling="zscore")
     with pytest.raises(ParameterError, match="one shape"):
         NearestNeighbour.fit([np.ones(2), np.ones(3)], ["a", "b"])
     with pytest.raises(ParameterError, match="one shape"):
         NearestNeighbour.fit(np.eye(2), ["a", "b"]).distances([np.ones(3)])
+
+
+def test_cosine_and_chi2_agree_with_scikit_learn():
+    gallery, probes = np.random.default_rng(0).integers(0, 5, (2, 150, 13)).astype(float)
+    for name, reference in {"cosine": cosine_distances, "chi2": additive_chi2_kernel}.items():
+        found = NearestNeighbour.fit(gallery, ["a"] * 150, name, "none").distances(probes)
+        np.testing.assert_allclose(found, abs(reference(probes, gallery)), rtol=1e-5)

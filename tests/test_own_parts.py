@@ -130,7 +130,7 @@ def test_a_row_of_nan_is_a_failure_and_other_flaws_are_named(data, vectors):
         (vectors[1:], "no row for 1/1/1"),
         (pd.concat([vectors, vectors[:1]]), "two rows for 1/1/1"),
         (vectors.assign(more=np.inf), "NaN or an inf"),
-        (vectors.assign(label="a"), "not numbers"),
+        (vectors.assign(note="a"), "not numbers"),
         (vectors.to_numpy(), "DataFrame"),
     ]:
         with pytest.raises(ParameterError, match=message):

@@ -1,21 +1,36 @@
-"""`verify` against brute force, pyeer and bob.measure; and `compare`."""
+"""`verify` against brute force, pyeer and bob.measure."""
 
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from itertools import combinations
 from unittest.mock import MagicMock
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 from scipy.spatial.distance import pdist
+from scipy.special import ndtr
 
 import irislib
 from irislib import Embeddings, verify
 from irislib.datasets.dataset import Sample, assemble
-from irislib.evaluation import Standings, best_method, bootstrap, metrics, pairs, verification
+from irislib.display import compare_methods, plot_verification, to_latex
+from irislib.evaluation import (
+    Standings,
+    best_method,
+    bootstrap,
+    metrics,
+    pairs,
+    scoring,
+    summarise,
+    verification,
+)
 from irislib.evaluation.scores import Scores
+from irislib.methods import NearestNeighbour
 
 
 def made_up(folder, people=12, shots=4, spread=0.6, seed=0):
@@ -144,18 +159,6 @@ def test_a_copy_makes_no_pair_with_its_original(tmp_path):
     assert scores.query("a == '1/1/1' and b == 'c'").empty
 
 
-def test_the_interval_is_as_wide_as_other_people_would_make_it(tmp_path):
-    def check(seed):
-        data, vectors = made_up(tmp_path, people=25, shots=6, seed=seed)
-        return verify(data, Embeddings(vectors, "euclidean"))
-
-    checks = [check(seed) for seed in range(30)]
-    rates = np.array([each.eer for each in checks])
-    low, high = np.transpose([each.eer_interval for each in checks])
-    assert np.mean((low <= rates.mean()) & (rates.mean() <= high)) >= 0.85
-    assert np.mean(high - low) == pytest.approx(2 * 1.96 * rates.std(), rel=0.35)
-
-
 def test_two_eyes_of_a_person_are_drawn_together(tmp_path):
     data, vectors = made_up(tmp_path, people=40)
     vectors.iloc[:40] = np.nan
@@ -168,11 +171,11 @@ def test_a_large_set_gives_nearly_the_same_from_a_thinned_and_rounded_record(tmp
     data, vectors = made_up(tmp_path, people=60)
     whole = verify(data, Embeddings(vectors))
     monkeypatch.setattr(bootstrap, "TAIL", 1000)
-    monkeypatch.setattr(verification, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
     monkeypatch.setattr(verification, "MOST_ROWS", 100)
     thinned = verify(data, Embeddings(vectors))
-    assert thinned._samples[1].weights.sum() == len(whole.impostor)
-    assert len(thinned._samples[1].weights) < len(whole.impostor) / 4
+    assert thinned._evidence.samples[1].weights.sum() == len(whole.impostor)
+    assert len(thinned._evidence.samples[1].weights) < len(whole.impostor) / 4
     assert thinned.eer == pytest.approx(whole.eer, abs=1e-3)
     assert thinned.eer_interval == pytest.approx(whole.eer_interval, abs=0.005)
     with pytest.raises(irislib.ParameterError, match="export"):
@@ -189,5 +192,82 @@ def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):
     table = standings.table()
     assert table["eer_high"][0] > 0 == table["eer"][0]
     assert best_method(table).startswith("Tied for best: A; B. The equal error rate is 0.00%")
-    assert "No other method's interval" in best_method(table)
-    assert "too few to rule out: C; D" in best_method(table.assign(eer_low=0))
+    assert "every other method is worse: the next, C" in best_method(table)
+    assert "cannot rule out: C; D" in best_method(table.assign(p_value=0.2))
+    assert best_method(table[2:]).startswith("No method works on these images")
+
+
+@pytest.mark.parametrize("method", [irislib.ArpSdh(6, 9), irislib.RunLength()], ids=repr)
+def test_a_pairs_distance_is_its_own(method):
+    data = irislib.load_dataset("synthetic").subset(range(48))
+    whole = verify(data, method).scores.set_index(["a", "b"])["distance"]
+    for some in (
+        verify(data, method, whole.index[::190]),
+        verify(data, method, protocol="cross-session"),
+    ):
+        own = some.scores.set_index(["a", "b"])["distance"]
+        assert len(own) in (6, 32 * 16)
+        np.testing.assert_allclose(own, whole[own.index], rtol=1e-6)
+
+
+def test_under_a_protocol_only_its_gallery_is_fitted_on():
+    data = irislib.load_dataset("synthetic").subset(range(24))
+    sums = np.array([int(data.image(at).sum()) for at in range(len(data))])
+    enrolled = set()
+
+    class Spy:
+        def encode(self, image, eye):
+            return [int(image.sum())]
+
+        def enrol(self, templates, labels):
+            enrolled.update(np.ravel(templates))
+            assert len(set(labels)) == len(labels)
+            return NearestNeighbour.fit(templates, labels)
+
+    first, early = data.samples["shot"] == 1, data.samples["session"] == 1
+    for protocol, gallery in (("cross-session", early), ([(first, ~first)], first)):
+        enrolled.clear()
+        assert (
+            len(verify(data, Spy(), protocol=protocol).scores) == gallery.sum() * (~gallery).sum()
+        )
+        assert enrolled == set(sums[gallery])
+
+
+def test_a_result_its_table_and_its_charts_give_one_eer():
+    data, method = irislib.load_dataset("synthetic"), irislib.RunLength()
+    standings = Standings.of(data, {"runs": method})
+    table = standings.table([0.01, 0.05]).set_index("protocol")
+    assert list(table.index) == ["kfold", "cross-session"]
+    for protocol, row in table.iterrows():
+        result, check = (
+            irislib.evaluate(data, method, protocol),
+            verify(data, method, protocol=protocol),
+        )
+        assert (result.dataset, check.protocol, check.segmenter) == ("synthetic", protocol, "auto")
+        assert row["eer"] == 100 * result.eer == 100 * check.eer == summarise({0: result})["eer"][0]
+        assert (
+            row["fnmr_at_fmr_5"] == 100 * result.fnmr_at(0.05) and result.d_prime == check.d_prime
+        )
+        charts = (
+            compare_methods({"runs": result}).axes[1],
+            plot_verification({"runs": check}).axes[0],
+        )
+        for ax in charts:
+            fmr, fnmr = ndtr(ax.lines[0].get_xydata().T)
+            step = 1 / len(check.genuine)
+            assert np.maximum(fmr, fnmr).min() == pytest.approx(check.eer, abs=step)
+            assert fnmr[fmr <= 0.05].min() == pytest.approx(check.fnmr_at(0.05))
+            assert ndtr(ax.collections[0].get_offsets()[0].data) == pytest.approx(check.eer)
+        plt.close("all")
+
+
+def test_latex_names_the_set_and_the_units_and_compiles(tmp_path):
+    data, vectors = made_up(tmp_path)
+    data = replace(data, name="Zoë_1 & 眼 100%")
+    latex = to_latex(Standings.of(data, {"[a] <σ> \\x ~^": Embeddings(vectors)}).table())
+    assert latex.isascii() and r"Zo\"{e}\_1 \&" in latex and "per cent" in latex
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on the PATH")
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "page.tex").write_text(start + latex + r"\end{document}")
+    subprocess.run(["pdflatex", "-halt-on-error", "page.tex"], cwd=tmp_path, check=True)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,17 @@ from irislib.segmentation import Circle
 
 CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in Circle._fields)
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t| "
+_NUMBERS = (*CIRCLE_COLUMNS, "distance", "score")
 _TITLE_ROWS = 20
 _MISSING = ("", "NA", "NaN", "nan")  # as R, MATLAB and NumPy write a row with no circles
 _INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
 # Either reading of 1,234 could be a place in a large photograph. No image is 123,456 pixels wide.
 _FRACTION_OR_THOUSANDS = re.compile(r"[-+]?(?:[1-9]|1\d)[.,]\d{3}")
+
+
+class HeaderError(DatasetError):
+    """No line of a CSV names the columns that it needs."""
 
 
 class Row(NamedTuple):
@@ -55,11 +60,7 @@ class Sheet:
             raise DatasetError(
                 f"{self.where(row)}: {empty[0]} is empty. Give all six numbers of the two circles."
             )
-        if self.delimiter == "," and row.width > self._width:
-            raise DatasetError(
-                f"{self.where(row)}: more cells than the header has. Write decimals with a point."
-            )
-        return tuple(self._number(row, column) for column in CIRCLE_COLUMNS)
+        return tuple(self.number(row, column) for column in CIRCLE_COLUMNS)
 
     def add(self, cells: Mapping[str, str | float]) -> None:
         """Add a row to the file, spelt as the others are. Nothing else in it changes."""
@@ -82,8 +83,8 @@ class Sheet:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """The marks that the circles' numbers plainly use for decimals."""
-        cells = (row.cells.get(column, "") for row in self.rows for column in CIRCLE_COLUMNS)
+        """The marks that the numbers plainly use for decimals."""
+        cells = (row.cells.get(column, "") for row in self.rows for column in _NUMBERS)
         plain = (cell for cell in cells if not _FRACTION_OR_THOUSANDS.fullmatch(cell))
         marks = {mark for cell in plain for mark in re.findall(r"[.,]", cell)[-1:]}
         return marks or ({"."} if self.delimiter == "," else set())
@@ -92,8 +93,19 @@ class Sheet:
     def _width(self) -> int:
         return max(len(self.header), min(row.width for row in self.rows))
 
-    def _number(self, row: Row, column: str) -> float:
+    def number(self, row: Row, column: str) -> float:
+        """A cell's number, with either decimal mark. NaN if it is empty."""
         text = row.cells[column].replace("−", "-")
+        endless = column not in CIRCLE_COLUMNS and text.casefold().lstrip("-+") in (
+            "inf",
+            "infinity",
+        )
+        if text in _MISSING or endless:
+            return float("nan" if text in _MISSING else text)
+        if self.delimiter == "," and row.width > self._width:
+            raise DatasetError(
+                f"{self.where(row)}: more cells than the header has. Write decimals with a point."
+            )
         problem = f"{self.where(row)}: {column} is {text!r}"
         if _FRACTION_OR_THOUSANDS.fullmatch(text) and self.decimal_marks != {text[-4]}:
             raise DatasetError(
@@ -101,16 +113,21 @@ class Sheet:
                 "Write the numbers with a decimal point and no thousands separator."
             )
         if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text):
-            raise DatasetError(f"{problem}, not a number. Write pixels plainly, such as 1204.5")
+            raise DatasetError(f"{problem}, not a number. Write it plainly, such as 1204.5")
         return float(text.replace(",", "."))
 
 
-def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Sheet:
-    """Read the named columns. The header may follow a title, and be in any case."""
+def read_sheet(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    rename: Callable[[list[str]], list[str]] = list,
+) -> Sheet:
+    """Read the columns that `rename` names so. The header may follow a title, in any case."""
     try:
         lines = io.StringIO(path.read_bytes().decode(), newline="").readlines()
         visible = [line.translate(_INVISIBLE) for line in lines]
-        start, delimiter, header = _find_header(visible, path, required)
+        start, delimiter, header = _find_header(visible, path, required, rename)
         wanted = [column for column in (*required, *optional) if column in header]
         if twice := [column for column in wanted if header.count(column) > 1]:
             raise DatasetError(f"{path} has two columns named {twice[0]}. Rename one.")
@@ -130,7 +147,8 @@ def _rows(
     path: Path, lines: list[str], start: int, delimiter: str, header: list[str], wanted: list[str]
 ) -> Iterator[Row]:
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    last_line = start
+    first = next(csv.reader([lines[start - 1]], delimiter=delimiter, skipinitialspace=True))
+    titles, last_line = dict(zip(header, map(str.strip, first), strict=True)), start
     for cells in reader:
         line, last_line = last_line + 1, start + reader.line_num
         if any(cell.strip() for cell in cells[len(header) :]):
@@ -149,29 +167,31 @@ def _rows(
                 f"{path}, line {line}: a cell runs over several lines. "
                 "Remove the line break, or close its double quote."
             )
-        repeats_header = all(_name(cell) == column for column, cell in row.items())
+        repeats_header = all(
+            cell.casefold() == titles[column].casefold() for column, cell in row.items()
+        )
         if any(row.values()) and not repeats_header:
             yield Row(row, line, last_line, len(cells))
 
 
 def _find_header(
-    lines: list[str], path: Path, required: Sequence[str]
+    lines: list[str], path: Path, required: Sequence[str], rename: Callable[[list[str]], list[str]]
 ) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter that splits it, and its names."""
     for number, line in enumerate(lines[:_TITLE_ROWS], start=1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = [_name(cell) for cell in cells]
+            header = rename([column_name(cell) for cell in cells])
             if set(required) <= set(header):
                 return number, delimiter, header
     start = "".join(lines[:1]).strip()[:60]
-    raise DatasetError(
+    raise HeaderError(
         f"{path} has no header with the columns that it needs; it starts with {start!r}. "
         f"Add the line: {','.join(required)}"
     )
 
 
-def _name(cell: str) -> str:
+def column_name(cell: str) -> str:
     """A column's name, so that ``Pupil X`` and ``pupilX`` are ``pupil_x``."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell.strip())
     return re.sub(r"[\s_.-]+", "_", words).casefold()

@@ -29,14 +29,16 @@ def plot_cmc(ax: Axes, results: Mapping[str, Result], ranks: int = 10) -> None:
 
 
 def plot_det(ax: Axes, results: Mapping[str, Result | Verification]) -> None:
-    """Detection error trade-offs on normal-deviate axes. A rate of zero lies along the edge."""
+    """DET curves on normal-deviate axes, with a dot at each EER. Zero lies along the edge."""
     for number, (name, result) in enumerate(results.items()):
         # FNMR changes only at genuine scores, so these few points draw the whole staircase.
         thresholds = np.r_[-np.inf, result.genuine.values[np.isfinite(result.genuine.values)]]
         fmr = np.r_[result.impostor.share_within(thresholds), 1]
         fnmr = 1 - result.genuine.share_within(thresholds)
         x, y = _deviate(fmr), _deviate(np.r_[fnmr, fnmr[-1]])
-        ax.step(x, y, LINES[number % len(LINES)], where="post", label=plain(name))
+        (line,) = ax.step(x, y, LINES[number % len(LINES)], where="post", label=plain(name))
+        eer = _deviate(np.array([result.eer]))
+        ax.scatter(eer, eer, 18, color=line.get_color(), zorder=3)
     limits = ndtri([_DET_FLOOR * 0.8, 0.95])
     ax.plot(limits, limits, color=GREY, linewidth=0.5)
     labels = [f"{tick:g}" for tick in _DET_TICKS]
@@ -58,7 +60,7 @@ def plot_open_set(ax: Axes, results: Mapping[str, Result]) -> None:
     ax.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
 
 
-def plot_histograms(ax: Axes, result: Result) -> None:
+def plot_histograms(ax: Axes, result: Result | Verification) -> None:
     """Genuine and impostor distances, each as a share of its own comparisons."""
     edges = np.linspace(*_span(result), 61)
     for scores, name, colour in (
@@ -81,7 +83,7 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
     plot_open_set(curves[2], results)
     for ax, name in zip(curves, ("Identification", "Verification", "Open set"), strict=True):
         ax.set_title(name)
-    curves[0].legend(curves[0].lines, [plain(name) for name in results], loc="lower right")
+    upper.legend(curves[0].lines, [*map(plain, results)], loc="outside lower center", ncols=4)
     (histograms,) = lower.subplots(1, len(results), squeeze=False)
     for ax, (name, result) in zip(histograms, results.items(), strict=True):
         plot_histograms(ax, result)
@@ -93,14 +95,16 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
 
 def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Figure:
     """The DET curves of several methods. The equal error rate is where one meets the diagonal."""
-    figure, ax = plt.subplots(figsize=(5.2, 4.6), layout="constrained")
+    figure, ax = plt.subplots(figsize=(5.2, 5), layout="constrained")
     plot_det(ax, checks)
-    ax.legend(ax.lines[: len(checks)], [plain(name) for name in checks], loc="upper right")
+    figure.legend(
+        ax.lines[: len(checks)], [*map(plain, checks)], loc="outside lower center", ncols=2
+    )
     figure.suptitle(plain(title))
     return figure
 
 
-def threshold_explorer(results: Mapping[str, Result]) -> Explorer:
+def threshold_explorer(results: Mapping[str, Result | Verification]) -> Explorer:
     """Slide a threshold across a method's histograms, and watch its point on the DET curve."""
     views = {name: _threshold_view(name, result) for name, result in results.items()}
     return explorer(
@@ -110,7 +114,7 @@ def threshold_explorer(results: Mapping[str, Result]) -> Explorer:
     )
 
 
-def _threshold_view(name: str, result: Result) -> Callable[[float], Figure]:
+def _threshold_view(name: str, result: Result | Verification) -> Callable[[float], Figure]:
     low, high = _span(result)
 
     def draw(position: float) -> Figure:
@@ -136,7 +140,7 @@ def _threshold_view(name: str, result: Result) -> Callable[[float], Figure]:
     return draw
 
 
-def _span(result: Result) -> tuple[float, float]:
+def _span(result: Result | Verification) -> tuple[float, float]:
     """A range of distances that a few far outliers cannot stretch."""
     ends = []
     for scores in (result.genuine, result.impostor):

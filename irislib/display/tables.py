@@ -1,6 +1,8 @@
 """Tables and computed prose for notebooks."""
 
 import re
+import unicodedata
+from textwrap import wrap
 
 import pandas as pd
 from IPython.display import display
@@ -11,31 +13,86 @@ HEADINGS = {
     "eer": "EER",
     "eer_without_failures": "EER without failures",
     "failure_to_acquire": "failure to acquire",
-    "fnmr": "FNMR at FMR 0.1%",
-    "fnmr_at_fmr_1": "FNMR at FMR 1%",
-    "fnmr_at_fmr_0.1": "FNMR at FMR 0.1%",
     "fnir_at_fpir_1": "FNIR at FPIR 1%",
     "d_prime": "d′",
 }
+_LATEX = {"–": "--", "′": "$'$", "×": r"$\times$", "σ": r"$\sigma$", "μ": r"$\mu$", "ß": r"{\ss}"}
+_LATEX |= {"\\": r"$\backslash$", "~": r"\~{}", "^": r"\^{}", "ø": r"{\o}", "ł": r"{\l}"}
+_LATEX |= {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"${c}$" for c in "<>|[*"}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """A table of rates with plain headings, and each interval in brackets beside its rate.
 
-    "too few" stands for a rate that the scores are too few to show.
+    "too few" stands for a rate that the scores are too few to show. The paired test's columns are
+    left to ``best_method``.
     """
+    if "eer_gap" in table:
+        table = table.drop(
+            columns=["eer_gap", "eer_gap_low", "eer_gap_high", "p_value"], errors="ignore"
+        )
     table = table.rename(columns={"low": "rank1_low", "high": "rank1_high"})
     for rate in [name for name in table if f"{name}_low" in table]:
         cell = "{:.1f} ({:.1f}–{:.1f})" if rate == "rank1" else "{:.2f} ({:.2f}–{:.2f})"
         rows = zip(table[rate], table.pop(f"{rate}_low"), table.pop(f"{rate}_high"), strict=True)
         table[rate] = ["too few" if pd.isna(row[0]) else cell.format(*row) for row in rows]
-    return table.rename(columns=lambda name: HEADINGS.get(name, name.replace("_", " ")))
+    headings = HEADINGS | {
+        n: f"FNMR at FMR {n[12:]}%" for n in table.columns if n.startswith("fnmr_at_fmr_")
+    }
+    return table.rename(columns=lambda name: headings.get(name, name.replace("_", " ")))
 
 
 def to_latex(table: pd.DataFrame) -> str:
-    """The `readable` table as a LaTeX tabular for the booktabs package."""
-    style = readable(table).style.hide().format(precision=2, na_rep="--", escape="latex")
-    return style.format_index(escape="latex", axis=1).to_latex(hrules=True).replace("–", "--")
+    """The `readable` table as a LaTeX tabular for the booktabs package.
+
+    The set and the protocol head their rows. The units and the segmenters stand below.
+    """
+    shown = readable(table).reset_index(drop=True)
+    about = [shown.pop(name) for name in ("data set", "protocol") if name in shown]
+    notes = ["Rates are in per cent, with 95% intervals by people in brackets."]
+    if "segmenter" in shown:
+        pairs = pd.DataFrame({"by": shown.pop("segmenter"), "of": shown.get("method", "")})
+        used = pairs.drop_duplicates().groupby("by", sort=False)["of"].agg("; ".join)
+        notes += [f"Segmenter {by}" + f": {of}" * (len(used) > 1) + "." for by, of in used.items()]
+
+    def across(text: str) -> str:
+        return rf"\multicolumn{{{shown.shape[1]}}}{{l}}{{{text}}} \\"
+
+    def stacked(lines: list[str]) -> str:
+        text = r"\\".join(lines)
+        return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
+
+    def cell(value: object) -> str:
+        text = _latex(
+            "–" if pd.isna([value])[0] else f"{value:.2f}" if isinstance(value, float) else value
+        )
+        return stacked(re.split(r" (?=\([\d.]+--[\d.]+\)$)", text))
+
+    headings = [stacked([*map(_latex, wrap(str(name), 10))]) for name in shown]
+    lines = [rf"\begin{{tabular}}{{l{'c' * (shown.shape[1] - 1)}}}", r"\toprule"]
+    lines.append(" & ".join(headings) + r" \\")
+    for names, rows in shown.groupby(about, sort=False) if about else [((), shown)]:
+        lines += [r"\midrule"] + [across(rf"\emph{{{_latex(', '.join(map(str, names)))}}}")] * bool(
+            names
+        )
+        lines += [" & ".join(map(cell, row)) + r" \\" for row in rows.to_numpy(object)]
+    lines += [r"\bottomrule", *(across(rf"\footnotesize {_latex(note)}") for note in notes)]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def _latex(text: object) -> str:
+    """Text in ASCII that pdflatex sets as typed. A letter that it lacks becomes its code point."""
+
+    def one(character: str) -> str:
+        if character in _LATEX or " " <= character <= "~":
+            return _LATEX.get(character, character)
+        parts = unicodedata.normalize("NFD", character)
+        if parts[0].isascii() and parts[1:] in _ACCENTS:
+            return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+        return f"U+{ord(character):04X}"
+
+    return "".join(map(one, str(text)))
 
 
 def show_table(frame: pd.DataFrame, decimals: int = 2, *, index: bool | None = None) -> None:

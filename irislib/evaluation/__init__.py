@@ -7,14 +7,16 @@ from irislib.evaluation.metrics import wilson
 from irislib.evaluation.one_to_one import Comparison, compare
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
 from irislib.evaluation.result import Result, summarise
+from irislib.evaluation.scoring import verify
 from irislib.evaluation.standings import METHODS, Standings, best_method
-from irislib.evaluation.verification import Verification, verify
+from irislib.evaluation.verification import Gap, Verification
 
 __all__ = [
     "METHODS",
     "Comparison",
     "Fold",
     "Gallery",
+    "Gap",
     "Result",
     "Splits",
     "Standings",

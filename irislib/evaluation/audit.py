@@ -155,10 +155,8 @@ def _within_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
     parts = pd.Series(connected_components(graph)[1], files.index)
     for _, own in parts.groupby(files["label"]):
         # One doubt for a class, or a set of poor images would bury every other.
-        if (
-            len(sizes := own.value_counts(sort=False).sort_values(ascending=False, kind="stable"))
-            > 1
-        ):
+        sizes = own.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+        if len(sizes) > 1:
             other, position = (own.index[own == part][0] for part in sizes.index[:2])
             yield Doubt("two eyes", -sizes.iloc[1], position, other)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irislib._support.arrays import Floats, Integers
+from irislib._support.jit import compiled
 
 REPLICATES = 500
 TAIL = 20_000
@@ -15,7 +16,7 @@ _THRESHOLDS = 2000
 
 
 class Sample(NamedTuple):
-    """Scores, how many each stands for, and the two people behind it."""
+    """Scores, how many each stands for, and the two images behind it."""
 
     distances: Floats
     weights: Integers
@@ -42,24 +43,39 @@ class Sample(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def replicate(genuine: Sample, impostor: Sample, people: int) -> tuple[Floats, Floats]:
-    """FMR and FNMR, each (replicates, thresholds). A draw without both kinds of pair is left out.
+def replicate(genuine: Sample, impostor: Sample, person: Integers) -> tuple[Floats, Floats]:
+    """FMR and FNMR, each (replicates, thresholds). NaN for a draw without that kind of pair.
 
     A person who is drawn twice brings their own pairs twice, and their pairs with another person
-    twice for each time that the other is drawn.
+    twice for each time that the other is drawn. The same people always give the same draws.
     """
+    people = int(person.max()) + 1
     values = np.unique(genuine.distances[np.isfinite(genuine.distances)])
     thresholds = np.r_[-np.inf, values[:: -1 - len(values) // _THRESHOLDS][::-1]]
     draws = np.random.default_rng(0).multinomial(people, [1 / people] * people, REPLICATES)
+    drawn = np.pad(draws.T.astype(float), ((0, 1), (0, 0)), constant_values=1).copy()
     accepted = []
-    for distances, weights, first, second in (impostor, genuine):
-        bins = np.searchsorted(thresholds, distances)
-        partner = np.where(first == second, people, second)
-        counts = [
-            np.bincount(bins, weights * drawn[first] * drawn[partner], len(thresholds) + 1)
-            for drawn in np.pad(draws, ((0, 0), (0, 1)), constant_values=1).astype(float)
-        ]
-        accepted.append(np.cumsum(counts, axis=1))
-    both = (accepted[0][:, -1] > 0) & (accepted[1][:, -1] > 0)
-    fmr, matched = (sums[both, :-1] / sums[both, -1:] for sums in accepted)
+    for distances, weights, a, b in (impostor, genuine):
+        partner = np.where(person[a] == person[b], people, person[b])
+        counts = np.zeros((len(thresholds) + 1, REPLICATES))
+        _count(np.searchsorted(thresholds, distances), weights, person[a], partner, drawn, counts)
+        accepted.append(counts.cumsum(axis=0).T)
+    fmr, matched = (
+        sums[:, :-1] / np.where(sums[:, -1:], sums[:, -1:], np.nan) for sums in accepted
+    )
     return fmr, 1 - matched
+
+
+@compiled
+def _count(
+    bins: Integers,
+    weights: Integers,
+    first: Integers,
+    second: Integers,
+    drawn: Floats,
+    counts: Floats,
+) -> None:
+    for pair in range(len(bins)):
+        row, one, other = counts[bins[pair]], drawn[first[pair]], drawn[second[pair]]
+        for draw in range(len(row)):
+            row[draw] += weights[pair] * one[draw] * other[draw]

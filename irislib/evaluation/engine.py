@@ -1,6 +1,7 @@
 """Run methods under a protocol."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,13 +14,21 @@ from irislib._support.arrays import Floats, Integers
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.evaluation.labels import confirm_labels
-from irislib.evaluation.protocols import Fold, Protocol, Splits, hold_out_copies, members, plan
+from irislib.evaluation.protocols import (
+    Fold,
+    Protocol,
+    Splits,
+    hold_out_copies,
+    members,
+    people,
+    plan,
+)
 from irislib.evaluation.result import Result
-from irislib.evaluation.scores import EXACT_PAIRS, Scores
+from irislib.evaluation.scoring import Trial
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.copies import copy_groups
-from irislib.pipeline.stages import encode_all
+from irislib.pipeline.stages import Encoded, encode_all
 from irislib.segmentation import Segmenter
 
 CANDIDATES = 5
@@ -70,21 +79,14 @@ def evaluate_many(
             "testing apart, use split_by_person, and evaluate on its second set."
         )
     confirm_labels(data)
-    needed = members(folds)
-    encoded = encode_all(used := data.subset(needed), methods, segmenter)
+    needed, trial = members(folds), Trial.of(data, protocol, name, folds)
+    encoded = encode_all(trial.data, methods, segmenter)
     if not encoded:
         return []
     digests = np.full(len(data.samples), "", object)
-    digests[needed] = copy_groups(used, encoded[0].digests)
-    runs = [
-        _Run(
-            each.method,
-            dict(zip(needed, each.templates, strict=True)),
-            each.failures.set_axis(needed[each.failures.index]),
-        )
-        for each in encoded
-    ]
-    return _evaluate(data, runs, name, hold_out_copies(data, name, folds, list(digests)))
+    digests[needed] = copy_groups(trial.data, encoded[0].digests)
+    runs = [_Run(each, needed) for each in encoded]
+    return _evaluate(data, runs, trial, hold_out_copies(data, name, folds, list(digests)))
 
 
 def evaluate_templates(
@@ -113,17 +115,19 @@ def evaluate_templates(
         protocol = Splits("custom" if protocol == "kfold" else str(protocol), folds)
     name, folds = plan(data, protocol)
     confirm_labels(data)
-    folds = hold_out_copies(data, name, folds)
-    failed = [position for position in members(folds) if templates[position] is None]
-    failures = data.samples.iloc[failed][["id", "label"]].assign(reason="no template")
-    run = _Run(bind(method, data), dict(enumerate(templates)), failures)
-    return _evaluate(data, [run], name, folds)[0]
+    needed, trial = members(folds), Trial.of(data, protocol, name, folds)
+    given = [templates[position] for position in needed]
+    failed = trial.data.samples[[each is None for each in given]]
+    failures = failed[["id", "label"]].assign(reason="no template")
+    run = _Run(Encoded(bind(method, data), given, failures, list(trial.data.digests)), needed)
+    return _evaluate(data, [run], trial, hold_out_copies(data, name, folds))[0]
 
 
 class _Run(NamedTuple):
-    method: Method
-    templates: dict[int, Template | None]
-    failures: pd.DataFrame
+    """A method's templates of the images at some positions of a data set."""
+
+    encoded: Encoded
+    positions: Integers
 
 
 class _Images(NamedTuple):
@@ -139,7 +143,6 @@ class _Task(NamedTuple):
     gallery: _Images
     probes: _Images
     strangers: _Images
-    exact: bool
 
 
 class _Found(NamedTuple):
@@ -147,33 +150,30 @@ class _Found(NamedTuple):
 
     probes: list[_Columns]
     candidates: list[_Columns]
-    genuine: Scores
-    impostor: Scores
     strangers: list[Floats]
 
 
-def _evaluate(
-    data: Dataset, runs: list[_Run], protocol: str, folds: Sequence[Fold]
-) -> list[Result]:
-    pairs = sum(len(fold.gallery) * len(fold.probes) for fold in folds)
-    exact = pairs <= EXACT_PAIRS
+def _evaluate(data: Dataset, runs: list[_Run], trial: Trial, folds: Sequence[Fold]) -> list[Result]:
     labels = data.samples["label"].tolist()
-    tasks = [[task for fold in folds for task in _tasks(run, fold, labels, exact)] for run in runs]
+    tasks = [[task for fold in folds for task in _tasks(run, fold, labels)] for run in runs]
     found = parallel.run(_search, [task for own in tasks for task in own], "Comparing")
-    probes = data.samples.iloc[np.sort(np.concatenate([fold.probes for fold in folds]))]
+    probed = np.sort(np.concatenate([fold.probes for fold in folds]))
+    probes = data.samples.assign(person=people(data)).iloc[probed]
     results = [
-        _result(protocol, probes, run, islice(found, len(own)))
+        _result(trial, probes, run, islice(found, len(own)))
         for run, own in zip(runs, tasks, strict=True)
     ]
     next(found, None)  # lets joblib and the progress bar finish
     return results
 
 
-def _tasks(run: _Run, fold: Fold, labels: list[str], exact: bool) -> Iterator[_Task]:
+def _tasks(run: _Run, fold: Fold, labels: list[str]) -> Iterator[_Task]:
+    templates = dict(zip(run.positions.tolist(), run.encoded.templates, strict=True))
+
     def acquired(positions: Integers) -> _Images:
-        kept = [at for at in positions.tolist() if run.templates[at] is not None]
-        templates = [run.templates[at] for at in kept]
-        return _Images(np.array(kept, np.intp), [labels[at] for at in kept], templates)
+        kept = [at for at in positions.tolist() if templates[at] is not None]
+        own = [templates[at] for at in kept]
+        return _Images(np.array(kept, np.intp), [labels[at] for at in kept], own)
 
     gallery = acquired(fold.gallery)
     if gallery.labels:
@@ -181,7 +181,7 @@ def _tasks(run: _Run, fold: Fold, labels: list[str], exact: bool) -> Iterator[_T
         for probes, strangers in zip(
             np.array_split(fold.probes, parts), np.array_split(fold.strangers, parts), strict=True
         ):
-            yield _Task(run.method, gallery, acquired(probes), acquired(strangers), exact)
+            yield _Task(run.encoded.method, gallery, acquired(probes), acquired(strangers))
 
 
 def _search(task: _Task) -> _Found:
@@ -190,7 +190,6 @@ def _search(task: _Task) -> _Found:
     entries_are_images = index.labels.tolist() == gallery.labels
     entries = gallery.positions if entries_are_images else np.full(len(index.labels), -1)
     rows, candidates = [], []
-    genuine = impostor = Scores.of([])
     for block in index.blocks(probes.templates, probes.labels):
         positions = probes.positions[block.rows]
         rank, classes, distances = index.rank(block, CANDIDATES)
@@ -216,15 +215,12 @@ def _search(task: _Task) -> _Found:
             "distance": distances[comparable],
         }
         candidates.append(listed)
-        same, different = block.distances[block.genuine], block.distances[~block.genuine]
-        genuine = Scores.pool([genuine, Scores.of(same, None if task.exact else "up")])
-        impostor = Scores.pool([impostor, Scores.of(different, None if task.exact else "down")])
     strangers = index.blocks(task.strangers.templates, task.strangers.labels)
     nearest = [block.distances.min(axis=1) for block in strangers]
-    return _Found(rows, candidates, genuine, impostor, nearest)
+    return _Found(rows, candidates, nearest)
 
 
-def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Found]) -> Result:
+def _result(trial: Trial, samples: pd.DataFrame, run: _Run, found: Iterable[_Found]) -> Result:
     # Every probe starts as a miss with no answer, which stands if no task reaches it.
     unanswered = {"predicted": "", "distance": np.nan, "rank": np.inf}
     unanswered |= {"genuine": np.inf, "impostor": np.inf, "mate": -1, "rival": -1}
@@ -232,29 +228,28 @@ def _result(protocol: str, samples: pd.DataFrame, run: _Run, found: Iterable[_Fo
     rows[0] |= {name: np.full(len(samples), value) for name, value in unanswered.items()}
     kinds = {"position": int, "rank": int, "candidate": str, "distance": float}
     candidates: list[_Columns] = [{name: np.empty(0, kind) for name, kind in kinds.items()}]
-    genuine, impostor = [Scores.of([])], [Scores.of([])]
     strangers: list[Floats] = [np.empty(0)]
     for part in found:
         rows += part.probes
         candidates += part.candidates
         strangers += part.strangers
-        genuine.append(part.genuine)
-        impostor.append(part.impostor)
-        if len(impostor) > 16:
-            genuine, impostor = [Scores.pool(genuine)], [Scores.pool(impostor)]
     answers = _table(rows)
     probes = samples[["id", "label"]].join(answers[~answers.index.duplicated(keep="last")])
-    probes["acquired"] = ~probes.index.isin(run.failures.index)
+    failures = run.encoded.failures.set_axis(run.positions[run.encoded.failures.index])
+    probes["acquired"] = ~probes.index.isin(failures.index)
     listed = _table(candidates).sort_index(kind="stable")
     listed.insert(0, "id", samples["id"].loc[listed.index].to_numpy())
     return Result(
-        protocol,
+        trial.data.name,
+        trial.name,
+        run.encoded.segmenter,
         probes,
         listed.reset_index(drop=True),
-        Scores.pool(genuine),
-        impostor,
         np.sort(np.concatenate(strangers)),
-        run.failures,
+        failures,
+        len(failures) / len(run.positions),
+        samples["person"].to_numpy(),
+        partial(trial.score, run.encoded),
     )
 
 

@@ -10,6 +10,7 @@ from irislib import paths
 from irislib.datasets import Dataset
 from irislib.evaluation.engine import evaluate_many
 from irislib.evaluation.masks import mmu_mask_overlap
+from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
 from irislib.evaluation.result import Result
 from irislib.files import read_csv
@@ -64,10 +65,16 @@ def against_first(results: Mapping[str, Result]) -> pd.DataFrame:
     """Rank-1 of several settings on the same probes, each set against the first.
 
     ``rank1``, ``low`` and ``high`` are in per cent, ``change`` in points, and ``p`` is McNemar's.
+    These tables stand beside the papers' figures, so the interval is Wilson's.
     """
     first = next(iter(results.values()))
     rows = [
-        (name, r.n, *100 * np.array([r.crr, *r.interval, r.crr - first.crr]), r.mcnemar(first)[2])
+        (
+            name,
+            r.n,
+            *100 * np.array([r.crr, *wilson(r.hits, r.n), r.crr - first.crr]),
+            r.mcnemar(first)[2],
+        )
         for name, r in results.items()
     ]
     return pd.DataFrame(rows, columns=["setting", "probes", "rank1", "low", "high", "change", "p"])

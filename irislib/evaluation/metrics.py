@@ -16,6 +16,10 @@ from irislib._support.arrays import Floats
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
+# Three quarters of a slip leave a rate uncovered 6% of the time at worst. Among many errors,
+# one more matters less, at a pace that was set by simulation.
+_SLIP_SHARE, _FADING = 0.75, 10
+
 
 class McNemar(NamedTuple):
     """Probes that only the first method got right, those only the second did, and the p-value."""
@@ -40,6 +44,37 @@ def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, flo
         return 0.0, 1.0
     low, high = scipy.stats.binomtest(int(successes), int(n)).proportion_ci(confidence, "wilson")
     return float(low), float(high)
+
+
+def clustered_interval(
+    rate: float, variance: float, people: int, slip: float
+) -> tuple[float, float]:
+    """A 95% interval for an error rate whose errors come in clumps.
+
+    Each end is a quantile of a beta distribution with the rate's mean and variance. No sample
+    shows the variance of a clump that it happened to miss, so the upper end allows for one more.
+
+    Parameters
+    ----------
+    slip
+        How much one more clump would add to a rate of 0.
+    """
+    if np.isnan(rate):
+        return np.nan, np.nan
+    if people < 2:
+        return 0.0, 1.0
+    variance *= (scipy.stats.t.ppf(0.975, people - 1) / scipy.stats.norm.ppf(0.975)) ** 2
+
+    def upper(rate: float, more: float) -> float:
+        mean, spread = rate + more, variance + more**2
+        if not 0 < mean < 1 or not spread:
+            return min(mean, 1)
+        size = mean * (1 - mean) / spread - 1
+        return float(scipy.stats.beta.ppf(0.975, mean * size, (1 - mean) * size)) if size > 0 else 1
+
+    more = _SLIP_SHARE * min(slip, 0.5)
+    low = 1 - upper(1 - rate, more * rate**_FADING)
+    return min(low, rate), max(upper(rate, more * (1 - rate) ** _FADING), rate)
 
 
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:

@@ -71,7 +71,9 @@ class Comparison:
         return "\n  ".join([answer, *self.reasons])
 
 
-class _Photograph(NamedTuple):
+class Photograph(NamedTuple):
+    """A picture's red channel, with what `compare` finds in it."""
+
     name: str
     image: Image
     eye: Eye
@@ -79,7 +81,7 @@ class _Photograph(NamedTuple):
     coarseness: float
 
     @classmethod
-    def of(cls, picture: Picture, name: str, segmenter: Segmenter) -> "_Photograph":
+    def of(cls, picture: Picture, name: str, segmenter: Segmenter) -> "Photograph":
         name = os.fspath(picture) if isinstance(picture, str | os.PathLike) else name
         image = red_channel(whole := as_image(picture))
         try:
@@ -145,9 +147,14 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
     ('same', 'different')
     """
     checks.one_of("fmr", fmr, THRESHOLDS)
-    first = _Photograph.of(a, "The first image", segmenter)
-    second = _Photograph.of(b, "The second image", segmenter)
-    distance, threshold = _distance(first.code, second.code), _threshold(first, second, fmr)
+    first = Photograph.of(a, "The first image", segmenter)
+    second = Photograph.of(b, "The second image", segmenter)
+    return judge(first, second, fmr)
+
+
+def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
+    """`compare`, for pictures that are segmented and encoded already."""
+    distance, threshold = _distance(first.code, second.code), threshold_for(first, second, fmr)
     numbers = distance, threshold, fmr, best_turn(first.code, second.code, _METHOD.shifts)
     if distance <= threshold:
         return Comparison("same", (), *numbers)
@@ -159,12 +166,13 @@ def _distance(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> floa
     return float(hamming(first[None], second[None], shifts)[0, 0])
 
 
-def _threshold(first: _Photograph, second: _Photograph, fmr: float) -> float:
+def threshold_for(first: Photograph, second: Photograph, fmr: float) -> float:
+    """The largest distance at which two pictures are the same eye."""
     return round(0.5 - (0.5 - THRESHOLDS[fmr]) * (first.caution * second.caution), 6)
 
 
-def _other_ways_up(first: _Photograph, second: _Photograph) -> Iterator[str]:
-    strict, all_round = _threshold(first, second, 1e-5), COLUMNS // 2
+def _other_ways_up(first: Photograph, second: Photograph) -> Iterator[str]:
+    strict, all_round = threshold_for(first, second, 1e-5), COLUMNS // 2
     if _distance(first.code, second.code, all_round) <= strict:
         turn = best_turn(first.code, second.code, all_round)
         yield (
@@ -179,7 +187,7 @@ def _other_ways_up(first: _Photograph, second: _Photograph) -> Iterator[str]:
             )
 
 
-def _doubts(first: _Photograph, second: _Photograph, distance: float) -> list[str]:
+def _doubts(first: Photograph, second: Photograph, distance: float) -> list[str]:
     doubts = [
         f"{each.name} {', and '.join(flaws)}. Use a better picture."
         for each in (first, second)

@@ -2,27 +2,27 @@
 
 A method may fit something as it enrols, so a pair is scored by a model of about half of the images
 in its block, which holds one of the two and not the other. The images are shuffled and numbered,
-and the highest bit in which two numbers differ says which half that is.
+and the highest bit in which two numbers differ says which half that is. None of this depends on
+which pairs are wanted.
 """
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from irislib._support.arrays import Floats, Integers, Mask
-from irislib.datasets.dataset import Dataset, some
-from irislib.datasets.sheets import read_sheet
-from irislib.errors import DatasetError, ParameterError
+from irislib.datasets.pair_lists import pair_key
+from irislib.evaluation.protocols import Fold
 from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template
+from irislib.methods.distances import Distances
 
-PairList = Iterable[Sequence[str]] | pd.DataFrame | str | os.PathLike[str]
-"""Pairs of ids, or a table or a CSV with the columns ``a`` and ``b``."""
+Choice = Callable[[Integers, Integers], Mask]
+"""From the positions of some references and probes, which (probe, reference) pairs are wanted."""
 
 _BLOCK_BITS = 10
 
@@ -33,11 +33,15 @@ class Images(NamedTuple):
     positions: Integers
     numbers: Integers
     keys: Integers
-    templates: list[Template | None]
+    templates: list[Template]  # None for an image that failed
 
     def take(self, chosen: Mask) -> "Images":
         templates = [self.templates[at] for at in np.flatnonzero(chosen)]
         return Images(self.positions[chosen], self.numbers[chosen], self.keys[chosen], templates)
+
+    @property
+    def acquired(self) -> Mask:
+        return np.array([each is not None for each in self.templates], bool)
 
 
 class Tile(NamedTuple):
@@ -47,77 +51,91 @@ class Tile(NamedTuple):
     references: Images
     probes: Images
     bit: int | None
-    listed: Integers | None
+    choice: Choice | None
 
     def compare(self) -> tuple[Integers, Integers, Floats]:
         """Both positions of each pair, lower first, and its distance: inf if an image failed."""
         references, probes = self.references, self.probes
-        a, b = np.broadcast_arrays(references.positions, probes.positions[:, None])
         wanted = references.keys != probes.keys[:, None]
         if self.bit is not None:
             wanted &= (references.numbers ^ probes.numbers[:, None]) >> self.bit == 1
-        if self.listed is not None:
-            names = _name(a, b)
-            wanted &= self.listed.take(np.searchsorted(self.listed, names), mode="clip") == names
-        columns = [at for at, each in enumerate(references.templates) if each is not None]
-        rows = [at for at in np.flatnonzero(wanted.any(axis=1)) if probes.templates[at] is not None]
+        if self.choice:
+            wanted &= self.choice(references.positions, probes.positions)
+        a, b = (
+            p[wanted] for p in np.broadcast_arrays(references.positions, probes.positions[:, None])
+        )
+        return np.minimum(a, b), np.maximum(a, b), self._distances(wanted)[wanted]
+
+    def _distances(self, wanted: Mask) -> Floats:
+        columns, rows = self.references.acquired, self.probes.acquired & wanted.any(axis=1)
         distances = np.full(wanted.shape, np.inf)
-        if columns and rows:
-            # Each image is a class of its own, so that a model of classes compares images too.
-            enrolled = [references.templates[at] for at in columns]
-            index = Index.enrol(self.method, enrolled, list(map(str, columns)))
-            found = index.by_class(index.distances([probes.templates[at] for at in rows]))
-            distances[np.ix_(rows, np.asarray(index.classes, int))] = found
-        a, b = a[wanted], b[wanted]
-        return np.minimum(a, b), np.maximum(a, b), distances[wanted]
+        if not (columns.any() and rows.any()):
+            return distances
+        enrolled, probed = self.references.take(columns).templates, self.probes.take(rows).templates
+        # Each image is a class of its own: no label is seen, and a model of classes has images.
+        places = np.flatnonzero(columns)
+        numbers = places.astype(str).tolist()
+        if isinstance(self.method, Distances):
+            found = self.method.between(probed, enrolled, wanted[rows][:, columns])
+        else:
+            index = Index.enrol(self.method, enrolled, numbers)
+            found = index.distances(probed)
+            if index.labels.tolist() != numbers:
+                found, places = index.by_class(found), np.asarray(index.classes, int)
+        if rows.all() and np.array_equal(places, np.arange(len(columns))):
+            return found
+        distances[np.ix_(rows, places)] = found
+        return distances
 
 
 def tiles(
     method: Method,
     templates: Sequence[Template | None],
     keys: Sequence[str],
-    listed: Integers | None = None,
+    first: Mask | None = None,
+    choice: Choice | None = None,
 ) -> Iterator[Tile]:
-    """Tiles that hold each pair, or each `listed` one, once. Copies make no pair."""
-    count = len(templates)
-    bits = (count - 1).bit_length()
-    order = np.random.default_rng(0).permutation(count)
-    numbers = (np.arange(count) << bits) // count  # spread out, so that every bit halves them
+    """Tiles that hold each pair, or each of a `choice`, once. Copies make no pair.
+
+    A pair with one image among the `first` is scored by a model of those alone.
+    """
+    first = np.ones(len(keys), bool) if first is None else first
     copies = pd.factorize(np.array([key or f"#{at}" for at, key in enumerate(keys)]))[0]
-    images = Images(order, numbers, copies[order], [templates[at] for at in order])
-    names = None if listed is None else np.unique(_name(*listed.T))
-    block_of = numbers >> _BLOCK_BITS
-    blocks = [images.take(block_of == block) for block in np.unique(block_of)]
+    blocks = []
+    for group in (np.flatnonzero(first), np.flatnonzero(~first)):
+        order = np.random.default_rng(0).permutation(group).astype(np.int32)
+        bits = max(len(group) - 1, 0).bit_length()
+        numbers = (np.arange(len(group)) << bits) // max(len(group), 1)  # every bit halves them
+        images = Images(order, numbers, copies[order], [templates[at] for at in order])
+        blocks += [
+            images.take(numbers >> _BLOCK_BITS == n) for n in np.unique(numbers >> _BLOCK_BITS)
+        ]
     for block in blocks:
-        for bit in range(min(bits, _BLOCK_BITS)):
-            probed = block.numbers >> bit & 1 == 1
-            yield Tile(method, block.take(~probed), block.take(probed), bit, names)
+        for bit in range(_BLOCK_BITS):
+            if (probed := block.numbers >> bit & 1 == 1).any():
+                yield Tile(method, block.take(~probed), block.take(probed), bit, choice)
     for block, later in combinations(blocks, 2):
         for half in (0, 1):
-            yield Tile(method, block.take(block.numbers & 1 == half), later, None, names)
+            yield Tile(method, block.take(block.numbers & 1 == half), later, None, choice)
 
 
-def read_pairs(data: Dataset, pairs: PairList) -> Integers:
-    """(pairs, 2) positions in the data set."""
-    if isinstance(pairs, str | os.PathLike):
-        rows = read_sheet(Path(pairs), ("a", "b")).rows
-        pairs = [(row.cells["a"], row.cells["b"]) for row in rows]
-    elif isinstance(pairs, pd.DataFrame):
-        pairs = (pairs[["a", "b"]] if {"a", "b"} <= set(pairs) else pairs).to_numpy()
-    ids = np.array(list(pairs) if isinstance(pairs, Iterable) else [], object)
-    if ids.ndim != 2 or ids.shape[1] != 2:
-        raise ParameterError("pairs must be a list of (id, id), or a CSV with the columns a and b.")
-    positions = pd.Index(data.samples["id"]).get_indexer(pd.Index(ids.ravel())).reshape(-1, 2)
-    if (positions < 0).any():
-        raise DatasetError(
-            f"pairs names {some(pd.unique(ids[positions < 0]))}, which {data.name} does not have. "
-            f"Use its ids, such as {data.samples['id'].iloc[0]}, and keep them as text."
-        )
-    if len(alone := ids[positions[:, 0] == positions[:, 1], 0]):
-        raise ParameterError(f"pairs sets {some(alone)} against itself. Remove that pair.")
-    return np.asarray(positions)
+def listed(pairs: Integers) -> Choice:
+    """These (pairs, 2) positions, in either order."""
+    return partial(_is_listed, np.unique(pair_key(*pairs.T)))
 
 
-def _name(a: Integers, b: Integers) -> Integers:
-    """One number for a pair, in either order."""
-    return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
+def across(folds: Sequence[Fold], count: int) -> Choice:
+    """Each fold's gallery against its probes and strangers."""
+    enrolled, searched = np.zeros((2, len(folds), count), np.bool_)
+    for number, fold in enumerate(folds):
+        enrolled[number, fold.gallery] = searched[number, np.r_[fold.probes, fold.strangers]] = True
+    return partial(_is_across, np.r_[enrolled, searched], np.r_[searched, enrolled])
+
+
+def _is_listed(names: Integers, references: Integers, probes: Integers) -> Mask:
+    own = pair_key(references, probes[:, None])
+    return np.asarray(names.take(np.searchsorted(names, own), mode="clip") == own)
+
+
+def _is_across(one: Mask, other: Mask, references: Integers, probes: Integers) -> Mask:
+    return np.asarray(one[:, probes].T.astype(np.float32) @ other[:, references] > 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from irislib._support import checks
-from irislib._support.arrays import Floats, Mask
+from irislib._support.arrays import Floats, Integers, Mask
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
+from irislib.evaluation.verification import Verification
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +23,8 @@ class Result:
 
     Attributes
     ----------
+    dataset, protocol, segmenter : str
+        The set's name, the protocol's, and what found the eyes.
     probes : DataFrame
         A row for each probe, indexed by its position in the data set.
 
@@ -34,33 +37,35 @@ class Result:
           as when the model's entries are classes
     candidates : DataFrame
         The five nearest classes for each probe: ``id``, ``rank``, ``candidate``, ``distance``.
-    genuine, impostor : Scores
-        Every comparison of an acquired probe with an entry of its own class, or of another.
     strangers : (n,) floats
         The distance from each acquired stranger to the nearest entry.
     failures : DataFrame
         ``id``, ``label`` and ``reason`` for each image of the protocol that gave no template.
+    failure_to_acquire : float
+        Their share of its images.
     """
 
+    dataset: str
     protocol: str
+    segmenter: str
     probes: pd.DataFrame
     candidates: pd.DataFrame
-    genuine: Scores
-    _impostor_parts: list[Scores]
     strangers: Floats
     failures: pd.DataFrame
+    failure_to_acquire: float
+    _person: Integers
+    _score: Callable[[], Verification]
 
     def __repr__(self) -> str:
         return (
-            f"Result({self.protocol}: CRR {self.crr:.2%} of {self.n} probes, EER {self.eer:.2%}, "
-            f"failure to acquire {self.failure_to_acquire:.2%})"
+            f"Result({self.dataset}, {self.protocol}, segmenter {self.segmenter}: CRR "
+            f"{self.crr:.2%} of {self.n} probes, failure to acquire {self.failure_to_acquire:.2%})"
         )
 
     @cached_property
-    def impostor(self) -> Scores:
-        """Pooled on first use: they are many, and a table of accuracies needs none of them."""
-        self._impostor_parts[:] = [Scores.pool(self._impostor_parts)]
-        return self._impostor_parts[0]
+    def verification(self) -> Verification:
+        """What ``verify`` gives under this protocol. The pairs are compared on first use."""
+        return self._score()
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -89,13 +94,15 @@ class Result:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for ``crr``."""
-        return metrics.wilson(self.hits, self.n)
-
-    @property
-    def failure_to_acquire(self) -> float:
-        """The share of probes that gave no template. Verification metrics leave them out."""
-        return float((~self.probes["acquired"]).mean())
+        """A 95% interval for ``crr``, which allows for several probes of one person."""
+        person = pd.factorize(self._person)[0]
+        probes, misses = np.bincount(person), np.bincount(person, ~self.correct)
+        variance = np.sum((misses - self.frr * probes) ** 2) / self.n**2
+        variance *= len(probes) / max(len(probes) - 1, 1)
+        eye = np.sum(self.probes["label"].value_counts(normalize=True) ** 2)
+        low, high = metrics.clustered_interval(self.frr, variance, len(probes), eye)
+        independent = metrics.wilson(self.hits, self.n)
+        return min(1 - high, independent[0]), max(1 - low, independent[1])
 
     @property
     def far(self) -> float:
@@ -107,27 +114,33 @@ class Result:
         """The ARP + SDH paper's FRR (eqs. 13–15), whose weights reduce it to 1 − CRR."""
         return (self.n - self.hits) / self.n
 
-    @cached_property
-    def eer(self) -> float:
-        """Equal error rate over every comparison of an acquired probe with a model entry.
+    @property
+    def genuine(self) -> Scores:
+        """The distances of `verification`'s pairs of one eye."""
+        return self.verification.genuine
 
-        This is FVC2000's EER*, which leaves failures out. A k-fold also meets most pairs twice.
-        For the figure that papers report, use ``irislib.verify``.
-        """
-        return metrics.eer(self.genuine, self.impostor)
+    @property
+    def impostor(self) -> Scores:
+        """The distances of its pairs of two eyes."""
+        return self.verification.impostor
+
+    @property
+    def eer(self) -> float:
+        """Its equal error rate: image against image, with failures as rejections."""
+        return self.verification.eer
 
     @property
     def d_prime(self) -> float:
-        """The separation of genuine and impostor distances, in standard deviations."""
-        return metrics.d_prime(self.genuine, self.impostor)
+        """Its separation of genuine and impostor distances, in standard deviations."""
+        return self.verification.d_prime
 
     def fnmr_at(self, fmr: float) -> float:
-        """The false non-match rate within a false-match rate; NaN if the scores are too few."""
-        return metrics.fnmr_at(self.genuine, self.impostor, fmr)
+        """Its false non-match rate within a false-match rate; NaN if the scores are too few."""
+        return self.verification.fnmr_at(fmr)
 
     def det(self) -> pd.DataFrame:
-        """The detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
-        return metrics.det(self.genuine, self.impostor)
+        """Its detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
+        return self.verification.det()
 
     def cmc(self, ranks: int = 20) -> pd.Series:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""

@@ -58,6 +58,12 @@ class Scores:
     def __len__(self) -> int:
         return int(self._cumulative[-1])
 
+    def same_as(self, other: Scores) -> bool:
+        """Whether the two hold the same distances."""
+        return np.array_equal(self.values, other.values) and np.array_equal(
+            self.counts, other.counts
+        )
+
     def share_within(self, thresholds: ArrayLike) -> Floats:
         """The fraction of distances at or below each threshold; NaN if there are none."""
         within = self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]

@@ -1,14 +1,19 @@
 """Several methods on one data set: the table for a paper, and which of them is best."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.datasets.pair_lists import PairList, read_pairs
+from irislib.errors import ParameterError
 from irislib.evaluation.engine import evaluate_many
+from irislib.evaluation.protocols import Protocol, has_two_sessions
 from irislib.evaluation.result import Result
-from irislib.evaluation.verification import Verification, verify
+from irislib.evaluation.scoring import verify
+from irislib.evaluation.verification import Verification
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Method
 from irislib.methods.iris_code import IrisCode
@@ -23,12 +28,24 @@ METHODS: Mapping[str, Method] = {
 }
 """irislib's own methods, by the names that its tables use."""
 
+NEAR_CHANCE = 30
+"""An EER of so many per cent or more is no recognition. Guessing gives 50."""
+
 
 class Standings(NamedTuple):
-    """Each method's k-fold and its verification, on the same images."""
+    """Each method's identification and verification, on the same images.
+
+    Attributes
+    ----------
+    results, checks
+        By method, under the first protocol. A list of pairs gives no `results`.
+    further
+        The standings under any other protocol.
+    """
 
     results: dict[str, Result]
     checks: dict[str, Verification]
+    further: tuple["Standings", ...] = ()
 
     @classmethod
     def of(
@@ -36,58 +53,109 @@ class Standings(NamedTuple):
         data: Dataset,
         methods: Mapping[str, Method] = METHODS,
         segmenter: Segmenter | None = None,
+        protocol: Protocol | None = None,
+        pairs: PairList | None = None,
     ) -> "Standings":
-        """Run ``evaluate`` and ``verify`` on the images of the set's k-fold."""
-        require_dataset(data)
-        data = data.subset(data.in_kfold)
-        results = evaluate_many(data, methods.values(), segmenter=segmenter)
-        checks = {name: verify(data, each, segmenter=segmenter) for name, each in methods.items()}
-        return cls(dict(zip(methods, results, strict=True)), checks)
+        """Run the methods under a protocol, or verify some pairs.
 
-    def table(self) -> pd.DataFrame:
-        """A row for each method. Rates are in per cent, and FNMR is at an FMR of 0.1%."""
-        rows = []
-        for name, result in self.results.items():
-            check = self.checks[name]
-            rates = {
-                "rank1": (result.crr, *result.interval),
-                "eer": (check.eer, *check.eer_interval),
-                "fnmr": (check.fnmr_at(1e-3), *check.fnmr_interval(1e-3)),
-                "eer_without_failures": (check.eer_without_failures,),
-                "failure_to_acquire": (check.failure_to_acquire,),
-            }
-            row = {
-                rate + end: 100 * value
-                for rate, values in rates.items()
-                for end, value in zip(("", "_low", "_high"), values, strict=False)
-            }
-            rows.append({"method": name, "probes": result.n} | row)
-        return pd.DataFrame(rows)
+        The default is "kfold", and then "cross-session" if the set has two sessions.
+        """
+        require_dataset(data)
+        if not isinstance(methods, Mapping) or not methods:
+            raise ParameterError("methods must give each a name: pass {name: method}.")
+        if pairs is not None:
+            ids = data.samples["id"].to_numpy()[read_pairs(data, pairs)]
+            return cls(
+                {}, {n: verify(data, m, ids, segmenter, protocol) for n, m in methods.items()}
+            )
+        found = evaluate_many(
+            data, methods.values(), "kfold" if protocol is None else protocol, segmenter
+        )
+        results = dict(zip(methods, found, strict=True))
+        sessions = protocol is None and has_two_sessions(data)
+        further = (cls.of(data, methods, segmenter, "cross-session"),) if sessions else ()
+        return cls(results, {name: each.verification for name, each in results.items()}, further)
+
+    def table(self, fmrs: Iterable[float] = (1e-3,)) -> pd.DataFrame:
+        """A row for each protocol and method, in per cent, with an FNMR at each of `fmrs`.
+
+        ``eer_gap`` and ``p_value`` set each method against its protocol's best, paired by people.
+        """
+        fmrs = np.atleast_1d(np.array(fmrs)).tolist()
+        return pd.DataFrame([row for each in (self, *self.further) for row in each._rows(fmrs)])
 
     def failures(self) -> pd.DataFrame:
         """A row for each image that failed, once: ``id``, ``label``, ``reason`` and ``methods``."""
-        failed = pd.concat(c.failures.assign(methods=name) for name, c in self.checks.items())
+        checks = [pair for each in (self, *self.further) for pair in each.checks.items()]
+        failed = pd.concat(check.failures.assign(methods=name) for name, check in checks)
 
         def named(names: "pd.Series[str]") -> str:
-            return "all" if len(names) == len(self.checks) else "; ".join(names)
+            return "all" if names.nunique() == len(self.checks) else "; ".join(names.unique())
 
-        joined = {"id": "first", "label": "first", "reason": "first", "methods": named}
-        return failed.groupby(level=0).agg(joined)  # type: ignore[arg-type]
+        joined = {"label": "first", "reason": "first", "methods": named}
+        return failed.groupby("id", sort=False).agg(joined).reset_index()  # type: ignore[arg-type]
+
+    def _rows(self, fmrs: list[float]) -> Iterable[dict[str, object]]:
+        hits = {name: result.hits for name, result in self.results.items()}
+        best = min(self.checks, key=lambda name: (self.checks[name].eer, -hits.get(name, 0)))
+        for name, check in self.checks.items():
+            row: dict[str, object] = {"dataset": check.dataset, "protocol": check.protocol}
+            row |= {"method": name, "segmenter": check.segmenter}
+            rates: dict[str, tuple[float, ...]] = {}
+            if result := self.results.get(name):
+                row["probes"], rates["rank1"] = result.n, (result.crr, *result.interval)
+            rates["eer"] = (check.eer, *check.eer_interval)
+            for fmr in fmrs:
+                rates[f"fnmr_at_fmr_{100 * fmr:g}"] = (
+                    check.fnmr_at(fmr),
+                    *check.fnmr_interval(fmr),
+                )
+            gap = check.against(self.checks[best])
+            rates["eer_without_failures"] = (check.eer_without_failures,)
+            rates["failure_to_acquire"] = (check.failure_to_acquire,)
+            rates["eer_gap"] = (gap.difference, *gap.interval)
+            for rate, values in rates.items():
+                row |= {
+                    rate + end: 100 * v
+                    for end, v in zip(("", "_low", "_high"), values, strict=False)
+                }
+            yield row | {"p_value": gap.p_value}
 
 
 def best_method(table: pd.DataFrame) -> str:
-    """Which method of a `Standings.table` is best, and how sure that is."""
-    ranked = table.sort_values(["eer", "rank1"], ascending=[True, False]).round(2)
+    """Which method of a `Standings.table` is best under each protocol, and how sure that is."""
+    protocols = table.groupby("protocol", sort=False)
+    if protocols.ngroups == 1:
+        return _best(table)
+    return " ".join(f"Under {name}: {_best(rows)}" for name, rows in protocols)
+
+
+def _best(table: pd.DataFrame) -> str:
+    ranked = table.assign(rank1=table.get("rank1", np.nan))
+    ranked = ranked.sort_values(["eer", "rank1"], ascending=[True, False], ignore_index=True)
     best = ranked.iloc[0]
-    if best["failure_to_acquire"] == 100:
-        return "No image gave a template, so no method can be judged."
-    tied = ranked[(ranked["eer"] == best["eer"]) & (ranked["rank1"] == best["rank1"])]
-    close = ranked.drop(tied.index).query(f"eer_low <= {best['eer_high']}")
-    claim = (
-        f"{'Tied for best' if len(tied) > 1 else 'Best'}: {'; '.join(tied['method'])}. The equal "
-        f"error rate is {best['eer']:.2f}% (95% interval {best['eer_low']:.2f} to "
-        f"{best['eer_high']:.2f}), with {best['rank1']:.1f}% at rank 1."
+    if best["failure_to_acquire"] == 100 or pd.isna(best["eer"]):
+        return "Too few images gave a template, or a pair, for any method to be judged."
+    rate = f"{best['eer']:.2f}% (95% interval {best['eer_low']:.2f} to {best['eer_high']:.2f})"
+    if best["eer"] >= NEAR_CHANCE:
+        return f"No method works on these images. The lowest EER is {rate}, and guessing gives 50%."
+    tied = ranked.index[ranked["eer"] == best["eer"]]
+    first = "" if pd.isna(best["rank1"]) else f", with {best['rank1']:.1f}% at rank 1"
+    claim = f"{'Tied for best' if len(tied) > 1 else 'Best'}: {'; '.join(ranked['method'][tied])}. "
+    claim += (
+        f"The equal error rate is {rate}{first if ranked['rank1'][tied].nunique() == 1 else ''}."
     )
-    if len(close):
-        return f"{claim} These images are too few to rule out: {'; '.join(close['method'])}."
-    return claim + " No other method's interval reaches that one." * (len(tied) < len(table))
+    rest = ranked.drop(tied)
+    # Rows from separate standings were never paired.
+    if rest.empty or not np.allclose(ranked["eer_gap"], ranked["eer"] - best["eer"], atol=1e-3):
+        return claim
+    if len(close := rest[~(rest["p_value"] < 0.05)]):
+        return (
+            f"{claim} Paired by people, these images cannot rule out: {'; '.join(close['method'])}."
+        )
+    second = rest.iloc[0]
+    return (
+        f"{claim} Paired by people, every other method is worse: the next, {second['method']}, by "
+        f"{second['eer_gap']:.2f} points "
+        f"({second['eer_gap_low']:.2f} to {second['eer_gap_high']:.2f})."
+    )

@@ -4,47 +4,48 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets.dataset import Dataset
-from irislib.errors import DatasetError, ParameterError
+from irislib.datasets.pair_lists import REJECTED
+from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.bootstrap import Sample, replicate
-from irislib.evaluation.labels import confirm_labels
-from irislib.evaluation.pairs import PairList, Tile, read_pairs, tiles
-from irislib.evaluation.protocols import people
-from irislib.evaluation.scores import EXACT_PAIRS, Scores
-from irislib.methods.base import Method
+from irislib.evaluation.pairs import Tile
+from irislib.evaluation.scores import Scores
 from irislib.output import Output
-from irislib.pipeline import encode_all
-from irislib.pipeline.copies import copy_groups
-from irislib.segmentation import Segmenter
 
 MOST_ROWS = 20_000_000
 """`Verification.scores` refuses to hold more pairs than this in memory."""
 
-_REJECTED = 1e30  # stands for inf in files, since other tools average neighbouring scores
+
+class Gap(NamedTuple):
+    """One method's error rate less another's, its 95% interval, and a two-sided p-value."""
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
 
 
-class _Kind(NamedTuple):
-    """The genuine or the impostor pairs: the scores of acquired images, and how many failed."""
+class Evidence(NamedTuple):
+    """What a `Verification` keeps, to list its pairs again and to draw its people again."""
 
-    acquired: Scores
-    failed: int
-    samples: list[Sample]
-
-    @property
-    def scores(self) -> Scores:
-        failed = [Scores(np.array([np.inf]), np.array([self.failed]))] if self.failed else []
-        return Scores.pool([self.acquired, *failed])
+    data: Dataset
+    tiles: list[Tile]
+    samples: tuple[Sample, Sample]
+    person: Integers
+    """For each image, a number from 0; or −1 if it is in no pair."""
+    mates: Integers
+    """For each image, how many genuine pairs it is in."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +54,8 @@ class Verification:
 
     Attributes
     ----------
+    dataset, protocol, segmenter : str
+        The set's name, which pairs were compared, and what found the eyes.
     genuine, impostor : Scores
         The distances of all pairs of one eye, and of two. A pair with a failed image has inf.
     eer_without_failures : float
@@ -63,18 +66,20 @@ class Verification:
         ``id``, ``label`` and ``reason`` for each of them.
     """
 
+    dataset: str
+    protocol: str
+    segmenter: str
     genuine: Scores
     impostor: Scores
     eer_without_failures: float
     failure_to_acquire: float
     failures: pd.DataFrame
-    _data: Dataset
-    _tiles: list[Tile]
-    _samples: tuple[Sample, Sample]
+    _evidence: Evidence
 
     def __repr__(self) -> str:
         return (
-            f"Verification(EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
+            f"Verification({self.dataset}, {self.protocol}, segmenter {self.segmenter}: "
+            f"EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
             f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs)"
         )
 
@@ -86,7 +91,12 @@ class Verification:
     @property
     def eer_interval(self) -> tuple[float, float]:
         """The interval of `eer`."""
-        return self._interval(self.eer, np.maximum(*self._replicates).min(axis=1))
+        return self._interval(None)
+
+    @property
+    def d_prime(self) -> float:
+        """The separation of the finite genuine and impostor distances, in standard deviations."""
+        return metrics.d_prime(self.genuine, self.impostor)
 
     def fnmr_at(self, fmr: float) -> float:
         """The false non-match rate within a false-match rate; NaN if the scores are too few."""
@@ -94,8 +104,29 @@ class Verification:
 
     def fnmr_interval(self, fmr: float) -> tuple[float, float]:
         """The interval of `fnmr_at`."""
-        estimate, (fmrs, fnmrs) = self.fnmr_at(fmr), self._replicates
-        return self._interval(estimate, fnmrs.min(axis=1, where=fmrs <= fmr, initial=1))
+        return self._interval(fmr)
+
+    def against(self, other: "Verification", fmr: float | None = None) -> Gap:
+        """This EER less the other's, or the same for the FNMR at an `fmr`, paired by people.
+
+        Both are measured on each draw of the people, so what is hard for both cancels out.
+        """
+        if not isinstance(other, Verification) or self._who != other._who:
+            raise ParameterError(
+                "A paired test needs the same pairs: verify both methods on one data set, with "
+                "one protocol or list of pairs."
+            )
+        (ours, our_draws), (theirs, their_draws) = self._rate(fmr), other._rate(fmr)
+        difference = ours - theirs
+        if np.isnan(difference) or self._people < 2:
+            return Gap(difference, (np.nan, np.nan), np.nan)
+        if all(map(Scores.same_as, (self.genuine, self.impostor), (other.genuine, other.impostor))):
+            return Gap(0.0, (0.0, 0.0), 1.0)
+        # Draws that never differ do not show that one bad image could not part the two.
+        spread = max(float(np.nanstd(our_draws - their_draws)), self._slip / 2)
+        chance = scipy.stats.t(self._people - 1, scale=spread)
+        reach, p_value = float(chance.ppf(0.975)), float(2 * chance.sf(abs(difference)))
+        return Gap(difference, (max(difference - reach, -1), min(difference + reach, 1)), p_value)
 
     def threshold_at(self, fmr: float) -> float:
         """The largest distance to accept within a false-match rate; NaN if scores are too few."""
@@ -113,11 +144,11 @@ class Verification:
         """A row for each pair: the ids ``a`` and ``b``, ``genuine`` and ``distance``."""
         if len(self.genuine) + len(self.impostor) > MOST_ROWS:
             raise ParameterError(
-                f"{self._data.name} has over {MOST_ROWS:,} pairs, too many for a table in memory. "
+                f"{self.dataset} has over {MOST_ROWS:,} pairs, too many for a table in memory. "
                 "Write them to files with export(folder), or verify a list of pairs."
             )
         a, b, genuine, distances = map(np.concatenate, zip(*self._pairs(), strict=True))
-        ids, order = self._data.samples["id"].to_numpy(), np.lexsort((b, a))
+        ids, order = self._evidence.data.samples["id"].to_numpy(), np.lexsort((b, a))
         columns = {"a": ids[a], "b": ids[b], "genuine": genuine, "distance": distances}
         return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
@@ -128,7 +159,9 @@ class Verification:
         take a higher score as a better match, so a score is minus the distance.
         """
         output = Output.at(folder)
-        ids = np.array([quote(name, errors="replace") for name in self._data.samples["id"]], object)
+        ids = np.array(
+            [quote(name, errors="replace") for name in self._evidence.data.samples["id"]], object
+        )
         with ExitStack() as stack:
             same, different, bob = (
                 stack.enter_context(output.open(f"{name}.txt"))
@@ -136,7 +169,7 @@ class Verification:
             )
             for a, b, genuine, distances in self._pairs():
                 names = ids[a] + " " + ids[b]
-                scores = np.array([*map(repr, (-distances.clip(max=_REJECTED)).tolist())], object)
+                scores = np.array([*map(repr, (-distances.clip(max=REJECTED)).tolist())], object)
                 lines = names + " " + scores + "\n"
                 same.write("".join(lines[genuine]).encode())
                 different.write("".join(lines[~genuine]).encode())
@@ -146,101 +179,38 @@ class Verification:
 
     def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
         """The comparisons are made again, since keeping them would not scale."""
-        eyes = pd.factorize(self._data.samples["label"])[0]
-        for a, b, distances in parallel.run(Tile.compare, self._tiles, "Comparing"):
+        eyes = pd.factorize(self._evidence.data.samples["label"])[0]
+        for a, b, distances in parallel.run(Tile.compare, self._evidence.tiles, "Comparing"):
             yield a, b, eyes[a] == eyes[b], distances
 
     @cached_property
     def _replicates(self) -> tuple[Floats, Floats]:
-        return replicate(*self._samples, int(people(self._data).max()) + 1)
+        return replicate(*self._evidence.samples, self._evidence.person)
 
-    def _interval(self, estimate: float, replicates: Floats) -> tuple[float, float]:
-        if np.isnan(estimate):
-            return np.nan, np.nan
-        low, high = np.quantile(replicates, [0.025, 0.975])
-        # No resampling of pairs without an error can show how many a larger test would find.
-        unseen = metrics.wilson(0, len(self.genuine))[1]
-        return float(min(low, estimate)), float(max(high, estimate, unseen))
+    def _rate(self, fmr: float | None) -> tuple[float, Floats]:
+        """The EER, or an FNMR, and its value in each draw of the people."""
+        fmrs, fnmrs = self._replicates
+        if fmr is None:
+            return self.eer, np.maximum(fmrs, fnmrs).min(axis=1)
+        return self.fnmr_at(fmr), np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs).min(axis=1)
 
+    def _interval(self, fmr: float | None) -> tuple[float, float]:
+        rate, draws = self._rate(fmr)
+        variance = np.nan if np.isnan(rate) else float(np.nanvar(draws))
+        return metrics.clustered_interval(rate, variance, self._people, self._slip)
 
-def verify(
-    data: Dataset,
-    method: Method,
-    pairs: PairList | None = None,
-    segmenter: Segmenter | None = None,
-) -> Verification:
-    """Compare every pair of images once. Two copies of one photograph make no pair.
+    @property
+    def _people(self) -> int:
+        return int(self._evidence.person.max()) + 1
 
-    Parameters
-    ----------
-    pairs
-        Only these: a list of (id, id), or a table or a CSV with the columns ``a`` and ``b``.
-    segmenter
-        As in ``evaluate``.
+    @property
+    def _slip(self) -> float:
+        """The share of the genuine pairs that one bad image spoils."""
+        mates = self._evidence.mates
+        return float(2 * np.sum((mates / max(mates.sum(), 1)) ** 2))
 
-    Examples
-    --------
-    >>> import irislib
-    >>> check = irislib.verify(irislib.load_dataset("synthetic"), irislib.IrisCode())
-    >>> len(check.scores) == 120 * 119 // 2
-    True
-    """
-    confirm_labels(data)
-    listed = None if pairs is None else read_pairs(data, pairs)
-    if listed is not None:
-        needed, listed = np.unique(listed, return_inverse=True)
-        data, listed = data.subset(needed), listed.reshape(-1, 2)
-    eyes = pd.factorize(data.samples["label"])[0]
-    if listed is None:
-        sizes = np.bincount(eyes)
-        same, total = int(sizes @ (sizes - 1)) // 2, len(data) * (len(data) - 1) // 2
-    else:
-        same, total = int(np.equal(*eyes[listed.T]).sum()), len(listed)
-    _require_both(data, same, total - same)
-    (encoded,) = encode_all(data, [method], segmenter)
-    work = list(
-        tiles(encoded.method, encoded.templates, copy_groups(data, encoded.digests), listed)
-    )
-    failed = np.isin(np.arange(len(data)), encoded.failures.index)
-    tally = partial(_tally, eyes, people(data), failed, (same, total - same))
-    genuine = impostor = _Kind(Scores.of([]), 0, [])
-    for found in parallel.run(tally, work, "Comparing"):
-        genuine, impostor = map(_add, (genuine, impostor), found)
-    _require_both(data, len(genuine.scores), len(impostor.scores))
-    return Verification(
-        genuine.scores,
-        impostor.scores,
-        metrics.eer(genuine.acquired, impostor.acquired),
-        float(failed.mean()),
-        encoded.failures,
-        data,
-        work,
-        (Sample.pool(genuine.samples), Sample.pool(impostor.samples)),
-    )
-
-
-def _require_both(data: Dataset, genuine: int, impostor: int) -> None:
-    if not (genuine and impostor):
-        raise DatasetError(
-            f"{data.name} gives {genuine} pairs of one eye and {impostor} of two, copies aside, "
-            "and verification needs both. Add images, or pairs."
-        )
-
-
-def _tally(
-    eyes: Integers, person: Integers, failed: Mask, totals: tuple[int, int], tile: Tile
-) -> list[_Kind]:
-    a, b, distances = tile.compare()
-    lost, same, exact = failed[a] | failed[b], eyes[a] == eyes[b], sum(totals) <= EXACT_PAIRS
-    kinds = []
-    for genuine, total in zip((True, False), totals, strict=True):
-        own = same == genuine
-        scores = Scores.of(distances[own & ~lost], None if exact else "up" if genuine else "down")
-        sample = Sample.of(distances[own], person[a[own]], person[b[own]], total, genuine=genuine)
-        kinds.append(_Kind(scores, int((own & lost).sum()), [sample]))
-    return kinds
-
-
-def _add(so_far: _Kind, more: _Kind) -> _Kind:
-    scores = Scores.pool([so_far.acquired, more.acquired])
-    return _Kind(scores, so_far.failed + more.failed, so_far.samples + more.samples)
+    @property
+    def _who(self) -> tuple[object, ...]:
+        data, _, _, person, mates = self._evidence
+        rows = data.samples[["id", "label"]].assign(person=person, mates=mates)[person >= 0]
+        return rows.to_numpy().tolist(), len(self.impostor)

@@ -26,7 +26,7 @@ Grey = Literal["luminance", "red"]
 
 _CHOICES: dict[str, tuple[object, ...]] = {
     "colour": (False, True),
-    "distance": get_args(Distance),
+    "distance": ("manhattan", "euclidean"),
     "scaling": get_args(Scaling),
     "span": get_args(Span),
     "centre": get_args(Centre),

@@ -33,12 +33,14 @@ class Model(Protocol):
 class Method(Protocol):
     """A way to describe an iris and to compare descriptions.
 
-    Four more members are optional:
+    Five more members are optional:
 
     ``for_dataset(data) -> Method``
         A copy with the settings that depend on the data set filled in.
     ``profile(data) -> str``
         The segmentation profile for that set, or simply its name. Without it, ``"auto"``.
+    ``fits``
+        False if ``enrol`` learns nothing, so that a list of pairs needs only its own images.
     ``encoding``
         Just the parameters that ``encode`` depends on, so that variants share cached templates.
     ``encode_together(methods, image, eye) -> list``
@@ -71,3 +73,8 @@ def profile_of(method: Method, data: Dataset) -> str:
     """The segmentation profile that the method uses on this data set."""
     profile = getattr(method, "profile", "auto")
     return str(profile(data) if callable(profile) else profile)
+
+
+def fits(method: Method) -> bool:
+    """Whether a distance may depend on what else is enrolled. A subclass must say so itself."""
+    return bool(vars(type(method)).get("fits", True))

@@ -48,6 +48,8 @@ class Embeddings:
     1.0
     """
 
+    fits = False
+
     def __init__(
         self,
         vectors: pd.DataFrame,

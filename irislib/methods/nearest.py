@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from irislib._support import checks
@@ -12,7 +13,7 @@ from irislib._support.arrays import Floats
 from irislib._support.jit import compiled
 from irislib.errors import ParameterError
 
-Distance = Literal["manhattan", "euclidean"]
+Distance = Literal["manhattan", "euclidean", "cosine", "chi2"]
 Scaling = Literal["min-max", "z-score", "none"]
 
 # A tile of the gallery and the running sums of a batch of probes fit the fastest cache together.
@@ -72,9 +73,13 @@ class NearestNeighbour:
         behind the winner's nearest, so the smallest distance always names the prediction.
         """
         scaled = np.pad(self.scale(probes), ((0, 0), (0, -len(self.gain) % _UNROLL)))
-        euclidean = self.distance == "euclidean"
-        sums = _sum_gaps(scaled, self.tiles, euclidean)[:, : len(self.labels)]
-        distances = np.sqrt(sums) if euclidean else sums
+        if self.distance in ("cosine", "chi2"):
+            entries = np.concatenate(self.tiles.transpose(0, 2, 1))[: len(self.labels)]
+            distances = (_cosine if self.distance == "cosine" else _chi2)(scaled, entries)
+        else:
+            euclidean = self.distance == "euclidean"
+            sums = _sum_gaps(scaled, self.tiles, euclidean)[:, : len(self.labels)]
+            distances = np.sqrt(sums) if euclidean else sums
         return distances if self.k == 1 else self._vote(distances)
 
     def _vote(self, distances: Floats) -> Floats:
@@ -95,6 +100,26 @@ def _as_rows(vectors: Sequence[Floats] | Floats, features: int = -1) -> Floats:
             "NearestNeighbour needs templates that are arrays of numbers, all of one shape: "
             "make encode return the same number of features for every eye."
         ) from error
+
+
+def _cosine(probes: Floats, entries: Floats) -> Floats:
+    """A vector of zeros has no direction, and compares with nothing."""
+    return np.asarray(
+        np.nan_to_num(scipy.spatial.distance.cdist(probes, entries, "cosine"), nan=np.inf)
+    )
+
+
+@compiled
+def _chi2(probes: Floats, entries: Floats) -> Floats:
+    """The sum of (a − b)² / (|a| + |b|), which suits histograms."""
+    sums = np.zeros((len(probes), len(entries)))
+    for p in range(len(probes)):
+        for e in range(len(entries)):
+            for f in range(probes.shape[1]):
+                size = abs(probes[p, f]) + abs(entries[e, f])
+                if size > 0:
+                    sums[p, e] += (probes[p, f] - entries[e, f]) ** 2 / size
+    return sums
 
 
 @compiled

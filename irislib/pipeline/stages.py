@@ -14,6 +14,7 @@ from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.sheets import CIRCLE_COLUMNS
 from irislib.errors import ParameterError
 from irislib.methods.base import Method, Template, bind, profile_of
+from irislib.methods.distances import Distances
 from irislib.methods.embeddings import Embeddings
 from irislib.pipeline.cache import Cache, describe
 from irislib.pipeline.work import Failure, Job, PackedEye, Source, process
@@ -64,12 +65,15 @@ class Encoded:
         ``id``, ``label`` and ``reason`` of each failure, indexed by its position in the set.
     digests : list of str
         SHA-256 of each file as it was when encoded.
+    segmenter : str
+        What found the eyes: a profile, a function's name, "listed circles", or "none".
     """
 
     method: Method
     templates: list[Template | None]
     failures: pd.DataFrame
     digests: list[str]
+    segmenter: str = "none"
 
 
 def segment_all(data: Dataset, segmenter: Segmenter = "auto") -> Eyes:
@@ -99,9 +103,11 @@ def encode_all(
         search = profile_of(method, data) if segmenter is None else segmenter
         job = Job(search, method, describe(method))
         names.append(name := (job.family, job.key or position))
-        if isinstance(method, Embeddings):
+        if isinstance(method, Embeddings | Distances):
             vectors = method.lookup(data.samples)
-            ready[name] = [Failure("It has no vector.") if v is None else v for v in vectors]
+            ready[name] = [
+                Failure("The table marks it as failed.") if v is None else v for v in vectors
+            ]
         else:
             jobs[name] = job
     digests, columns = _run(data, list(jobs.values()), "Encoding")
@@ -112,9 +118,19 @@ def encode_all(
             [None if isinstance(item, Failure) else item for item in outcomes[name]],
             _failures(data, outcomes[name]),
             digests,
+            _segmenter_name(data, jobs[name].segmenter) if name in jobs else "none",
         )
         for method, name in zip(bound, names, strict=True)
     ]
+
+
+def _segmenter_name(data: Dataset, segmenter: Segmenter) -> str:
+    name = getattr(segmenter, "__name__", type(segmenter).__name__)
+    name = segmenter if isinstance(segmenter, str) else name
+    listed = data.samples.reindex(columns=CIRCLE_COLUMNS).notna().all(axis=1)
+    return (
+        "listed circles" if listed.all() else f"listed circles, or {name}" if listed.any() else name
+    )
 
 
 def _run(data: Dataset, jobs: list[Job], verb: str) -> tuple[list[str], list[list[object]]]:

@@ -5,13 +5,13 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 
-from irislib import paths
+from irislib import __version__, paths
 from irislib.datasets import Dataset
 from irislib.datasets.summary import caveat
 
 LIBRARIES = (
-    "joblib", "matplotlib", "numba", "numpy", "pandas", "papermill", "pillow", "scikit-image",
-    "scipy",
+    "joblib", "matplotlib", "numba", "numpy", "onnxruntime", "pandas", "papermill", "pillow",
+    "scikit-image", "scipy",
 )  # fmt: skip
 
 
@@ -20,7 +20,7 @@ def describe_run(
 ) -> dict[str, object]:
     """The versions, commit, parameters and data of a run. It names no folder of the machine."""
     return {
-        "irislib": version("irislib"),
+        "irislib": __version__,
         "commit": _commit(),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
@@ -40,6 +40,9 @@ def describe_run(
             }
             for data in datasets
         ],
+        "notebooks": [],
+        "failed": {},
+        "charts": [],
     }
 
 

@@ -24,6 +24,7 @@ _RESERVED = frozenset(
         "quality",
         "predictions",
         "published",
+        "scores",
         "unfinished",
     }
     | {"tables.csv", "manifest.json", "report.html"}

@@ -63,15 +63,20 @@ def _findings(out: Path, data: dict[str, str], standings: pd.DataFrame) -> dict[
     }
     if rows.empty:
         return found | {"best": ""}
-    shown = readable(rows.drop(columns=["dataset", "probes"]).round(2)).fillna("–")
+    shown = readable(rows.drop(columns=["dataset", "probes"])).map(_cell)
     return found | {"best": best_method(rows), "standings": shown, "beside": _beside(rows)}
+
+
+def _cell(value: object) -> object:
+    return f"{value:.2f}".replace("nan", "–") if isinstance(value, float) else value
 
 
 def _beside(rows: pd.DataFrame) -> pd.DataFrame:
     """Each method's equal error rate beside its range on the real sets of the reference run."""
-    recorded = experiments.recorded(_STANDINGS).reindex(columns=["method", "eer"])
+    recorded = experiments.recorded(_STANDINGS).reindex(columns=["protocol", "method", "eer"])
+    rows, recorded = (table[table["protocol"] == "kfold"] for table in (rows, recorded))
     spans = recorded.groupby("method")["eer"].agg(["min", "max"])
-    table = []
+    compared = []
     for row in rows.join(spans, "method", how="inner").to_dict("records"):
         verdict = "within their range"
         if row["eer_low"] > row["max"]:
@@ -81,8 +86,8 @@ def _beside(rows: pd.DataFrame) -> pd.DataFrame:
         elif not row["min"] <= row["eer"] <= row["max"]:
             verdict = f"{'higher' if row['eer'] > row['max'] else 'lower'}, but could be chance"
         span = f"{row['min']:.2f} to {row['max']:.2f}"
-        table.append((row["method"], f"{row['eer']:.2f}", span, verdict))
-    return pd.DataFrame(table, columns=["method", "your EER", "recorded EERs", "yours is"])
+        compared.append((row["method"], f"{row['eer']:.2f}", span, verdict))
+    return pd.DataFrame(compared, columns=["method", "your EER", "recorded EERs", "yours is"])
 
 
 def _chart(path: Path) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import fft
@@ -58,6 +59,7 @@ class IrisCode:
 
     rotation: float = 22.5
     fragile: float = 0.25
+    fits: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         checks.number("rotation", self.rotation, 0, 180)

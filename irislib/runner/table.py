@@ -1,0 +1,64 @@
+"""The table of methods on one data set, with no notebook run."""
+
+import json
+import os
+import re
+
+from irislib._support import checks
+from irislib.datasets import Dataset
+from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
+from irislib.evaluation import Standings, best_method
+from irislib.evaluation.verification import MOST_ROWS
+from irislib.output import Output
+from irislib.runner.manifest import describe_run
+
+
+def write_table(
+    data: Dataset,
+    out: str | os.PathLike[str] | None,
+    protocol: str | None,
+    fmrs: list[float],
+    pattern: str | None,
+) -> None:
+    """Print the table, as ``irislib evaluate`` does, and write it with its scores into `out`."""
+    for fmr in fmrs:
+        checks.rate("fmr", fmr)
+    output = Output.at(out) if out else None
+    standings = Standings.of(data, protocol=protocol)
+    table, failures = standings.table(fmrs), standings.failures()
+    for name, rows in table.groupby("protocol", sort=False):
+        shown = readable(rows.drop(columns=["dataset", "protocol", "probes"])).set_index("method")
+        text = shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="–")
+        print(f"\n{name}, in per cent, with 95% intervals\n{text}\n{best_method(rows)}")
+    for sample_id, _, reason, _ in failures.head(5).to_numpy():
+        print(f"Failed: {reason}" if sample_id in reason else f"Failed: {sample_id}: {reason}")
+    if len(failures) > 5:
+        print(f"And {len(failures) - 5} more images failed.")
+    if not output:
+        print("Give --out DIR for CSV, LaTeX, every failure, the scores and a DET chart.")
+        return
+    output.write("methods.csv", table.round(4))
+    output.write("failures.csv", failures)
+    output.write("methods.tex", to_latex(table).encode())
+    use_style()
+    charts = [
+        _write_scores(each, output, each is standings) for each in (standings, *standings.further)
+    ]
+    given = {"protocols": table["protocol"].unique().tolist(), "fmrs": fmrs, "pattern": pattern}
+    manifest = describe_run([data], given) | {"charts": charts}
+    output.write("manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
+    print(f"Written to {output.folder}")
+
+
+def _write_scores(standings: Standings, output: Output, first: bool) -> str:
+    """Write one protocol's scores and DET chart, and return the chart's name."""
+    one = next(iter(standings.checks.values()))
+    ending = "" if first else f"-{one.protocol}"
+    figure = plot_verification(standings.checks, f"{one.dataset}, {one.protocol}")
+    save_chart(figure, output.folder, f"det{ending}")
+    if len(one.impostor) > MOST_ROWS:
+        print(f"The scores are left out, as over {MOST_ROWS:,}. In Python, export writes any.")
+    else:
+        for name, check in standings.checks.items():
+            check.export(output.folder / f"scores{ending}" / re.sub(r"\W+", "-", name.lower()))
+    return f"charts/det{ending}.png"

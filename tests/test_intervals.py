@@ -1,0 +1,45 @@
+"""Intervals cover and the paired test keeps its size. benchmarks/coverage.py tries more cases."""
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+
+from benchmarks.coverage import Population, simulated
+from irislib import ParameterError, evaluate, verify
+from irislib.evaluation import wilson
+
+
+@pytest.mark.parametrize(("method", "bad"), [("good", 0.01), ("fair", 0.02)])
+def test_intervals_hold_the_truth_and_equal_methods_raise_few_alarms(method, bad):
+    found = simulated(method, bad, people=20, draws=50)
+    assert min(found["EER held"], found["FNMR held"]) >= 92
+    assert max(found["EER alarms"], found["FNMR alarms"]) <= 8
+    assert found["width"] < 12
+
+
+def test_pairing_sees_a_gap_that_overlapping_intervals_hide():
+    data, better, _ = Population(0.55, 0).draw(40, 0)
+    check, rival = verify(data, better), verify(data, Population(0.65, 0).draw(40, 0)[1])
+    gap = check.against(rival)
+    assert rival.eer_interval[0] < check.eer_interval[1]
+    assert gap.difference == check.eer - rival.eer
+    assert gap.interval[0] < gap.difference < gap.interval[1] < 0 and gap.p_value < 0.01
+    assert rival.against(check).p_value == pytest.approx(gap.p_value)
+    assert check.against(rival, 0.01).difference == check.fnmr_at(0.01) - rival.fnmr_at(0.01)
+    assert check.against(check) == (0, (0, 0), 1)
+    with pytest.raises(ParameterError, match="same pairs"):
+        check.against(verify(data.subset(range(100)), better))
+
+
+def test_rank_1_allows_for_eyes_that_fail_whole():
+    data, method, _ = Population(0.1, 0).draw(30, 0)
+    held = []
+    for seed in range(40):
+        lost = np.repeat(np.random.default_rng(seed).random(30) < 0.05, 5)
+        method._failed = lost
+        with parallel_config(n_jobs=1):
+            result = evaluate(data, method)
+        bounds = result.interval, wilson(result.hits, result.n)
+        held.append([low <= 0.95 <= high for low, high in bounds])
+    ours, independent = np.mean(held, axis=0)
+    assert ours >= 0.92 and independent < 0.8
