@@ -84,6 +84,9 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--fmr", type=float, action="append", help="for an FNMR; may be repeated (default: 0.001)"
     )
+    evaluate.add_argument(
+        "--corrections", action="store_true", help="use the circles that you moved in notebook 02"
+    )
     evaluate.set_defaults(command=_evaluate)
 
     measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
@@ -142,7 +145,7 @@ def _run(options: argparse.Namespace) -> None:
 def _evaluate(options: argparse.Namespace) -> None:
     from irislib.runner.table import write_table
 
-    data = load_dataset(options.dataset, options.pattern)
+    data = load_dataset(options.dataset, options.pattern, options.corrections)
     print(describe(data), flush=True)
     write_table(data, options.out, options.protocol, options.fmr or [1e-3], options.pattern)
 

@@ -107,7 +107,9 @@ def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab,
     accept.wait_for()
     page.wait_for_timeout(3100)
     accept.dblclick()
-    refused.wait_for()
+    page.get_by_text("Saved: 1/1/1 is right").wait_for()
+    page.wait_for_timeout(1000)
+    assert refused.count() == 0
     assert judged() == ["1/1/1"]
 
     page.wait_for_timeout(3100)
@@ -124,6 +126,35 @@ def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab,
     accept.click()
     page.get_by_text("Saved: 1/1/4 is right").wait_for()
     assert judged() == ["1/1/4"]
+
+
+def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab):
+    count = 'print("corrected:", irislib.load_dataset("synthetic", corrections=True).samples'
+    count += '.filter(["pupil_x"]).count().sum())'
+    evaluate = 'whole = irislib.load_dataset("synthetic", corrections=True).subset(range(12))\n'
+    evaluate += "print(irislib.evaluate(whole, irislib.IrisCode()))"
+    page = lab(REVIEWER, count, evaluate)
+
+    def click(name, answer):
+        page.wait_for_timeout(1500)
+        page.get_by_role("button", name=name).click()
+        page.get_by_text(answer).wait_for()
+
+    def restart(corrected):
+        page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        page.get_by_text(f"corrected: {corrected}").wait_for()
+
+    page.get_by_text("segmenter auto").wait_for()
+    page.locator(".noUi-handle").nth(2).focus()
+    for _ in range(6):
+        page.keyboard.press("ArrowRight")
+    click("Accept", "1/1/1 is corrected")
+    restart(corrected=1)
+    page.get_by_text("synthetic, kfold, segmenter listed circles, or auto").wait_for()
+    expect(page.locator("input[type=number]")).to_have_value("2")
+    click("Undo", "1/1/1 was taken back")
+    restart(corrected=0)
 
 
 def pixels(picture):

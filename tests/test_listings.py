@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from irislib import DatasetError, load_dataset
-from irislib.datasets.sheets import CIRCLE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS
 from irislib.runner import plan
 
 LISTING = f"""path,label,person,{",".join(CIRCLE_COLUMNS)},mask,problem

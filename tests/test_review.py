@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,8 +7,13 @@ import pytest
 import irislib
 from irislib import DatasetError, Eye, course, paths
 from irislib.course.reviewer import Reviewer
+from irislib.datasets import verdicts
+from irislib.datasets.records import eye_of, found_eye
 from irislib.evaluation import review
+from irislib.files import atomic_write
 from irislib.pipeline.stages import segment_all
+
+SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.fixture
@@ -69,6 +75,8 @@ def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tm
     reviewer = Reviewer(*four, file)
     click(reviewer, "Accept")
     reviewer.buttons["Accept"].click()
+    assert reviewer.message.value.startswith("Saved")
+    course.reviewer.time.seconds += 1
     reviewer.controls["number"].value = 4
     reviewer.buttons["Reject"].click()
     assert "Not saved" in reviewer.message.value
@@ -81,22 +89,63 @@ def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tm
     assert reviewer.controls["number"].value == 1
 
 
-def test_moved_circles_are_saved_as_a_listing_that_later_evaluations_use(tmp_path):
-    data = irislib.load_dataset("synthetic").subset([0, 1, 6, 7])
+def test_a_correction_is_one_click_is_counted_and_is_used_until_it_is_undone(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    data = irislib.load_dataset("synthetic").subset([0, 1, 2, 3])
     eyes = [*segment_all(data)[:3], None]
-    reviewer = Reviewer(data, eyes, tmp_path / "verdicts.csv")
+    reviewer = Reviewer(data, eyes)
+    click(reviewer, "Accept")
     for number, radius in [(2, 11), (4, 12), (2, 13)]:
         reviewer.controls["number"].value = number
         reviewer.sliders["pupil_radius"].value = radius
-        click(reviewer, "Save circles")
+        click(reviewer, "Accept")
+    assert list(review.score(data, eyes)["verdict"]) == ["right", "wrong", "unreviewed", "wrong"]
 
-    corrected = irislib.load_dataset(reviewer.listing)
-    assert list(corrected.samples["label"]) == list(data.samples["label"])
-    radii = [eye.pupil.radius for eye in segment_all(corrected)]
-    assert radii == [eyes[0].pupil.radius, 13, eyes[2].pupil.radius, 12]
-    later = Reviewer(data, eyes, tmp_path / "verdicts.csv")
-    later.controls["number"].value = 4
-    assert later.sliders["pupil_radius"].value == 12
+    def corrected():
+        whole = irislib.load_dataset("synthetic", corrections=True)
+        assert (whole.name, whole.samples["id"][1]) == ("synthetic", "1/1/2")
+        return segment_all(whole.subset([0, 1, 2, 3]))
+
+    assert [eye.pupil.radius for eye in corrected()][:2] == [eyes[0].pupil.radius, 13]
+    assert corrected()[3].pupil.radius == 12 and corrected()[1].squeezes[1] == eyes[1].squeezes[1]
+    assert corrected()[1].mask[eyes[1].pupil.disc(eyes[1].mask.shape)].sum() < 13**2 * 3
+    assert list(review.score(data, corrected())["verdict"]).count("right") == 3
+
+    again = Reviewer(data, corrected())
+    assert again.controls["number"].value == 3
+    again.controls["number"].value = 2
+    click(again, "Accept")
+    assert corrected()[1].pupil.radius == 13
+    later = Reviewer(data, eyes)
+    for radius in (13, 11):
+        click(later, "Undo")
+        assert later.sliders["pupil_radius"].value == corrected()[1].pupil.radius == radius
+
+    other_photographs = replace(data, digests=data.digests[::-1])
+    assert review.corrections(data) and not review.corrections(other_photographs)
+
+
+def test_a_pupil_outside_its_limbus_is_named_and_not_saved(four, tmp_path):
+    reviewer = Reviewer(*four, tmp_path / "verdicts.csv")
+    reviewer.sliders["pupil_radius"].value = 100
+    assert "Move a slider back" in reviewer.message.value
+    click(reviewer, "Accept")
+    assert "Move a slider back" in reviewer.message.value and not list(tmp_path.iterdir())
+
+
+def test_a_listing_of_circles_from_release_0_2_0_opens_whole(four, tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    text = (SAMPLES / "synthetic-circles.csv").read_text()
+    listing = tmp_path / "reviews" / "synthetic-circles.csv"
+    atomic_write(
+        listing, text.replace("/eyes", str(four[0].samples["path"][0].parents[1])).encode()
+    )
+    data = irislib.load_dataset(listing)
+    eyes = segment_all(data)
+    assert list(data.samples["label"]) == ["1", "1", "2", "2"]
+    assert (eyes[1].pupil, eyes[0].pupil) == ((120.5, 90.25, 13), four[1][0].pupil)
+    click(Reviewer(data, eyes), "Accept")
+    assert review.score(data, eyes)["verdict"][0] == "right"
 
 
 def test_a_damaged_file_is_named_and_never_overwritten(four, tmp_path):
@@ -126,7 +175,7 @@ def test_todays_circles_are_the_reviewed_ones(real_dataset, name):
     assert "unreviewed" not in set(verdicts["verdict"])
 
 
-VERSION_1 = (Path(__file__).parent / "samples" / "verdicts-v1.csv").read_text(encoding="utf-8")
+VERSION_1 = (SAMPLES / "verdicts-v1.csv").read_text(encoding="utf-8")
 ROWS = [
     ["1/1/1", 120.25, 90.5, 20, 121, 90, 60.75, "right"],
     ["7/left/2", 100, 80, 18.5, 101, 81, 55, "wrong"],
@@ -154,6 +203,13 @@ def test_a_resaved_file_keeps_everything_through_a_verdict_and_its_undoing(text,
     assert review.undo(file) == "-a;b,c.png"
     assert file.read_bytes() == text.encode()
 
+    data = irislib.load_dataset("synthetic").subset([0])
+    reviewer = Reviewer(data, segment_all(data), file)
+    reviewer.sliders["pupil_radius"].value = 12.5
+    click(reviewer, "Accept")
+    assert review.read_verdicts(file).to_numpy().tolist()[:-1] == ROWS
+    assert review.corrections(data, file)[0]["pupil_radius"] == 12.5
+
 
 def test_there_may_be_nothing_to_undo(tmp_path):
     assert review.undo(tmp_path / "verdicts.csv") is None
@@ -169,3 +225,12 @@ def test_an_id_that_became_a_date_is_named(date, tmp_path):
     file.write_bytes(VERSION_1.replace("1/1/1", date).encode())
     with pytest.raises(DatasetError, match=f"line 2: the id {date} looks like a date"):
         review.read_verdicts(file)
+
+
+def test_version_2_of_the_verdicts_opens_whole():
+    rows = verdicts.read_rows(SAMPLES / "verdicts-v2.csv")
+    assert [(row["id"], row["verdict"], bool(row["image"])) for row in rows] == [
+        ("1/1/1", "right", False),
+        ("1/1/2", "right", True),
+    ]
+    assert eye_of(rows[1]).pupil.radius == 13 != found_eye(rows[1]).pupil.radius

@@ -9,7 +9,7 @@ import pandas as pd
 from irislib import Eye, load_dataset, paths, read_image
 from irislib._support.arrays import Mask
 from irislib.course.truth import true_circles
-from irislib.datasets.sheets import CIRCLE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS, ELLIPSE_COLUMNS
 from irislib.errors import DatasetError
 from irislib.evaluation.masks import reference_mask
 from irislib.images import luminance
@@ -21,7 +21,7 @@ TRAINED_ON = (INTERVAL, *MODEL_LABELLED)
 """CASIA V1 is absent: it shows Interval's people under other numbers, the even ones included."""
 WITH_MASKS = (INTERVAL, "mmu")
 CIRCLES = list(CIRCLE_COLUMNS)
-SQUEEZES = [f"{part}_{number}" for part in ("pupil", "limbus") for number in ("ratio", "angle")]
+SQUEEZES = list(ELLIPSE_COLUMNS)
 
 
 @cache
@@ -31,6 +31,7 @@ def listing(camera: str) -> pd.DataFrame:
         files = sorted((paths.data_folder() / camera).glob("C*.tif*"))
         eyes = [int(re.findall(r"\d+", file.stem)[0]) for file in files]
         rows = pd.DataFrame({"id": [file.stem for file in files], "label": eyes, "path": files})
+        rows = rows[rows.label <= 10].reset_index(drop=True)  # the model card's, of a fuller copy
         people = (rows.label + 1) // 2  # a person's two eyes have consecutive numbers
     else:
         rows = load_dataset(camera).samples[["id", "label", "path"]]

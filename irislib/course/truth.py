@@ -9,7 +9,7 @@ import pandas as pd
 
 from irislib import paths
 from irislib.datasets import Dataset
-from irislib.datasets.sheets import CIRCLE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS
 from irislib.datasets.synthetic import render
 
 

@@ -42,8 +42,8 @@ class Dataset:
     samples : DataFrame
         A row for each image: ``id``, ``label``, ``session``, ``shot``, ``path`` and ``person``,
         in natural order of label, session and shot. A label names one eye, which is one class.
-        ``person`` is ``""`` where the names give none. A listing may add the six circle columns,
-        ``pupil_x`` to ``limbus_radius`` (NaN in a row with none), and ``mask`` (a path or None).
+        ``person`` is ``""`` where the names give none. A listing may add the columns of an eye,
+        from ``pupil_x`` on (NaN in a row with none), and ``mask`` (a path or None).
     digests : tuple of str
         The SHA-256 of each image file, aligned with `samples`.
     known : str or None

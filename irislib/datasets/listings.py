@@ -5,7 +5,6 @@ import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from irislib.datasets.dataset import Dataset, Sample, assemble, some
@@ -17,11 +16,11 @@ from irislib.datasets.folders import (
     short_ids,
     whole_number,
 )
-from irislib.datasets.sheets import CIRCLE_COLUMNS, Row, Sheet, read_sheet
-from irislib.errors import DatasetError, ParameterError
-from irislib.segmentation import Eye
+from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
+from irislib.datasets.sheets import Row, Sheet, read_sheet
+from irislib.errors import DatasetError
 
-_OPTIONAL = ("session", "shot", "person", *CIRCLE_COLUMNS, "mask")
+_OPTIONAL = ("session", "shot", "person", *EYE_COLUMNS, "mask")
 
 
 def read_listing(listing: Path, name: str) -> Dataset:
@@ -38,8 +37,7 @@ def read_listing(listing: Path, name: str) -> Dataset:
                 "or none."
             )
     else:
-        circles = [_circles(sheet, row) for row in ordered]
-        samples = samples.join(pd.DataFrame(circles, columns=list(CIRCLE_COLUMNS)))
+        samples = samples.join(pd.DataFrame(map(sheet.record, ordered)))
     if "mask" in sheet.header:
         masks = [_mask(sheet, row, rows) for row in ordered]
         samples = samples.assign(mask=pd.Series(masks, dtype=object))
@@ -92,16 +90,6 @@ def _samples(sheet: Sheet, rows: dict[Path, Row]) -> list[Sample]:
         samples.append(Sample(sample_id, label, session, shot, path))
     refuse_two_spellings(samples)
     return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
-
-
-def _circles(sheet: Sheet, row: Row) -> tuple[float, ...]:
-    if not (numbers := sheet.circles(row)):
-        return (np.nan,) * len(CIRCLE_COLUMNS)
-    try:
-        Eye(numbers[:3], numbers[3:])
-    except ParameterError as error:
-        raise DatasetError(f"{sheet.where(row)}: {error}") from None
-    return numbers
 
 
 def _mask(sheet: Sheet, row: Row, images: dict[Path, Row]) -> Path | None:

@@ -11,12 +11,17 @@ from irislib.datasets.known import KNOWN, load_stored
 from irislib.datasets.layouts import label_by_layout
 from irislib.datasets.listings import read_listing
 from irislib.datasets.rendered import load_synthetic
+from irislib.datasets.verdicts import corrected
 from irislib.errors import DatasetError, ParameterError
 
 NAMES = ("synthetic", *KNOWN)
 
 
-def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = None) -> Dataset:
+def load_dataset(
+    name_or_path: str | os.PathLike[str],
+    pattern: str | None = None,
+    corrections: bool | str | os.PathLike[str] = False,
+) -> Dataset:
     r"""Load a data set by name, from a folder, or from a CSV.
 
     Parameters
@@ -25,12 +30,14 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
         One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu``, ``casia1`` and
         ``casia-interval``; or a folder, whose subfolders and file names tell the eyes, sides and
         sessions apart; or a CSV with the columns ``path`` and ``label``, and optionally
-        ``session``, ``shot``, ``person``, the six circle columns and ``mask``.
+        ``session``, ``shot``, ``person``, the columns of an eye, and ``mask``.
     pattern : str, optional
         For a folder whose file names hold the labels: a regular expression with named groups,
         such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
         ``shot`` are numbers, and all the others together are the label. It is sought in each
         file's name or, if it contains ``/``, in the path below the folder.
+    corrections : bool or path, optional
+        Use the circles that you moved and accepted in notebook 02, or those in a file of verdicts.
 
     Raises
     ------
@@ -42,6 +49,11 @@ def load_dataset(name_or_path: str | os.PathLike[str], pattern: str | None = Non
     >>> list(load_dataset("synthetic").samples.columns)
     ['id', 'label', 'session', 'shot', 'path', 'person']
     """
+    data = _load(name_or_path, pattern)
+    return corrected(data, None if corrections is True else corrections) if corrections else data
+
+
+def _load(name_or_path: str | os.PathLike[str], pattern: str | None) -> Dataset:
     if not isinstance(name_or_path, str | os.PathLike) or name_or_path == "":
         raise ParameterError(f"The data set is {name_or_path!r}. Give a name, a folder or a CSV.")
     if not isinstance(pattern, str | None):

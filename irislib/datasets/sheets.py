@@ -3,20 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from irislib.errors import DatasetError
+from irislib.datasets.records import CIRCLE_COLUMNS, ELLIPSE_COLUMNS, eye_of
+from irislib.errors import DatasetError, ParameterError, SegmentationError
 from irislib.files import atomic_write, guard, text_bytes, unguard
-from irislib.segmentation import Circle
 
-CIRCLE_COLUMNS = tuple(f"{c}_{field}" for c in ("pupil", "limbus") for field in Circle._fields)
+csv.field_size_limit(2**24)  # a large photograph's mask
 
 _DELIMITERS = ",;\t| "
-_NUMBERS = (*CIRCLE_COLUMNS, "distance", "score")
+_SCORES = ("distance", "score")
+_NUMBERS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS, *_SCORES)
 _TITLE_ROWS = 20
 _MISSING = ("", "NA", "NaN", "nan")  # as R, MATLAB and NumPy write a row with no circles
 _INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
@@ -46,21 +48,38 @@ class Sheet:
     delimiter: str
     header: list[str]
     rows: list[Row]
+    header_line: int = 1
 
     def where(self, row: Row) -> str:
         """The file and line, for a message."""
         return f"{self.path}, line {row.line}"
 
-    def circles(self, row: Row) -> tuple[float, ...] | None:
-        """The row's six `CIRCLE_COLUMNS`, or None if all are empty."""
+    def record(self, row: Row) -> dict[str, Any]:
+        """The row's `EYE_COLUMNS`, as far as the file has them. An empty number is NaN."""
         empty = [column for column in CIRCLE_COLUMNS if row.cells[column] in _MISSING]
-        if len(empty) == len(CIRCLE_COLUMNS):
-            return None
-        if empty:
+        if 0 < len(empty) < len(CIRCLE_COLUMNS):
             raise DatasetError(
                 f"{self.where(row)}: {empty[0]} is empty. Give all six numbers of the two circles."
             )
-        return tuple(self.number(row, column) for column in CIRCLE_COLUMNS)
+        record: dict[str, Any] = {c: self.number(row, c) for c in _NUMBERS if c in row.cells}
+        if "found" in row.cells:
+            record["found"] = "" if row.cells["found"] in _MISSING else row.cells["found"]
+        try:
+            # A verdict may well be on circles that make no eye.
+            if record.get("found") or "verdict" not in row.cells:
+                with suppress(SegmentationError):
+                    eye_of(record)
+        except ParameterError as error:
+            raise DatasetError(f"{self.where(row)}: {error}") from None
+        return record
+
+    def with_columns(self, names: Iterable[str]) -> "Sheet":
+        """The sheet with any of these that its header lacks, for the next `add`."""
+        new, lines = [name for name in names if name not in self.header], list(self.lines)
+        header = lines[self.header_line - 1].rstrip("\r\n")
+        ending = lines[self.header_line - 1].removeprefix(header)
+        lines[self.header_line - 1] = self.delimiter.join([header, *new]) + ending
+        return replace(self, lines=lines, header=self.header + new)
 
     def add(self, cells: Mapping[str, str | float]) -> None:
         """Add a row to the file, spelt as the others are. Nothing else in it changes."""
@@ -71,7 +90,9 @@ class Sheet:
         text.seek(0, io.SEEK_END)
         text.write("" if self.lines[-1].endswith(("\n", "\r")) else ending)
         csv.writer(text, delimiter=self.delimiter, lineterminator=ending).writerow(
-            guard(value) if isinstance(value, str) else str(value).replace(".", mark)
+            guard(value)
+            if isinstance(value, str)
+            else str(value).replace(".", mark).replace("nan", "")
             for value in values
         )
         atomic_write(self.path, text_bytes(text.getvalue()))
@@ -96,7 +117,7 @@ class Sheet:
     def number(self, row: Row, column: str) -> float:
         """A cell's number, with either decimal mark. NaN if it is empty."""
         text = row.cells[column].replace("−", "-")
-        endless = column not in CIRCLE_COLUMNS and text.casefold().lstrip("-+") in (
+        endless = column in _SCORES and text.casefold().lstrip("-+") in (
             "inf",
             "infinity",
         )
@@ -140,7 +161,7 @@ def read_sheet(
         raise DatasetError(
             f"{path} cannot be read ({error.strerror}). Check its permissions."
         ) from None
-    return Sheet(path, lines, delimiter, header, rows)
+    return Sheet(path, lines, delimiter, header, rows, start)
 
 
 def _rows(

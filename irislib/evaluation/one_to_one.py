@@ -13,7 +13,7 @@ from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.methods.iris_code import IrisCode, coarseness
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, best_turn, hamming
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, best_turn, code_weights, hamming
 from irislib.segmentation import Eye, Segmenter, quality, segment
 
 THRESHOLDS = {1e-3: 0.403, 1e-4: 0.389, 1e-5: 0.378}
@@ -26,8 +26,8 @@ APART = 0.42
 """Iris codes this far apart are no nearer than strangers' are."""
 
 _METHOD = IrisCode()
-_SHARP_COARSENESS, _CAUTION_EXPONENT = 3.0, 0.17
-_USUAL_TRUSTED = 0.45
+_SHARP, _SOFT = 3.0, 4.5  # in coarseness. Past the second, caution grows twice as fast.
+_CAUTION_EXPONENT, _USUAL_TRUSTED, _NOISY_WEIGHT = 0.17, 0.45, 1.03
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Comparison:
     reasons
         Why it is unsure, a sentence each; empty otherwise.
     threshold
-        The largest distance at which these two pictures would be "same". Blur lowers it.
+        The largest distance at which these two pictures would be "same". Blur and noise
+        lower it.
     rotation
         Degrees by which the second eye is turned anticlockwise from the first, where they fit best.
     """
@@ -94,8 +95,10 @@ class Photograph(NamedTuple):
     def caution(self) -> float:
         """How many times further from chance a match must lie. Smooth patches agree too easily."""
         trusted = np.bitwise_count(self.code[1]).sum() / (64 * COLUMNS)
-        blur = max(self.coarseness / _SHARP_COARSENESS, 1)
-        return float((blur * max(_USUAL_TRUSTED / trusted, 1)) ** _CAUTION_EXPONENT)
+        excesses = self.coarseness / _SHARP, self.coarseness / _SOFT, _USUAL_TRUSTED / trusted
+        # Noise makes a code's bits look independent, which earns it a weight above 1.
+        grain = max(code_weights(self.code[None])[0] / _NOISY_WEIGHT, 1)
+        return float(grain * np.maximum(excesses, 1).prod() ** _CAUTION_EXPONENT)
 
     def mirrored_code(self) -> Codes:
         last = self.image.shape[1] - 1
@@ -109,7 +112,7 @@ class Photograph(NamedTuple):
         found = quality(self.image, self.eye)
         pupil = self.eye.pupil._replace(radius=0.8 * self.eye.pupil.radius).disc(self.image.shape)
         step = found.exposure - (np.median(self.image[pupil]) if pupil.any() else 0)
-        soft = found.sharpness < (0.33 if self.coarseness > _SHARP_COARSENESS else 0.25)
+        soft = found.sharpness < (0.33 if self.coarseness > _SHARP else 0.25)
         flaws = {
             "is blurred or heavily compressed": soft or self.coarseness > 8,
             "is noisy": found.sharpness > 0.68,
@@ -156,9 +159,10 @@ def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     """`compare`, for pictures that are segmented and encoded already."""
     distance, threshold = _distance(first.code, second.code), threshold_for(first, second, fmr)
     numbers = distance, threshold, fmr, best_turn(first.code, second.code, _METHOD.shifts)
-    if distance <= threshold:
+    reasons = tuple(_other_ways_up(first, second, distance))
+    if distance <= threshold and not reasons:
         return Comparison("same", (), *numbers)
-    reasons = (*_other_ways_up(first, second), *_doubts(first, second, distance))
+    reasons += tuple(_doubts(first, second, distance)) if distance > threshold else ()
     return Comparison("unsure" if reasons else "different", reasons, *numbers)
 
 
@@ -171,8 +175,9 @@ def threshold_for(first: Photograph, second: Photograph, fmr: float) -> float:
     return round(0.5 - (0.5 - THRESHOLDS[fmr]) * (first.caution * second.caution), 6)
 
 
-def _other_ways_up(first: Photograph, second: Photograph) -> Iterator[str]:
-    strict, all_round = threshold_for(first, second, 1e-5), COLUMNS // 2
+def _other_ways_up(first: Photograph, second: Photograph, distance: float) -> Iterator[str]:
+    # An iris can be much like its own mirror image, so even a match may have a far better one.
+    strict, all_round = min(threshold_for(first, second, 1e-5), distance - 0.05), COLUMNS // 2
     if _distance(first.code, second.code, all_round) <= strict:
         turn = best_turn(first.code, second.code, all_round)
         yield (

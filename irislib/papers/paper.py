@@ -91,8 +91,9 @@ class Paper:
         return f"published/{self.folder.name.replace('_', '-')}.csv"
 
     def fits(self, data: Dataset) -> bool:
-        """Whether this is one of the paper's sets, and whole. No other fills a row."""
-        return data.whole and any(figure.dataset == data.known for figure in self.figures)
+        """Whether this is one of the paper's sets, whole and uncorrected. No other fills a row."""
+        untouched = data.whole and "pupil_x" not in data.samples
+        return untouched and any(figure.dataset == data.known for figure in self.figures)
 
     def reproduce(self, datasets: Iterable[Dataset], out: str | Path = "") -> pd.DataFrame:
         """Measure what these sets allow, write that into `out`, and return it as `shown`."""

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,11 @@ from irislib._support.arrays import Image
 from irislib.datasets.dataset import Dataset, Sample, assemble
 from irislib.datasets.folders import as_text, find_images
 from irislib.datasets.loading import NAMES, load_dataset, locate
-from irislib.datasets.sheets import CIRCLE_COLUMNS
+from irislib.datasets.records import EYE_COLUMNS, NOT_FOUND, eye_of, record_of
 from irislib.errors import DatasetError, ParameterError
 from irislib.images import SUFFIXES, red_channel
 from irislib.output import Output
-from irislib.pipeline.stages import Eyes, encode_all, segment_all
+from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Eye, Quality, Segmenter, quality, unwrap
 
 PICTURES = ("masks", "strips", "overlays")
@@ -35,9 +36,9 @@ _Place = str | os.PathLike[str]
 class _Measures:
     """A method whose template is a row of the table, so that rows are cached as templates are."""
 
-    def encode(self, image: Image, eye: Eye) -> tuple[object, ...]:
+    def encode(self, image: Image, eye: Eye) -> dict[str, object]:
         measures = quality(image, eye)
-        return (*eye.pupil, *eye.limbus, *measures, measures.problem)
+        return record_of(eye) | measures._asdict() | {"problem": measures.problem}
 
     def enrol(self, templates: object, labels: object) -> NoReturn:
         raise TypeError("Measures recognise nobody.")
@@ -63,9 +64,9 @@ def measure(
     Returns
     -------
     DataFrame
-        ``path``, the two circles, the measures of `Quality`, and ``problem``: why the image failed
-        or is doubtful, and empty for a good one. A failed image has no numbers. With `out`,
-        ``attrs["file"]`` is the path of the CSV.
+        ``path``, the two circles and their ellipses, the measures of `Quality`, and ``problem``:
+        why the image failed or is doubtful, and empty for a good one. A failed image has no
+        numbers. With `out`, ``attrs["file"]`` is the path of the CSV.
     """
     kinds = [pictures] if isinstance(pictures, str) else list(pictures)
     for kind in kinds:
@@ -75,17 +76,20 @@ def measure(
     data = folder if isinstance(folder, Dataset) else _load(folder)
     target = Output.at(out) if out else None
     (encoded,) = encode_all(data, [_Measures()], segmenter)
-    numbers = [*CIRCLE_COLUMNS, *Quality._fields]
-    rows = [row or [np.nan] * (len(numbers) + 1) for row in encoded.templates]
-    table = pd.DataFrame(rows, columns=[*numbers, "problem"])
-    table["problem"] = [encoded.failures["reason"].get(at, row[-1]) for at, row in enumerate(rows)]
+    rows = [row or {} for row in encoded.templates]
+    # A failure of `auto` happens again by itself. Another segmenter's must be on record.
+    listed = data.samples.reindex(columns=["found"])["found"] == NOT_FOUND
+    for at, reason in zip(encoded.failures.index, encoded.failures["reason"], strict=True):
+        rows[at] = {"problem": reason, "found": NOT_FOUND * bool(segmenter != "auto" or listed[at])}
+    table = pd.DataFrame(rows, columns=[*EYE_COLUMNS[:-1], *Quality._fields, "problem", "found"])
     table.insert(0, "path", data.samples["path"])
+    shown = table.drop(columns="found")
     if target:
-        table.attrs["file"] = _write_table(data, table, target)
+        shown.attrs["file"] = _write_table(data, table, target)
         if kinds:
-            draw = partial(_write_pictures, data, segment_all(data, segmenter), kinds, target)
+            draw = partial(_write_pictures, data, rows, kinds, target)
             list(parallel.run(draw, range(len(data)), "Writing pictures"))
-    return table
+    return shown
 
 
 def _load(source: _Place | Sequence[_Place]) -> Dataset:
@@ -112,15 +116,27 @@ def _holds_pixels(path: Path) -> bool:
 
 def _write_table(data: Dataset, table: pd.DataFrame, out: Output) -> Path:
     labelled = data.samples["label"].ne("").any()
-    known = data.samples[["path", "label", *(["session", "shot", "person"] if labelled else [])]]
-    rows = known.join(table.drop(columns="path").round(2))
-    return out.write("measures.csv", rows, aside="earlier")
+    labels = data.samples[["label", *(["session", "shot", "person"] if labelled else [])]]
+    paths = [_portable(data, path, out.folder.absolute()) for path in table["path"]]
+    rest = table.drop(columns="path").round(dict.fromkeys(Quality._fields, 2))
+    return out.write(
+        "measures.csv", pd.DataFrame({"path": paths}).join([labels, rest]), aside="earlier"
+    )
+
+
+def _portable(data: Dataset, image: Path, folder: Path) -> str:
+    """The path from the CSV, if the two lie in a folder that could be moved as one."""
+    with suppress(ValueError):  # they are on different drives
+        shared = Path(os.path.commonpath([image, folder]))
+        if not (data.known or data.name == "synthetic" or Path.home().is_relative_to(shared)):
+            return Path(os.path.relpath(image, folder)).as_posix()
+    return str(image)
 
 
 def _write_pictures(
-    data: Dataset, eyes: Eyes, kinds: list[str], out: Output, position: int
+    data: Dataset, rows: list[dict[str, Any]], kinds: list[str], out: Output, position: int
 ) -> None:
-    if (eye := eyes[position]) is None:
+    if "pupil_x" not in rows[position] or not (eye := eye_of(rows[position])):
         return
     image, name = data.image(position), data.samples["id"][position]
     pictures = {}

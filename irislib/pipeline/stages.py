@@ -11,7 +11,7 @@ import pandas as pd
 
 from irislib._support import parallel
 from irislib.datasets.dataset import Dataset, require_dataset
-from irislib.datasets.sheets import CIRCLE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
 from irislib.errors import ParameterError
 from irislib.methods.base import Method, Template, bind, profile_of
 from irislib.methods.distances import Distances
@@ -147,16 +147,12 @@ def _run(data: Dataset, jobs: list[Job], verb: str) -> tuple[list[str], list[lis
 
 def _sources(data: Dataset) -> list[Source]:
     samples = data.samples
-    circles = samples.reindex(columns=CIRCLE_COLUMNS).to_numpy(float).tolist()
+    rows = samples.reindex(columns=EYE_COLUMNS).to_dict("records")
+    records = ({name: cell for name, cell in row.items() if pd.notna(cell)} for row in rows)
     masks = samples.reindex(columns=["mask"])["mask"]
     return [
-        Source(
-            path,
-            () if pd.isna(six[0]) else tuple(six),
-            None if pd.isna(mask) else mask,
-            data.ranges,
-        )
-        for path, six, mask in zip(samples["path"], circles, masks, strict=True)
+        Source(path, record, None if pd.isna(mask) else mask, data.ranges)
+        for path, record, mask in zip(samples["path"], records, masks, strict=True)
     ]
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import copy
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from irislib import segmentation
 from irislib._support.arrays import Image, Mask
+from irislib.datasets.records import eye_of
 from irislib.errors import ImageError, ParameterError, SegmentationError
 from irislib.files import file_digest
 from irislib.images import luminance, read_image
@@ -50,10 +52,10 @@ class PackedEye(NamedTuple):
 
 
 class Source(NamedTuple):
-    """An image file, with the circles and the mask file that its listing gives, if any."""
+    """An image file, with the record of an eye and the mask file that its listing gives, if any."""
 
     path: Path
-    circles: tuple[float, ...] = ()
+    record: Mapping[Any, Any] | None = None
     mask: Path | None = None
     ranges: tuple[int, ...] = ()
 
@@ -121,7 +123,7 @@ class _File:
         first = family[0]
         if first.key is None:
             return self._compute(family)
-        name = f"{self._digests}/{self._source.ranges}/{self._source.circles}/{first.family}"
+        name = f"{self._digests}/{self._source.ranges}/{self._source.record}/{first.family}"
         entry = self._entries.get(name) or (self._cache.get(name) if first.cached else {})
         if missing := [job for job in family if job.key not in entry]:
             keys = [str(job.key) for job in missing]
@@ -179,12 +181,9 @@ class _File:
             raise type(error)(f"{self._source.path}: {error}") from error
 
     def _segment(self, image: Image, segmenter: Segmenter) -> PackedEye | Failure:
-        circles, mask_file = self._source.circles, self._source.mask
         try:
-            eye = (
-                Eye(circles[:3], circles[3:]) if circles else segmentation.segment(image, segmenter)
-            )
-            if mask_file:
+            eye = eye_of(self._source.record or {}) or segmentation.segment(image, segmenter)
+            if mask_file := self._source.mask:
                 # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
                 levels = luminance(read_image(mask_file))
                 eye = within_ring(_with_mask(eye, levels > levels.max() // 2))

@@ -1,0 +1,81 @@
+"""The one record of an eye: the columns of measures.csv, of a listing, and of a correction.
+
+The circles and ellipses are there to be edited. ``found`` holds the same numbers as they were
+written, and the mask as a PNG in base64, so that a row needs no other file and an edit shows.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from irislib.errors import ParameterError, SegmentationError
+from irislib.segmentation import Circle, Eye, Squeeze
+
+_PARTS = ("pupil", "limbus")
+CIRCLE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Circle._fields)
+ELLIPSE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Squeeze._fields)
+EYE_COLUMNS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS, "found")
+NOT_FOUND = "nothing"
+
+_ROUNDING = np.array([0.051] * 6 + [0.0051, 0.51] * 2)  # what a spreadsheet's display may lose
+_ROUND = np.array([1.0, 0.0] * 2)
+
+
+def record_of(eye: Eye | None) -> dict[str, Any]:
+    """The `EYE_COLUMNS` of an eye, or of an image in which none was found."""
+    if eye is None:
+        return dict.fromkeys(EYE_COLUMNS, np.nan) | {"found": NOT_FOUND}
+    numbers = [round(value, 3) for value in (*eye.pupil, *eye.limbus)]
+    numbers += [round(value, 4) for squeeze in eye.squeezes for value in squeeze]
+    png = BytesIO()
+    if eye.mask.size:
+        PIL.Image.fromarray(eye.mask).save(png, "PNG")
+    found = " ".join(["eye", *map(str, numbers), b64encode(png.getvalue()).decode()]).strip()
+    return dict(zip(EYE_COLUMNS, [*numbers, found], strict=True))
+
+
+def eye_of(record: Mapping[Any, Any]) -> Eye | None:
+    """The eye of a row; None if it is to be searched for. An edited one has no mask yet.
+
+    Raises
+    ------
+    SegmentationError
+        If the row records that no eye was found.
+    """
+    numbers = np.array([record.get(name, np.nan) for name in EYE_COLUMNS[:-1]], float)
+    if np.isnan(numbers[:6]).all():
+        if record.get("found") == NOT_FOUND:
+            raise SegmentationError("No eye was found when this listing was measured.")
+        return None
+    numbers[6:] = np.where(np.isnan(numbers[6:]), _ROUND, numbers[6:])
+    if (found := found_eye(record)) is not None:
+        before = np.array([*found.pupil, *found.limbus, *found.squeezes[0], *found.squeezes[1]])
+        if not (edited := np.abs(numbers - before) > _ROUNDING).any():
+            return found
+        # An outline that was moved by hand is the circle that was given.
+        for circle, ellipse in ((slice(0, 3), slice(6, 8)), (slice(3, 6), slice(8, 10))):
+            if edited[circle].any() and not edited[ellipse].any():
+                numbers[ellipse] = _ROUND[:2]
+    return Eye(
+        numbers[:3].tolist(), numbers[3:6].tolist(), None, numbers[6:].reshape(2, 2).tolist()
+    )
+
+
+def found_eye(record: Mapping[Any, Any]) -> Eye | None:
+    """The eye as it was before any edit; None if the row does not say."""
+    if not isinstance(text := record.get("found"), str) or text in ("", NOT_FOUND):
+        return None
+    words = text.split()
+    try:
+        numbers, mask = np.array(words[1:11], float), None
+        for word in words[11:]:
+            mask = np.array(PIL.Image.open(BytesIO(b64decode(word)), formats=["PNG"]))
+        return Eye(numbers[:3], numbers[3:6], mask, numbers[6:].reshape(2, 2))
+    except (ValueError, OSError, SyntaxError, PIL.Image.DecompressionBombError):
+        raise ParameterError(
+            "found is damaged or cut short. Restore the cell, or empty it to get a new mask."
+        ) from None

@@ -1,0 +1,79 @@
+"""What `measure` writes gives back the same eyes."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import irislib
+from irislib import DatasetError, Eye, IrisCode, load_dataset, measure, verify
+from irislib.datasets import render
+from irislib.pipeline import segment_all
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Two eyes, each from the front and from the side."""
+    for person, width in [(1, 480), (1, 370), (2, 480), (2, 370)]:
+        (tmp_path / "study" / "eyes" / str(person)).mkdir(parents=True, exist_ok=True)
+        picture = Image.fromarray(render(person, width, size=(480, 360))[0]).resize((width, 360))
+        picture.save(tmp_path / "study" / "eyes" / str(person) / f"{width}.png")
+    return tmp_path / "study"
+
+
+def upper_half(image):
+    if image.shape[1] == 480 and image.sum() == render(2, 480, size=(480, 360))[0].sum():
+        raise irislib.SegmentationError("Not this one.")
+    eye = irislib.segment(image)
+    return Eye(eye.pupil, eye.limbus, eye.mask & (np.arange(360) < 180)[:, None], eye.squeezes)
+
+
+@pytest.mark.parametrize("segmenter", ["auto", "ubiris", upper_half])
+def test_an_unedited_file_gives_the_images_own_distances_wherever_it_goes(segmenter, study):
+    data = load_dataset(study / "eyes")
+    expected = verify(data, IrisCode(), segmenter=segmenter).scores
+    table = measure(data, study / "out", segmenter=segmenter)
+    moved = study.rename(study.with_name("moved"))
+    copied = shutil.copytree(moved, study.with_name("copied"))
+    listed = load_dataset(copied / "out" / "measures.csv")
+    assert all(path.is_relative_to(copied) for path in listed.samples["path"])
+    pd.testing.assert_frame_equal(verify(listed, IrisCode()).scores, expected, atol=0.003)
+    again = measure(listed, copied / "again")
+    np.testing.assert_allclose(again[["gaze", "usable_area"]], table[["gaze", "usable_area"]], 1e-3)
+    assert len(segment_all(load_dataset(copied / "again" / "measures.csv")).failures) == (
+        segmenter == upper_half
+    )
+
+
+def test_an_edited_row_gets_its_circles_and_a_mask_to_suit(study):
+    file = measure(load_dataset(study / "eyes"), study / "out").attrs["file"]
+    before, table = segment_all(load_dataset(file)), pd.read_csv(file)
+    table.loc[0, "pupil_radius"] += 15
+    table.loc[1, "pupil_x":"limbus_radius"] = np.nan
+    table.round(2).to_csv(file, sep=";", decimal=",", index=False)
+    edited, searched, *others = segment_all(load_dataset(file))
+    assert edited.pupil.radius == pytest.approx(before[0].pupil.radius + 15, abs=0.01)
+    assert edited.squeezes[0].ratio == 1 and edited.gaze > 25
+    assert edited.mask.any() and not (edited.mask & edited.pupil.disc(edited.mask.shape)).any()
+    for eye, old in zip([searched, *others], before[1:], strict=True):
+        assert eye.squeezes == old.squeezes and np.array_equal(eye.mask, old.mask)
+
+    table.assign(found=table["found"].str[:200]).to_csv(file, index=False)
+    with pytest.raises(DatasetError, match="line 2: found is damaged"):
+        load_dataset(file)
+
+
+def test_version_2_opens_whole(tmp_path):
+    for name, which in {"a.png": (1, 1), "b.png": (2, 1)}.items():
+        Image.fromarray(render(*which)[0]).save(tmp_path / name)
+    sample = Path(__file__).with_name("samples") / "measures-v2.csv"
+    stored = pd.read_csv(sample).iloc[0]
+    eye = segment_all(load_dataset(shutil.copy(sample, tmp_path)))[0]
+    assert (*eye.limbus, *eye.squeezes[1]) == (
+        *stored["limbus_x":"limbus_radius"],
+        *stored["limbus_ratio":"limbus_angle"],
+    )
+    assert eye.mask[:90].any() and not eye.mask[90:].any()
