@@ -26,8 +26,7 @@ APART = 0.42
 """Iris codes this far apart are no nearer than strangers' are."""
 
 _METHOD = IrisCode()
-_SHARP, _SOFT = 3.0, 4.5  # in coarseness. Past the second, caution grows twice as fast.
-_CAUTION_EXPONENT, _USUAL_TRUSTED, _NOISY_WEIGHT = 0.17, 0.45, 1.03
+_SHARP_COARSENESS, _USUAL_TRUSTED, _NOISY_WEIGHT = 5.5, 0.45, 1.03
 
 
 @dataclass(frozen=True)
@@ -95,10 +94,10 @@ class Photograph(NamedTuple):
     def caution(self) -> float:
         """How many times further from chance a match must lie. Smooth patches agree too easily."""
         trusted = np.bitwise_count(self.code[1]).sum() / (64 * COLUMNS)
-        excesses = self.coarseness / _SHARP, self.coarseness / _SOFT, _USUAL_TRUSTED / trusted
+        excesses = self.coarseness / _SHARP_COARSENESS, _USUAL_TRUSTED / trusted
         # Noise makes a code's bits look independent, which earns it a weight above 1.
         grain = max(code_weights(self.code[None])[0] / _NOISY_WEIGHT, 1)
-        return float(grain * np.maximum(excesses, 1).prod() ** _CAUTION_EXPONENT)
+        return float(grain * np.maximum(excesses, 1).prod() ** 0.25)
 
     def mirrored_code(self) -> Codes:
         last = self.image.shape[1] - 1
@@ -112,9 +111,9 @@ class Photograph(NamedTuple):
         found = quality(self.image, self.eye)
         pupil = self.eye.pupil._replace(radius=0.8 * self.eye.pupil.radius).disc(self.image.shape)
         step = found.exposure - (np.median(self.image[pupil]) if pupil.any() else 0)
-        soft = found.sharpness < (0.33 if self.coarseness > _SHARP else 0.25)
+        soft = found.sharpness < (0.33 if self.coarseness > _SHARP_COARSENESS else 0.25)
         flaws = {
-            "is blurred or heavily compressed": soft or self.coarseness > 8,
+            "is blurred or heavily compressed": soft or self.coarseness > 14,
             "is noisy": found.sharpness > 0.68,
             "is dark": found.exposure < 40,
             "is overexposed": found.exposure > 230,

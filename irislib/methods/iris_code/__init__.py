@@ -107,14 +107,21 @@ class IrisCode:
 
 
 def coarseness(image: Image, eye: Eye) -> float:
-    """The energy in the coarsest filter over that in the finest: about 2 if sharp, 30 if blurred.
+    """The energy in the coarsest filter over that in the finest: about 3 if sharp, 60 if blurred.
 
-    Unlike ``quality``'s sharpness, it keeps rising with blur.
+    Unlike ``quality``'s sharpness, it keeps rising with blur. Motion smears only two opposite
+    sides of the iris along their rings, so the worst of four directions counts.
     """
-    relief, _ = texture(red_channel(image), eye)
-    power = np.square(np.abs(ring_spectra(relief.astype(np.float64), 12)), dtype=np.float64)
-    coarse, _, fine = ((power * log_gabor(cycles) ** 2).sum() for cycles, _ in BANDS)
-    return round(float(coarse / fine), 3)
+    spectrum = ring_spectra(texture(red_channel(image), eye)[0].astype(np.float64), 12)
+    energies = []
+    for cycles in (BANDS[0][0], BANDS[-1][0]):
+        energy = np.abs(fft.ifft(spectrum * log_gabor(cycles), COLUMNS)).astype(np.float64) ** 2
+        energies.append(
+            np.roll(energy.sum(axis=0), COLUMNS // 16).reshape(2, 4, -1).sum(axis=(0, 2))
+        )
+    coarse, fine = energies
+    seen = fine > 0.02 * fine.max()  # a direction that the lids hide says nothing
+    return round(float((coarse[seen] / fine[seen]).max()), 3)
 
 
 def _stack(codes: Sequence[Codes]) -> Codes:
