@@ -58,8 +58,7 @@ class Output:
         path = self.folder / name
         if not path.is_file():
             return not os.path.lexists(path)
-        inside = path.resolve().is_relative_to(self.folder.resolve())
-        return inside and file_digest(path) in self.digests.get(name, ())
+        return file_digest(path) in self.digests.get(name, ())
 
     def write(self, name: str, content: bytes | pd.DataFrame, **how: str | bool) -> Path:
         """Write bytes, or a table as a CSV, as `open` does. Return where it went."""
@@ -93,7 +92,8 @@ class Output:
         """Delete the other files on record, and the folders that this empties."""
         for name in [name for name in self.digests if self.folder / name not in kept]:
             path = self.folder / name
-            if path.is_file() and self.may_replace(name):
+            inside = path.resolve().is_relative_to(self.folder.resolve())
+            if inside and path.is_file() and self.may_replace(name):
                 path.unlink()
                 for parent in path.parents:
                     if parent == self.folder or parent.is_symlink() or any(parent.iterdir()):

@@ -81,6 +81,7 @@ def test_an_unclear_table_is_refused(spoil, message, data, method):
     [
         "image1,image2\n0-é0,0-é1\n0-é0,2-é1\n",
         "Pairs\n\nProbe;Gallery;same\n0-é1.png;0-é0.png;1\n0-é0.png;2-é1.png;0\n",
+        "A and B for our test\nimage1,image2,target\n0-é0,0-é1,1\n0-é0,2-é1,0\n",
         "links,rechts\n0-é0,0-é1\n0-é0,2-é1\n",
         "0-é0.png  0-é1.png 1\n0-é0.png 2-é1.png 0\n",
         "1\tp 0/0-é0\tp 0/0-é1\n0\tp 0/0-é0\tp 2/2-é1\n",

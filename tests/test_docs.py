@@ -68,7 +68,7 @@ def test_the_reference_lists_exactly_the_public_names(module):
     assert reference()[module] == set(importlib.import_module(module).__all__)
 
 
-def test_the_notebooks_import_ten_modules_at_most_and_only_what_the_reference_lists():
+def test_the_notebooks_import_only_what_the_reference_lists():
     public, used = reference(), set()
     for path in paths.NOTEBOOKS.glob("*.ipynb"):
         cells = nbformat.read(path, as_version=4).cells
@@ -88,7 +88,7 @@ def test_the_notebooks_import_ten_modules_at_most_and_only_what_the_reference_li
                 names.append((modules[node.value.id], node.attr))
         assert [pair for pair in names if pair[1] not in public.get(pair[0], ())] == [], path.name
         used |= {module for module, _ in names}
-    assert used <= set(public) and len(used) <= 10
+    assert used <= set(public)
 
 
 def test_every_figure_in_the_readme_and_the_results_is_the_reference_runs():

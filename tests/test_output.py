@@ -94,3 +94,12 @@ def test_the_record_of_a_run_of_release_0_2_0_is_read(tmp_path):
     for content in (b"new", b"newer"):
         Output.at(tmp_path, ".irislib-run/files.json").write("tables.csv", content)
         assert (tmp_path / "tables.csv").read_bytes() == content
+
+
+def test_a_linked_subfolder_is_rewritten_in_place(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    output = Output.at(tmp_path / "out")
+    (output.folder / "charts").symlink_to(tmp_path / "elsewhere")
+    for content in (b"old", b"new"):
+        assert output.write("charts/a.png", content).read_bytes() == content
+    assert [path.name for path in (tmp_path / "elsewhere").iterdir()] == ["a.png"]

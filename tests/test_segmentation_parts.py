@@ -10,6 +10,7 @@ from irislib import Circle, Eye, ImageError, ParameterError
 from irislib.datasets.synthetic import render
 from irislib.segmentation import fill_highlights, filters, unwrap
 from irislib.segmentation.daugman import Operator, arcs
+from irislib.segmentation.masks import noise_mask
 from irislib.segmentation.views import view
 
 
@@ -119,3 +120,14 @@ def test_unwrap_takes_colour_and_files(tmp_path):
         np.testing.assert_array_equal(unwrap(picture, eye, 8, 32)[0], red)
     with pytest.raises(ImageError, match="read_image"):
         unwrap(image / 255, eye, 8, 32)
+
+
+def test_the_papers_mask_cuts_out_the_lids_of_drawn_eyes():
+    overlaps, without_lids = [], []
+    for person in range(12):
+        image, truth = render(person, 1)
+        ring = truth.limbus.disc(image.shape) & ~truth.pupil.disc(image.shape)
+        mask = noise_mask(image[..., 0], truth.pupil, truth.limbus)
+        overlaps.append((mask & truth.mask).sum() / (mask | truth.mask).sum())
+        without_lids.append((ring & truth.mask).sum() / (ring | truth.mask).sum())
+    assert 1 - np.mean(overlaps) < 0.6 * (1 - np.mean(without_lids))

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -26,8 +27,8 @@ REJECTED = 1e30
 
 _IMAGE = r"(?:(?:image|img|file|filename|path|name|id|sample|template|iris)_?){0,2}"
 _COLUMNS = {
-    "a": rf"{_IMAGE}(?:a|(?<=.)1)|(?:first|probe|query)_?{_IMAGE}",
-    "b": rf"{_IMAGE}(?:b|(?<=.)2)|(?:second|gallery|reference|ref|enroll?|target)_?{_IMAGE}",
+    "a": rf"{_IMAGE}(?:a|(?<=.)1)|(?:first|probe|query|test)_?{_IMAGE}",
+    "b": rf"{_IMAGE}(?:b|(?<=.)2)|(?:second|gallery|reference|ref|enroll?)_?{_IMAGE}",
     "distance": r"(?:hamming_)?dist(?:ance)?|hamming|hd|dissimilarity",
     "score": r"(?:match_|similarity_)?score|similarity",
 }
@@ -67,7 +68,9 @@ def read_scores(source: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
     elif _is_exported(path := Path(source).expanduser()):
         table = _exported(path)
     else:
-        table = _table(read_sheet(path, "ab", ("distance", "score"), _header))
+        table = pd.DataFrame()
+        with suppress(HeaderError):
+            table = _table(read_sheet(path, "ab", ("distance", "score"), _header))
     if sorted(name for name in table if name in _COLUMNS) not in (
         ["a", "b", "distance"],
         ["a", "b", "score"],

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from irislib.files import atomic_write, guard, text_bytes, unguard
 
 csv.field_size_limit(2**24)  # a large photograph's mask
 
-_DELIMITERS = ",;\t| "
+_DELIMITERS = ",;\t|"
 _SCORES = ("distance", "score")
 _NUMBERS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS, *_SCORES)
 _TITLE_ROWS = 20
@@ -199,8 +200,9 @@ def _find_header(
     lines: list[str], path: Path, required: Sequence[str], rename: Callable[[list[str]], list[str]]
 ) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter that splits it, and its names."""
-    for number, line in enumerate(lines[:_TITLE_ROWS], start=1):
-        for delimiter in _DELIMITERS:
+    # Spaces come last, since a title may hold the same words.
+    for delimiters in (_DELIMITERS, " "):
+        for (number, line), delimiter in product(enumerate(lines[:_TITLE_ROWS], 1), delimiters):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             header = rename([column_name(cell) for cell in cells])
             if set(required) <= set(header):
