@@ -123,11 +123,11 @@ def test_unwrap_takes_colour_and_files(tmp_path):
 
 
 def test_the_papers_mask_cuts_out_the_lids_of_drawn_eyes():
-    overlaps, without_lids = [], []
+    hidden, usable = [], []
     for person in range(12):
         image, truth = render(person, 1)
         ring = truth.limbus.disc(image.shape) & ~truth.pupil.disc(image.shape)
         mask = noise_mask(image[..., 0], truth.pupil, truth.limbus)
-        overlaps.append((mask & truth.mask).sum() / (mask | truth.mask).sum())
-        without_lids.append((ring & truth.mask).sum() / (ring | truth.mask).sum())
-    assert 1 - np.mean(overlaps) < 0.6 * (1 - np.mean(without_lids))
+        hidden += mask[ring & ~truth.mask].tolist()
+        usable += mask[truth.mask].tolist()
+    assert np.mean(hidden) < 0.06 and np.mean(usable) > 0.9

@@ -47,8 +47,10 @@ def made_up(folder, people=12, shots=4, spread=0.6, seed=0):
 
 
 @pytest.mark.parametrize(("people", "block_bits"), [(2, 10), (8, 10), (11, 10), (11, 3)])
-def test_every_pair_counts_once(tmp_path, monkeypatch, people, block_bits):
+@pytest.mark.parametrize("fits", [False, True])
+def test_every_pair_counts_once(tmp_path, monkeypatch, people, block_bits, fits):
     monkeypatch.setattr(pairs, "_BLOCK_BITS", block_bits)
+    monkeypatch.setattr(Embeddings, "fits", fits)
     data, vectors = made_up(tmp_path, people)
     check = verify(data, Embeddings(vectors, "euclidean"))
     scores = check.scores

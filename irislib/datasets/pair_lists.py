@@ -180,7 +180,6 @@ def _exported(path: Path) -> pd.DataFrame:
                 names=columns,
                 dtype=kinds,
                 na_filter=False,
-                float_precision="round_trip",
             )
             for file in files
         )

@@ -16,9 +16,9 @@ from irislib._support.arrays import Floats
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
-# Three quarters of a slip leave a rate uncovered 6% of the time at worst. Among many errors,
+# With 0.85 of a slip, a rate lies above the interval under 5% of the time. Among many errors,
 # one more matters less, at a pace that was set by simulation.
-_SLIP_SHARE, _FADING = 0.75, 10
+_SLIP_SHARE, _FADING = 0.85, 10
 
 
 class McNemar(NamedTuple):

@@ -16,7 +16,7 @@ from irislib.methods.iris_code import IrisCode, coarseness
 from irislib.methods.iris_code.hamming import COLUMNS, Codes, best_turn, code_weights, hamming
 from irislib.segmentation import Eye, Segmenter, quality, segment
 
-THRESHOLDS = {1e-3: 0.403, 1e-4: 0.389, 1e-5: 0.378}
+THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.378}
 """The iris code's threshold for each false-match rate: the strictest that a real set asks for.
 
 Notebook 08 measures them, and a test holds them to the reference run.

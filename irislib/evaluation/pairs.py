@@ -18,7 +18,7 @@ from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets.pair_lists import pair_key
 from irislib.evaluation.protocols import Fold
 from irislib.evaluation.search import Index
-from irislib.methods.base import Method, Template
+from irislib.methods.base import Method, Template, fits
 from irislib.methods.distances import Distances
 
 Choice = Callable[[Integers, Integers], Mask]
@@ -45,20 +45,22 @@ class Images(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """The pairs of a reference and a probe whose numbers first differ in `bit`; None for all."""
+    """The pairs of a reference and a probe, or those whose numbers first differ in some `bits`."""
 
     method: Method
     references: Images
     probes: Images
-    bit: int | None
+    bits: range | None
     choice: Choice | None
 
     def compare(self) -> tuple[Integers, Integers, Floats]:
         """Both positions of each pair, lower first, and its distance: inf if an image failed."""
         references, probes = self.references, self.probes
         wanted = references.keys != probes.keys[:, None]
-        if self.bit is not None:
-            wanted &= (references.numbers ^ probes.numbers[:, None]) >> self.bit == 1
+        if self.bits:
+            unlike = references.numbers ^ probes.numbers[:, None]
+            wanted &= (unlike >> self.bits.start > 0) & (unlike >> self.bits.stop == 0)
+            wanted &= references.numbers < probes.numbers[:, None]
         if self.choice:
             wanted &= self.choice(references.positions, probes.positions)
         a, b = (
@@ -111,9 +113,15 @@ def tiles(
             images.take(numbers >> _BLOCK_BITS == n) for n in np.unique(numbers >> _BLOCK_BITS)
         ]
     for block in blocks:
+        if not fits(method):  # then any model will do, and fewer comparisons go to waste
+            for half in (0, 1):
+                halved = block.take(block.numbers & 1 == half)
+                yield Tile(method, halved, block, range(_BLOCK_BITS), choice)
+            continue
         for bit in range(_BLOCK_BITS):
             if (probed := block.numbers >> bit & 1 == 1).any():
-                yield Tile(method, block.take(~probed), block.take(probed), bit, choice)
+                only = range(bit, bit + 1)
+                yield Tile(method, block.take(~probed), block.take(probed), only, choice)
     for block, later in combinations(blocks, 2):
         for half in (0, 1):
             yield Tile(method, block.take(block.numbers & 1 == half), later, None, choice)

@@ -191,14 +191,15 @@ def _redundancy(codes: Codes, out: Floats) -> None:
     for c in range(len(codes)):
         squares = own = 0
         for rings in range(_RING_LAGS + 1):
-            for lag in range(2 * _COLUMN_LAGS + 1):
+            for lag in range(0 if rings else _COLUMN_LAGS, 2 * _COLUMN_LAGS + 1):
                 surplus = 0
                 for k in range(COLUMNS):
                     here, there = np.uintp(k + _COLUMN_LAGS), np.uintp(k + lag)
                     trusted = codes[c, 1, here] & (codes[c, 1, there] >> np.uint64(rings))
                     unlike = codes[c, 0, here] ^ (codes[c, 0, there] >> np.uint64(rings))
                     surplus += _popcount(trusted) - 2 * _popcount(unlike & trusted)
-                squares += surplus * surplus * (2 if rings else 1)
-                if rings == 0 and lag == _COLUMN_LAGS:
-                    own = surplus
+                # Each lag stands for its opposite too.
+                itself = rings == 0 and lag == _COLUMN_LAGS
+                squares += surplus * surplus * (1 if itself else 2)
+                own = surplus if itself else own
         out[c] = squares / (own * own) if own else 1.0
