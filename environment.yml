@@ -6,7 +6,6 @@ channels:
 dependencies:
   - python=3.12
   - filelock>=3.15
-  - h5py>=3.11
   - imagecodecs>=2024.9.22
   - ipykernel>=6.29
   - ipywidgets>=8.1
@@ -27,6 +26,7 @@ dependencies:
   - pooch>=1.8
   - scikit-image>=0.24
   - scipy>=1.13
+  - seaborn-base>=0.13.2
   - threadpoolctl>=3.1
   - tifffile>=2024.9.20
   - tqdm>=4.66

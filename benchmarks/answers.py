@@ -16,7 +16,7 @@ from scipy import ndimage
 
 from irislib import Dataset, IrisCode, SegmentationError, load_dataset, paths
 from irislib.datasets.known import present
-from irislib.evaluation.one_to_one import Photograph, judge, threshold_for
+from irislib.evaluation.verification.one_to_one import Photograph, judge, threshold_for
 from irislib.images import red_channel
 
 FMR, IMAGES, PAIRS = 1e-4, 300, 1000

@@ -7,7 +7,7 @@ from irislib._support import offline, source  # noqa: F401
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, compare, evaluate, evaluate_many, verify
-from irislib.evaluation.audit import audit
+from irislib.evaluation.checks.audit import audit
 from irislib.images import read_image
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.distances import Distances

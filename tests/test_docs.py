@@ -14,7 +14,7 @@ import pytest
 
 from irislib import paths
 from irislib.evaluation import experiments
-from irislib.evaluation.one_to_one import THRESHOLDS
+from irislib.evaluation.verification.one_to_one import THRESHOLDS
 from irislib.segmentation.measures import LIMITS
 
 ROOT = Path(__file__).parent.parent

@@ -13,15 +13,15 @@ from irislib.datasets import Dataset
 from irislib.display.scores import plot_open_set
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation import (
-    engine,
     evaluate_many,
     evaluate_templates,
-    scoring,
-    search,
     split,
     summarise,
 )
+from irislib.evaluation import index as search_index
+from irislib.evaluation.identification import engine
 from irislib.evaluation.protocols import has_two_sessions
+from irislib.evaluation.verification import scoring
 
 
 @dataclass
@@ -71,7 +71,7 @@ def random_problem(seed, classes=9):
 @pytest.mark.parametrize("method", [Nearest(), ClassMeans()])
 @pytest.mark.parametrize("seed", range(8))
 def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
-    monkeypatch.setattr(search, "BLOCK_CELLS", 50)
+    monkeypatch.setattr(search_index, "BLOCK_CELLS", 50)
     monkeypatch.setattr(engine, "_PROBES_PER_TASK", 4)
     data, templates = random_problem(seed)
     labels, shots = data.samples["label"].tolist(), data.samples["shot"].tolist()

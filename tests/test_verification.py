@@ -22,14 +22,11 @@ from irislib.display import compare_methods, plot_verification, to_latex
 from irislib.evaluation import (
     Standings,
     best_method,
-    bootstrap,
     metrics,
-    pairs,
-    scoring,
     summarise,
-    verification,
 )
 from irislib.evaluation.scores import Scores
+from irislib.evaluation.verification import bootstrap, pairs, rates, scoring
 from irislib.methods import NearestNeighbour
 
 
@@ -174,7 +171,7 @@ def test_a_large_set_gives_nearly_the_same_from_a_thinned_and_rounded_record(tmp
     whole = verify(data, Embeddings(vectors))
     monkeypatch.setattr(bootstrap, "TAIL", 1000)
     monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
-    monkeypatch.setattr(verification, "MOST_ROWS", 100)
+    monkeypatch.setattr(rates, "MOST_ROWS", 100)
     thinned = verify(data, Embeddings(vectors))
     assert thinned._evidence.samples[1].weights.sum() == len(whole.impostor)
     assert len(thinned._evidence.samples[1].weights) < len(whole.impostor) / 4

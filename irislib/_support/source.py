@@ -16,6 +16,7 @@ _LIBRARIES = (
     "onnxruntime",
     "pillow",
     "pillow-heif",
+    "scikit-image",
     "scipy",
     "tifffile",
 )

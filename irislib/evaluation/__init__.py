@@ -1,15 +1,16 @@
 """Protocols, metrics and experiments, for any method."""
 
-from irislib.evaluation import experiments, review, robustness, sessions
-from irislib.evaluation.engine import evaluate, evaluate_many, evaluate_templates
-from irislib.evaluation.gallery import Gallery
+from irislib.evaluation import experiments, robustness, sessions
+from irislib.evaluation.checks import review
+from irislib.evaluation.identification.engine import evaluate, evaluate_many, evaluate_templates
+from irislib.evaluation.identification.gallery import Gallery
+from irislib.evaluation.identification.result import Result, summarise
 from irislib.evaluation.metrics import wilson
-from irislib.evaluation.one_to_one import THRESHOLDS, Comparison, compare
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
-from irislib.evaluation.result import Result, summarise
-from irislib.evaluation.scoring import verify
 from irislib.evaluation.standings import METHODS, Standings, best_method
-from irislib.evaluation.verification import Gap, Verification
+from irislib.evaluation.verification.one_to_one import THRESHOLDS, Comparison, compare
+from irislib.evaluation.verification.rates import Gap, Verification
+from irislib.evaluation.verification.scoring import verify
 
 __all__ = [
     "METHODS",

@@ -8,11 +8,11 @@ import pandas as pd
 
 from irislib import paths
 from irislib.datasets import Dataset
-from irislib.evaluation.engine import evaluate_many
+from irislib.evaluation.identification.engine import evaluate_many
+from irislib.evaluation.identification.result import Result
 from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
-from irislib.evaluation.result import Result
 from irislib.files import read_csv
 from irislib.methods.base import Method
 from irislib.output import Output

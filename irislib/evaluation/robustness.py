@@ -14,7 +14,7 @@ from irislib._support import checks, parallel
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.errors import SegmentationError
-from irislib.evaluation.engine import evaluate_templates
+from irislib.evaluation.identification.engine import evaluate_templates
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.base import Method, Template, profile_of

@@ -7,7 +7,7 @@ import pandas as pd
 
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
-from irislib.evaluation.engine import evaluate_templates
+from irislib.evaluation.identification.engine import evaluate_templates
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Method

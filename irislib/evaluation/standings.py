@@ -9,11 +9,11 @@ import pandas as pd
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import ParameterError
-from irislib.evaluation.engine import evaluate_many
+from irislib.evaluation.identification.engine import evaluate_many
+from irislib.evaluation.identification.result import Result
 from irislib.evaluation.protocols import Protocol, has_two_sessions
-from irislib.evaluation.result import Result
-from irislib.evaluation.scoring import verify
-from irislib.evaluation.verification import Verification
+from irislib.evaluation.verification.rates import Verification
+from irislib.evaluation.verification.scoring import verify
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Method
 from irislib.methods.iris_code import IrisCode

@@ -18,7 +18,7 @@ from irislib.datasets.folders import as_text
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
-from irislib.evaluation.labels import confirm_labels
+from irislib.evaluation.checks.labels import confirm_labels
 from irislib.files import atomic_write, files_below, read_csv, write_csv
 from irislib.output import MARKER, Output, foreign_image
 from irislib.papers import all_papers

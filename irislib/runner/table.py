@@ -8,7 +8,7 @@ from irislib._support import checks
 from irislib.datasets import Dataset
 from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
 from irislib.evaluation import Standings, best_method
-from irislib.evaluation.verification import MOST_ROWS
+from irislib.evaluation.verification.rates import MOST_ROWS
 from irislib.output import Output
 from irislib.runner.manifest import describe_run
 

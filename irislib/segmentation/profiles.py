@@ -9,7 +9,7 @@ from irislib._support import checks
 from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
-from irislib.segmentation import papers
+from irislib.segmentation import fixed_cameras
 from irislib.segmentation.auto.cutouts import find_eye_or_cutout
 from irislib.segmentation.auto.looks import Look
 from irislib.segmentation.eye import Circle, Eye
@@ -20,9 +20,9 @@ Segmenter = str | Callable[[Image], Eye]
 """A profile's name, or any function from an image to its eye."""
 
 _SEARCHES: dict[str, Callable[[Image], tuple[Circle, Circle]]] = {
-    "ubiris": papers.ubiris,
-    "upol": papers.upol,
-    "mmu": papers.mmu,
+    "ubiris": fixed_cameras.ubiris,
+    "upol": fixed_cameras.upol,
+    "mmu": fixed_cameras.mmu,
 }
 PROFILES = ("auto", *_SEARCHES)
 MIN_SIDE = 32

@@ -12,12 +12,13 @@ from irislib._support.arrays import Integers, Mask
 from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation import metrics, pairs
-from irislib.evaluation.bootstrap import Sample
-from irislib.evaluation.labels import confirm_labels
+from irislib.evaluation import metrics
+from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
-from irislib.evaluation.verification import Evidence, Verification
+from irislib.evaluation.verification import pairs
+from irislib.evaluation.verification.bootstrap import Sample
+from irislib.evaluation.verification.rates import Evidence, Verification
 from irislib.methods.base import Method, fits
 from irislib.pipeline import Encoded, encode_all
 from irislib.pipeline.copies import copy_groups

@@ -14,9 +14,9 @@ from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.datasets.dataset import some
 from irislib.errors import DatasetError
-from irislib.evaluation.audit import Doubt, as_table, eye_doubts
-from irislib.evaluation.labels import confirm_labels
-from irislib.evaluation.search import Index
+from irislib.evaluation.checks.audit import Doubt, as_table, eye_doubts
+from irislib.evaluation.checks.labels import confirm_labels
+from irislib.evaluation.index import Index
 from irislib.images import Picture, as_image
 from irislib.methods.base import Method, profile_of
 from irislib.pipeline.copies import copy_groups

@@ -19,9 +19,9 @@ from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import REJECTED
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
-from irislib.evaluation.bootstrap import Sample, replicate
-from irislib.evaluation.pairs import Tile
 from irislib.evaluation.scores import Scores
+from irislib.evaluation.verification.bootstrap import Sample, replicate
+from irislib.evaluation.verification.pairs import Tile
 from irislib.output import Output
 
 MOST_ROWS = 20_000_000

@@ -14,7 +14,7 @@ from irislib._support.arrays import Floats, Integers, Mask
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification import Verification
+from irislib.evaluation.verification.rates import Verification
 
 
 @dataclass(frozen=True, eq=False, repr=False)

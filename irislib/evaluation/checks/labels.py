@@ -11,7 +11,7 @@ from irislib._support.arrays import Floats, Integers
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.folders import PATTERN_EXAMPLE
 from irislib.errors import DatasetError, ImageError, SegmentationError
-from irislib.evaluation.one_to_one import THRESHOLDS, compare
+from irislib.evaluation.verification.one_to_one import THRESHOLDS, compare
 from irislib.methods.iris_code import IrisCode
 from irislib.pipeline.stages import encode_all
 

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from irislib._support import parallel
 from irislib._support.arrays import Integers
 from irislib.datasets import Dataset
-from irislib.evaluation.one_to_one import APART, THRESHOLDS
-from irislib.evaluation.pairs import Tile, tiles
+from irislib.evaluation.verification.one_to_one import APART, THRESHOLDS
+from irislib.evaluation.verification.pairs import Tile, tiles
 from irislib.methods.iris_code import IrisCode
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all, segment_all

@@ -13,7 +13,9 @@ from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
-from irislib.evaluation.labels import confirm_labels
+from irislib.evaluation.checks.labels import confirm_labels
+from irislib.evaluation.identification.result import Result
+from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import (
     Fold,
     Protocol,
@@ -23,9 +25,7 @@ from irislib.evaluation.protocols import (
     people,
     plan,
 )
-from irislib.evaluation.result import Result
-from irislib.evaluation.scoring import Trial
-from irislib.evaluation.search import Index
+from irislib.evaluation.verification.scoring import Trial
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import Encoded, encode_all

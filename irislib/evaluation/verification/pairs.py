@@ -16,8 +16,8 @@ import pandas as pd
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets.pair_lists import pair_key
+from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold
-from irislib.evaluation.search import Index
 from irislib.methods.base import Method, Template, fits
 from irislib.methods.distances import Distances
 

@@ -1,0 +1,1 @@
+"""Who is this? One probe against a gallery of many eyes."""

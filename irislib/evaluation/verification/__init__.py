@@ -1,0 +1,1 @@
+"""Are these the same eye? One image against another."""
