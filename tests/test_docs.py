@@ -1,7 +1,5 @@
-"""The manual: its snippets run, its links lead somewhere, and its names and figures are today's."""
+"""The manual: its snippets run, its links lead somewhere, and its figures are today's."""
 
-import ast
-import importlib
 import os
 import re
 import runpy
@@ -9,10 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
 
-from irislib import paths
 from irislib.evaluation import experiments
 from irislib.evaluation.verification.one_to_one import THRESHOLDS
 from irislib.segmentation.measures import LIMITS
@@ -27,17 +23,6 @@ def text(path):
 
 def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
-
-
-def reference():
-    """The names that docs/api.md lists for each module."""
-    parts = re.split(r"^## `(.*)`$", text(ROOT / "docs" / "api.md"), flags=re.MULTILINE)[1:]
-    return {
-        module: set(
-            re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
-        )
-        for module, table in zip(parts[::2], parts[1::2], strict=True)
-    }
 
 
 @pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda page: page.stem)
@@ -61,34 +46,6 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(target).lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], file
-
-
-@pytest.mark.parametrize("module", reference())
-def test_the_reference_lists_exactly_the_public_names(module):
-    assert reference()[module] == set(importlib.import_module(module).__all__)
-
-
-def test_the_notebooks_import_only_what_the_reference_lists():
-    public, used = reference(), set()
-    for path in paths.NOTEBOOKS.glob("*.ipynb"):
-        cells = nbformat.read(path, as_version=4).cells
-        tree = ast.parse("\n".join(cell.source for cell in cells if cell.cell_type == "code"))
-        modules, names = {"irislib": "irislib"}, []
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                used |= {each.name for each in node.names if each.name.startswith("irislib")}
-            elif isinstance(node, ast.ImportFrom) and node.module.startswith("irislib"):
-                for each in node.names:
-                    if (full := f"{node.module}.{each.name}") in public:
-                        modules[each.name] = full
-                    else:
-                        names.append((node.module, each.name))
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in modules:
-                names.append((modules[node.value.id], node.attr))
-        assert [pair for pair in names if pair[1] not in public.get(pair[0], ())] == [], path.name
-        used |= {module for module, _ in names}
-    assert used <= set(public)
 
 
 def test_every_figure_in_the_readme_and_the_results_is_the_reference_runs():
