@@ -17,9 +17,9 @@ import irislib
 from irislib import Circle, segment
 from irislib.datasets.synthetic import render
 from irislib.segmentation import Squeeze
-from irislib.segmentation.auto.ellipses import Ellipse, fit_ellipse
 from irislib.segmentation.auto.looks import look_closely
 from irislib.segmentation.auto.network import WEIGHTS, planes
+from irislib.segmentation.outlines import Ellipse, fit_ellipse
 
 DIGEST = """
 import hashlib, irislib
@@ -50,11 +50,10 @@ def test_an_ellipse_is_read_off_its_inside():
     assert fit_ellipse(np.zeros((8, 8))) is None
 
 
-def test_reach_and_spans_give_the_same_inside_as_scikit_image():
+def test_an_ellipse_has_the_same_inside_as_in_scikit_image():
     outline = Ellipse.of(Circle(70, 60, 30), Squeeze(0.5, 30))
     rows, columns = np.indices((120, 140), float)
-    enters, leaves = outline.spans(rows)
-    for inside in (outline.reach(columns + 1j * rows) < 1, (enters < columns) & (columns < leaves)):
+    for inside in (outline.reach(columns + 1j * rows) < 1, outline.inside(range(120), range(140))):
         assert (inside != tilted()).sum() <= 2
 
 
@@ -62,7 +61,9 @@ def test_a_close_up_is_centred_on_the_iris_and_black_past_the_frame():
     iris = Circle(60.3, 200.6, 92)
     picture = PIL.Image.fromarray(np.where(iris.disc((400, 400)), 50, 200).astype(np.uint8))
     look = look_closely(picture, Ellipse.of(iris, Squeeze()))
-    assert look.to_maps(Ellipse.of(iris, Squeeze())).circle == pytest.approx((31.5, 31.5, 23), 0.01)
+    assert look.maps.from_image(Ellipse.of(iris, Squeeze())).circle == pytest.approx(
+        (31.5, 31.5, 23), 0.01
+    )
     assert look.pixels[64, [0, 32, 35, 108, 111]].tolist() == [0, 0, 50, 50, 200]
 
 

@@ -1,4 +1,4 @@
-"""Segmentation's compiled loops against scipy, scikit-image, Pillow and geometry."""
+"""Segmentation's parts against scipy, scikit-image and geometry."""
 
 import numpy as np
 import PIL.Image
@@ -8,7 +8,7 @@ from skimage.morphology import reconstruction
 
 from irislib import Circle, Eye, ImageError, ParameterError
 from irislib.datasets.synthetic import render
-from irislib.segmentation import fill_highlights, filters, unwrap
+from irislib.segmentation import fill_highlights, unwrap
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.masks import noise_mask
 from irislib.segmentation.views import view
@@ -21,18 +21,6 @@ def pictures(count=12):
         yield ndimage.gaussian_filter(noise, rng.uniform(0, 2)).astype(np.float32)
 
 
-def test_filters_agree_with_scipy():
-    for picture in pictures():
-        for ours, theirs in [
-            (filters.erode, ndimage.grey_erosion),
-            (filters.opening, ndimage.grey_opening),
-            (filters.closing, ndimage.grey_closing),
-        ]:
-            np.testing.assert_array_equal(ours(picture, 2), theirs(picture, 5, mode="nearest"))
-        smooth = ndimage.gaussian_filter(picture, 1.3, mode="nearest", truncate=2.5)
-        np.testing.assert_allclose(filters.blur(picture, 1.3), smooth, rtol=1e-5)
-
-
 def test_highlight_filling_is_reconstruction_from_the_border():
     for picture in pictures():
         image = picture.astype(np.uint8)
@@ -42,16 +30,6 @@ def test_highlight_filling_is_reconstruction_from_the_border():
         np.testing.assert_array_equal(fill_highlights(image), expected)
         colour = fill_highlights(np.dstack([image // 2, image, image // 3]))
         np.testing.assert_array_equal(colour[..., 1], expected)
-
-
-@pytest.mark.parametrize("step", [0.4, 1.0, 2**0.5, 3.7])
-def test_a_view_agrees_with_pillow(step):
-    for picture in pictures():
-        ours = view(picture, step).pixels
-        rows, columns = ours.shape
-        box = (0, 0, columns * step, rows * step)
-        theirs = PIL.Image.fromarray(picture).resize((columns, rows), PIL.Image.BILINEAR, box)
-        np.testing.assert_allclose(ours, theirs, rtol=1e-4)
 
 
 def test_a_view_maps_circles_both_ways():

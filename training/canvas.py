@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 
 from irislib._support.arrays import Floats
-from irislib.segmentation.auto.ellipses import Ellipse
+from irislib.segmentation.outlines import Ellipse
 
 SIDE = 128
 ROWS, COLUMNS = np.indices((SIDE, SIDE), np.float32)

@@ -7,7 +7,7 @@ import PIL.Image
 from scipy import ndimage
 
 from irislib._support.arrays import Floats, Image
-from irislib.segmentation.auto.ellipses import Ellipse
+from irislib.segmentation.outlines import Ellipse
 from training.canvas import (
     COLUMNS,
     MIDDLE,

@@ -5,7 +5,7 @@ import PIL.Image
 import PIL.ImageDraw
 
 from irislib._support.arrays import Floats
-from irislib.segmentation.auto.ellipses import Ellipse
+from irislib.segmentation.outlines import Ellipse
 from training.canvas import (
     POINTS,
     SIDE,

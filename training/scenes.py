@@ -8,7 +8,7 @@ import PIL.Image
 import skimage.data
 
 from irislib._support.arrays import Floats
-from irislib.segmentation.auto.ellipses import Ellipse
+from irislib.segmentation.outlines import Ellipse
 from training.canvas import MIDDLE, SIDE, Random, clouds, direction, disc, log_uniform, scatter
 
 # scikit-image's other pictures are left for the tests.

@@ -36,9 +36,8 @@ def _tile(caption: str, image: Image, eye: Eye | None) -> PIL.Image.Image:
     tile = tile.resize((_TILE, _TILE))
     pen = PIL.ImageDraw.Draw(tile)
     turn = np.exp(2j * np.pi * np.arange(48) / 48)
-    for circle, squeeze in zip((eye.pupil, eye.limbus), eye.squeezes, strict=True) if eye else ():
-        centre = complex(circle.x + 0.5 - left, circle.y + 0.5 - top)
-        outline = (centre + circle.radius * (turn + squeeze.skew * turn.conj())) * _TILE / side
+    for ellipse in eye.outlines if eye else ():
+        outline = (ellipse.at(turn) + complex(0.5 - left, 0.5 - top)) * _TILE / side
         pen.point(outline.view(np.float64).tolist(), "red")
     pen.text((2, 0), caption, "cyan")
     return tile

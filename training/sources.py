@@ -12,8 +12,8 @@ from irislib import Eye, read_image
 from irislib._support.arrays import Image, Mask
 from irislib.datasets.synthetic import render
 from irislib.images import luminance, red_channel
-from irislib.segmentation.auto.ellipses import Ellipse
 from irislib.segmentation.masks import noise_mask
+from irislib.segmentation.outlines import Ellipse
 from training.cameras import INTERVAL, WITH_MASKS, listing, outlines, true_mask
 
 SYNTHETIC = "synthetic"
@@ -60,7 +60,7 @@ def _photographed(camera: str) -> Iterator[Source]:
         else:
             mask = noise_mask(red_channel(image), eye.pupil, eye.limbus)
             rows, columns = np.indices(mask.shape, np.float32)
-            mask &= Ellipse.of(eye.limbus, eye.squeezes[1]).reach(columns + 1j * rows) < 1
+            mask &= eye.outlines[1].reach(columns + 1j * rows) < 1
             yield source_of(image, eye, mask, _CLASSICAL_MASK_TRUST)
 
 
@@ -82,7 +82,7 @@ def _drawn() -> Iterator[Source]:
 
 def source_of(image: Image, eye: Eye, mask: Mask, mask_trust: float) -> Source:
     """`mask_trust` weighs the mask in the loss, where the limbus weighs 1."""
-    pupil, limbus = map(Ellipse.of, (eye.pupil, eye.limbus), eye.squeezes)
+    pupil, limbus = eye.outlines
     opening = _hull(mask)
     middle = np.flatnonzero(opening[:, int(np.clip(eye.limbus.x, 0, mask.shape[1] - 1))])
     upper, lower = (middle[0], middle[-1]) if len(middle) else (0, 0)

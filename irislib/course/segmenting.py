@@ -12,9 +12,8 @@ from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
-from irislib.segmentation import Circle, Eye, Look, fill_highlights
+from irislib.segmentation import Circle, Eye, Look, fill_highlights, views
 from irislib.segmentation.daugman import Operator, arcs
-from irislib.segmentation.views import view
 
 RADIUS = 50
 _RADII = np.arange(6.0, 1.5 * RADIUS)
@@ -22,11 +21,7 @@ _RADII = np.arange(6.0, 1.5 * RADIUS)
 
 def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
     """The red channel around an iris, rescaled so that its radius is 50 pixels, and its eye."""
-    step, around = eye.limbus.radius / RADIUS, eye.limbus._replace(radius=1.8 * eye.limbus.radius)
-    near = view(red_channel(image), step, around)
-    mask = view(eye.mask.astype(np.uint8), step, around).pixels > 0.5
-    pupil, limbus = near.from_image(eye.pupil), near.from_image(eye.limbus)
-    return near.pixels, Eye(pupil, limbus, mask, eye.squeezes)
+    return views.close_up(red_channel(image), eye, RADIUS, 1.8)
 
 
 def operator_explorer(examples: Sequence[Example]) -> Explorer:

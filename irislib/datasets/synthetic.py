@@ -17,7 +17,7 @@ from scipy import ndimage
 from irislib._support.arrays import Floats, Image, Integers
 from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris, portably
 from irislib.errors import ParameterError
-from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation import Circle, Eye
 
 SAMPLES = tuple(
     (person, session, shot)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from irislib._support.arrays import Floats, Image, Mask
 from irislib.display.style import LIMBUS, MASKED, PUPIL, plain
 from irislib.errors import ParameterError
-from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation import Circle, Eye
 
 _MOST_PIXELS_ACROSS = 1000  # more than any panel shows; it keeps large photographs quick to draw
 
@@ -50,7 +50,7 @@ def show_eye(
     if eye is None:
         return
     if mask:
-        hidden = eye.limbus.disc(image.shape) & ~eye.pupil.disc(image.shape) & ~eye.mask
+        hidden = eye.ring(image.shape) & ~eye.mask
         ax.imshow(tint(hidden[::step, ::step]), extent=extent)
     draw_circle(ax, eye.pupil, PUPIL)
     draw_circle(ax, eye.limbus, LIMBUS)

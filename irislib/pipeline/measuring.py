@@ -157,7 +157,7 @@ def _write_pictures(
 
 def _overlay(image: Image, eye: Eye) -> PIL.Image.Image:
     pixels = np.array(PIL.Image.fromarray(image).convert("RGB"))
-    hidden = eye.limbus.disc(image.shape) & ~eye.pupil.disc(image.shape) & ~eye.mask
+    hidden = eye.ring(image.shape) & ~eye.mask
     pixels[hidden] = pixels[hidden] // 2 + (102, 60, 83)
     picture = PIL.Image.fromarray(pixels)
     pen, width = PIL.ImageDraw.Draw(picture), 1 + int(eye.limbus.radius / 100)

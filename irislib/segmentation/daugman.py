@@ -7,7 +7,7 @@ import numpy as np
 
 from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
-from irislib.segmentation.eye import Circle
+from irislib.segmentation.outlines import Circle
 
 
 def arcs(above: float, below: float, spacing: float = 6.0) -> Floats:

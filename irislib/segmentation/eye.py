@@ -1,51 +1,16 @@
 """What segmentation finds."""
 
-import cmath
 import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Mask
 from irislib.errors import ParameterError
-
-
-class Circle(NamedTuple):
-    """In an image's pixels: x grows to the right, y downwards, and (0, 0) is a pixel's centre."""
-
-    x: float
-    y: float
-    radius: float
-
-    def disc(self, shape: tuple[int, ...]) -> Mask:
-        """True on the pixels inside the circle, in an image of this shape."""
-        rows, columns = np.ogrid[: shape[0], : shape[1]]
-        return np.asarray((columns - self.x) ** 2 + (rows - self.y) ** 2 <= self.radius**2)
-
-    def gap(self, other: "Circle") -> float:
-        """How far apart the two outlines are where they are farthest apart, in pixels."""
-        return float(np.hypot(self.x - other.x, self.y - other.y) + abs(self.radius - other.radius))
-
-
-class Squeeze(NamedTuple):
-    """What makes a circle an ellipse with the same centre and the same mean of its two radii.
-
-    `ratio` is the short axis over the long one. `angle` is the short axis's direction, in degrees
-    anticlockwise on screen from three o'clock: 0 for a sideways gaze, 90 for one up or down.
-    """
-
-    ratio: float = 1.0
-    angle: float = 0.0
-
-    @property
-    def skew(self) -> complex:
-        """With points as x + iy, the outline is centre + radius (w + skew w̄), for |w| = 1."""
-        return cmath.rect((self.ratio - 1) / (self.ratio + 1), -2 * math.radians(self.angle))
-
+from irislib.segmentation.outlines import Circle, Ellipse, Squeeze
 
 ROUND = (Squeeze(), Squeeze())
 
@@ -81,6 +46,16 @@ class Eye:
         if usable.ndim != 2:
             raise ParameterError(f"mask has shape {usable.shape}: give the image's (H, W).")
         vars(self).update(pupil=inner, limbus=outer, mask=usable, squeezes=_squeezes(squeezes))
+
+    @property
+    def outlines(self) -> tuple[Ellipse, Ellipse]:
+        """The pupil's ellipse and the limbus's."""
+        return Ellipse.of(self.pupil, self.squeezes[0]), Ellipse.of(self.limbus, self.squeezes[1])
+
+    def ring(self, shape: tuple[int, ...]) -> Mask:
+        """True between the two outlines, in an image of this shape."""
+        pupil, limbus = (each.inside(range(shape[0]), range(shape[1])) for each in self.outlines)
+        return limbus & ~pupil
 
     @property
     def gaze(self) -> float:

@@ -10,10 +10,10 @@ from scipy import ndimage
 from irislib._support.arrays import Floats, Image
 from irislib.errors import SegmentationError
 from irislib.segmentation.daugman import Operator, arcs
-from irislib.segmentation.eye import Circle
-from irislib.segmentation.filters import blur, closing, opening
 from irislib.segmentation.highlights import level_peaks
-from irislib.segmentation.views import View, log_levels, view
+from irislib.segmentation.levels import blur, log_levels
+from irislib.segmentation.outlines import Circle
+from irislib.segmentation.views import View, view
 
 _PUPIL = Operator(arcs(90, 90, 10), sigma=0.8, cap=0.08)
 _UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.12)
@@ -44,7 +44,7 @@ def mmu(grey: Image) -> tuple[Circle, Circle]:
     """The pupil by stretch, threshold, morphology and seed fill; the limbus after smoothing."""
     small = view(grey, grey.shape[1] / 320)
     pupil = _dark_blob(small.pixels)
-    smooth = blur(closing(log_levels(small.pixels), 1), 1.5)
+    smooth = blur(ndimage.grey_closing(log_levels(small.pixels), 3), 1.5)
     around = pupil._replace(radius=5)
     limbus = _limbus(_MMU_LIMBUS, smooth, around, max(42, pupil.radius + 12), 70)
     return small.to_image(pupil), small.to_image(limbus)
@@ -76,10 +76,11 @@ def _pupil(levels: Floats, limbus: Circle, low: float, high: float) -> Circle:
 
 def _dark_blob(pixels: Floats) -> Circle:
     """The circle with the centroid and the area of the largest round, dark region."""
-    pixels = opening(closing(pixels, 1), 4)
+    pixels = ndimage.grey_opening(ndimage.grey_closing(pixels, 3), 9)
     black = blur(pixels, 3.0).min()
     dark = (pixels - black) / max(np.median(pixels) - black, 1) < 0.12
-    regions, count = ndimage.label(opening(1 - level_peaks((~dark).astype(np.float32)), 4))
+    filled = 1 - level_peaks((~dark).astype(np.float32))
+    regions, count = ndimage.label(ndimage.grey_opening(filled, 9))
     if not count:
         raise _not_found("pupil")
     areas = np.bincount(regions.ravel())[1:]

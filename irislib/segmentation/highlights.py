@@ -19,7 +19,10 @@ def fill_highlights(image: Image) -> Image:
 
 @compiled
 def level_peaks(pixels: Floats) -> Floats:
-    """Reconstruction by dilation from the border, by sweeping down and up until nothing changes."""
+    """Reconstruction by dilation from the border, by sweeping down and up until nothing changes.
+
+    scikit-image's ``reconstruction`` takes 18 times as long, which adds 40% to the paper's tables.
+    """
     rows, columns = pixels.shape
     filled = pixels.copy()
     filled[1:-1, 1:-1] = -np.inf

@@ -7,8 +7,7 @@ import numpy as np
 from irislib._support.arrays import Image
 from irislib.errors import ParameterError
 from irislib.images import Picture, as_image, red_channel
-from irislib.segmentation.auto.ellipses import Ellipse
-from irislib.segmentation.auto.masks import learned_mask, ring
+from irislib.segmentation.auto.masks import learned_mask
 from irislib.segmentation.eye import Eye
 
 
@@ -36,5 +35,4 @@ def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
 
 def within_ring(eye: Eye) -> Eye:
     """The eye without the part of its mask that lies outside its two outlines."""
-    pupil, limbus = map(Ellipse.of, (eye.pupil, eye.limbus), eye.squeezes)
-    return replace(eye, mask=eye.mask & ring(pupil, limbus, *map(range, eye.mask.shape)))
+    return replace(eye, mask=eye.mask & eye.ring(eye.mask.shape))

@@ -1,13 +1,17 @@
-"""The noise mask: the ring between the circles, less eyelids, eyelashes and highlights."""
+"""The noise mask: the ring between the circles, less eyelids, eyelashes and highlights.
+
+Its loops are compiled, since the same steps in NumPy add over a tenth to the paper's tables.
+"""
 
 import numpy as np
+from scipy import ndimage
 
 from irislib._support.arrays import Floats, Image, Mask
 from irislib._support.jit import compiled
-from irislib.segmentation.eye import Circle
-from irislib.segmentation.filters import blur, closing
+from irislib.segmentation.levels import blur, log_levels
 from irislib.segmentation.lids import trace_lids
-from irislib.segmentation.views import log_levels, view
+from irislib.segmentation.outlines import Circle
+from irislib.segmentation.views import view
 
 _RADIUS = 48
 _BANDS = 8
@@ -24,11 +28,13 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     near = view(grey, limbus.radius / _RADIUS, limbus._replace(radius=1.25 * limbus.radius))
     levels = log_levels(near.pixels)
     inner, outer = near.from_image(pupil), near.from_image(limbus)
-    depth = _depth(np.array([inner, outer]), *levels.shape)
+    rows, columns = np.ogrid[: levels.shape[0], : levels.shape[1]]
+    past, within = (np.sqrt((columns - x) ** 2 + (rows - y) ** 2) - r for x, y, r in (inner, outer))
+    depth = (past / np.maximum(past - within, 1)).astype(np.float32)  # 0 at pupil, 1 at limbus
     open_rows = max(int(inner.y - 0.1 * _RADIUS) + 1, 0), int(inner.y + 0.5 * _RADIUS) + 1
 
     surprise, spread = _surprise(blur(levels, 0.6), depth, *open_rows)
-    lines = blur(_dark_lines(levels, closing(levels, 2), depth), 1.0)
+    lines = blur((ndimage.grey_closing(levels, 5) - levels) * (depth > 0.05), 1.0)
     edge, above, lashes, below = _cues(
         blur(levels, 1.0), surprise, spread, lines, depth, *open_rows
     )
@@ -37,19 +43,7 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
 
     margin = 0.01 * limbus.radius
     circles = np.array([pupil, limbus]) + np.array([(0, 0, margin), (0, 0, -margin / 2)])
-    return _paint(clear, near.left, near.top, near.step, circles, grey.shape[0], grey.shape[1])
-
-
-@compiled
-def _depth(circles: Floats, rows: int, columns: int) -> Floats:
-    """Each pixel's place across the iris: 0 on the pupil's edge and 1 on the limbus."""
-    depth = np.empty((rows, columns), np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            inner = np.sqrt((x - circles[0, 0]) ** 2 + (y - circles[0, 1]) ** 2) - circles[0, 2]
-            outer = circles[1, 2] - np.sqrt((x - circles[1, 0]) ** 2 + (y - circles[1, 1]) ** 2)
-            depth[y, x] = inner / max(inner + outer, 1.0)
-    return depth
+    return _paint(clear, near.corner.real, near.corner.imag, near.step, circles, *grey.shape)
 
 
 @compiled
@@ -80,11 +74,6 @@ def _surprise(levels: Floats, depth: Floats, first: int, end: int) -> tuple[Floa
             expected = medians[band] + (place - band) * (medians[band + 1] - medians[band])
             surprise[y, x] = (levels[y, x] - expected) / spread
     return surprise, spread
-
-
-@compiled
-def _dark_lines(levels: Floats, closed: Floats, depth: Floats) -> Floats:
-    return np.where(depth > 0.05, closed - levels, np.float32(0))
 
 
 @compiled

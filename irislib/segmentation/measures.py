@@ -8,7 +8,8 @@ from scipy import ndimage
 from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.inputs import checked, within_ring
-from irislib.segmentation.views import view
+from irislib.segmentation.levels import blur
+from irislib.segmentation.views import close_up
 
 _RADIUS = 64
 
@@ -68,16 +69,10 @@ def quality(image: Picture, eye: Eye) -> Quality:
     image, eye = checked(image, eye)
     eye = within_ring(eye)
     grey, ring = red_channel(image), np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
-    step = eye.limbus.radius / _RADIUS
-    pixels = view(grey, step, eye.limbus).pixels
+    pixels, near = close_up(grey, eye, _RADIUS, 1)
     # Keeping away from the mask's edge leaves out the boundaries, which are not texture.
-    inside = ndimage.minimum_filter(view(eye.mask.view(np.uint8), step, eye.limbus).pixels, 7) > 0.5
-    fine, coarse = (
-        np.abs(pixels - ndimage.gaussian_filter(pixels, sigma, mode="nearest", truncate=2.5))[
-            inside
-        ].sum()
-        for sigma in (1, 3)
-    )
+    inside = ndimage.minimum_filter(near.mask, 7)
+    fine, coarse = (np.abs(pixels - blur(pixels, sigma))[inside].sum() for sigma in (1, 3))
     levels = grey[eye.mask] if eye.mask.any() else np.zeros(1)
     return Quality(
         min(float(eye.mask.sum() / ring), 1.0),

@@ -12,9 +12,10 @@ from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import fixed_cameras
 from irislib.segmentation.auto.cutouts import find_eye_or_cutout
 from irislib.segmentation.auto.looks import Look
-from irislib.segmentation.eye import Circle, Eye
+from irislib.segmentation.eye import Eye
 from irislib.segmentation.inputs import checked, within_ring
 from irislib.segmentation.masks import noise_mask
+from irislib.segmentation.outlines import Circle
 
 Segmenter = str | Callable[[Image], Eye]
 """A profile's name, or any function from an image to its eye."""

@@ -4,17 +4,17 @@ Single-precision logarithms and matrix products differ between processors, and w
 So the first come from a table, and the second are done in double precision.
 """
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from irislib._support.arrays import Floats, Image, Mask
+from irislib._support.arrays import Floats, Image
 from irislib.methods.iris_code.hamming import COLUMNS
-from irislib.segmentation import Circle, Eye, unwrap
+from irislib.segmentation import Eye
+from irislib.segmentation.strips import rubber_sheet
+from irislib.segmentation.views import close_up
 
 _HEIGHT, _WIDTH = 48, 2 * COLUMNS
 _CYCLES = np.arange(_WIDTH // 2 + 1)
@@ -28,7 +28,10 @@ def texture(grey: Image, eye: Eye) -> tuple[Floats, Floats]:
 
     Filling noise with 0, the local mean, keeps its outline from ringing through the filters.
     """
-    strip, usable = _strip(grey, eye)
+    if eye.limbus.radius > _LARGEST_RADIUS:  # the strip would skip pixels, and alias them
+        reach = 1.05 + abs(eye.outlines[1].skew)
+        grey, eye = close_up(grey, eye, _LARGEST_RADIUS / 1.25, reach, "L")
+    strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH)
     levels = _LOGARITHMS.take((strip * _FINENESS).astype(np.intp))
     # Stray lashes and glints that the mask missed stand far out from their neighbours.
     detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
@@ -39,29 +42,6 @@ def texture(grey: Image, eye: Eye) -> tuple[Floats, Floats]:
     relief = (levels - total / np.maximum(count, 1e-3)) * weights
     limit = 1.5 * np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
     return np.clip(relief, -limit, limit), weights
-
-
-def _strip(grey: Image, eye: Eye) -> tuple[Floats, Mask]:
-    x, y, radius = eye.limbus
-    if radius <= _LARGEST_RADIUS:
-        return unwrap(grey, eye, _HEIGHT, _WIDTH)
-    # The strip would skip pixels of a large iris, and alias them: average first.
-    step, reach = 1.25 * radius / _LARGEST_RADIUS, radius * (1.05 + abs(eye.squeezes[1].skew))
-    left, top = max(int(x - reach), 0), max(int(y - reach), 0)
-    right, bottom = min(x + reach, grey.shape[1]), min(y + reach, grey.shape[0])
-    size = int((right - left) / step), int((bottom - top) / step)
-    if min(size) < 2:
-        return unwrap(grey, eye, _HEIGHT, _WIDTH)
-    box = (left, top, min(left + size[0] * step, right), min(top + size[1] * step, bottom))
-    pixels = PIL.Image.fromarray(grey).resize(size, PIL.Image.Resampling.BILINEAR, box)
-    mask = PIL.Image.fromarray(eye.mask.view(np.uint8))
-    pupil, limbus = (
-        Circle((c.x + 0.5 - left) / step - 0.5, (c.y + 0.5 - top) / step - 0.5, c.radius / step)
-        for c in (eye.pupil, eye.limbus)
-    )
-    small = np.asarray(mask.resize(size, PIL.Image.Resampling.NEAREST, box))
-    eye = replace(eye, pupil=pupil, limbus=limbus, mask=small)
-    return unwrap(np.array(pixels), eye, _HEIGHT, _WIDTH)
 
 
 def ring_spectra(strip: Floats, rings: int) -> NDArray[np.complex64]:

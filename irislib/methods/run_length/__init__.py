@@ -21,7 +21,8 @@ from irislib.methods.run_length.strip import (
     strip_shape,
 )
 from irislib.methods.run_length.texture import block_features
-from irislib.segmentation import Eye, checked, unwrap
+from irislib.segmentation import Eye, checked
+from irislib.segmentation.strips import rubber_sheet
 
 if TYPE_CHECKING:
     from irislib.datasets import Dataset
@@ -112,7 +113,7 @@ class RunLength:
     def strip(self, image: Picture, eye: Eye) -> tuple[Floats, Mask]:
         """The enhanced strip, from 0 to 255, and which of its pixels are usable iris."""
         image, eye = checked(image, eye)
-        strip, usable = unwrap(luminance(image), eye, *strip_shape(self.blocks))
+        strip, usable = rubber_sheet(luminance(image), eye, *strip_shape(self.blocks))
         if self.enhancement != "none":
             strip = enhance(strip, usable, local=self.enhancement == "local")
         return strip, usable

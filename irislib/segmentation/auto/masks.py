@@ -6,10 +6,11 @@ import numpy as np
 import PIL.Image
 
 from irislib._support.arrays import Image, Mask
-from irislib.segmentation.auto.ellipses import Ellipse
-from irislib.segmentation.auto.looks import BILINEAR, Look, look_closely
+from irislib.segmentation.auto.looks import Look, look_closely
 from irislib.segmentation.auto.network import STRIDE
 from irislib.segmentation.eye import Eye
+from irislib.segmentation.outlines import Ellipse
+from irislib.segmentation.views import BILINEAR
 
 # Below even odds, since published masks disagree on thin lashes and the network hedges there.
 _USABLE = 0.39
@@ -17,7 +18,7 @@ _USABLE = 0.39
 
 def learned_mask(grey: Image, eye: Eye) -> Mask:
     """The usable iris between boundaries that were found elsewhere."""
-    pupil, limbus = map(Ellipse.of, (eye.pupil, eye.limbus), eye.squeezes)
+    pupil, limbus = eye.outlines
     look = look_closely(PIL.Image.fromarray(grey), limbus).with_mirror_image()
     return paint_mask(look, pupil, limbus, grey)
 
@@ -41,20 +42,9 @@ def paint_mask(look: Look, pupil: Ellipse, limbus: Ellipse, grey: Image) -> Mask
     box = (near.real, near.imag, far.real, far.imag)
     usable = np.asarray(chances.resize((right - left, bottom - top), BILINEAR, box)) > 255 * _USABLE
     usable &= grey[top:bottom, left:right] < _highlight_level(look)
-    between = ring(pupil, limbus, range(top, bottom), range(left, right))
-    mask[top:bottom, left:right] = usable & between
+    window = range(top, bottom), range(left, right)
+    mask[top:bottom, left:right] = usable & limbus.inside(*window) & ~pupil.inside(*window)
     return mask
-
-
-def ring(pupil: Ellipse, limbus: Ellipse, rows: range, columns: range) -> Mask:
-    """True between the two outlines, on some rows and columns of the image."""
-    y, x = np.arange(rows.start, rows.stop, 1.0), np.arange(columns.start, columns.stop, dtype="i4")
-
-    def inside(ellipse: Ellipse) -> Mask:
-        enters, leaves = np.ceil(ellipse.spans(y)).astype(np.int32)[..., None]
-        return np.asarray((x >= enters) & (x < leaves))
-
-    return inside(limbus) & ~inside(pupil)
 
 
 def _highlight_level(look: Look) -> int:

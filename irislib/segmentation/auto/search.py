@@ -7,11 +7,11 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
-from irislib.segmentation.auto.ellipses import Ellipse
 from irislib.segmentation.auto.looks import Look, look_at_frame, look_closely
 from irislib.segmentation.auto.masks import paint_mask
 from irislib.segmentation.auto.sightings import MIN_RADIUS, NOTHING, Sighting
 from irislib.segmentation.eye import Eye
+from irislib.segmentation.outlines import Ellipse
 
 _FRAME_PIXELS = 160 * 120
 _ZOOMS = (1.0, 2.2, 0.55, 4.5)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from irislib._support.arrays import Floats, Mask
-from irislib.segmentation.auto.ellipses import Ellipse
 from irislib.segmentation.auto.looks import CLOSE_UP_SIDE, Look
 from irislib.segmentation.auto.network import STRIDE
+from irislib.segmentation.outlines import Ellipse
 
 MIN_RADIUS = 14
 NOTHING = (
@@ -63,12 +63,12 @@ class Sighting:
 
     @property
     def _radius(self) -> float:
-        return self.look.to_maps(self.limbus).radius
+        return self.look.maps.from_image(self.limbus).radius
 
     @cached_property
     def _depths(self) -> list[Floats]:
         """How far each place of the maps lies inside the pupil, and inside the limbus."""
-        outlines = map(self.look.to_maps, (self.pupil, self.limbus))
+        outlines = map(self.look.maps.from_image, (self.pupil, self.limbus))
         return [(1 - outline.reach(_POINTS)) * outline.radius for outline in outlines]
 
     @staticmethod
@@ -77,7 +77,7 @@ class Sighting:
 
     def _pupil_blur(self) -> float:
         """How wide a band the pupil's edge could lie in, in iris radii."""
-        edge = 2 * np.pi * self.look.to_maps(self.pupil).radius
+        edge = 2 * np.pi * self.look.maps.from_image(self.pupil).radius
         return self._blur(self.look.pupil, self._depths[0]) / edge / self._radius
 
     def _open_share(self, width: float) -> float:

@@ -1,4 +1,4 @@
-"""Ellipses, and how to read one off a map of its inside."""
+"""An outline is an `Ellipse`. Its `Circle` and its `Squeeze` are the numbers that people read."""
 
 import cmath
 import math
@@ -7,11 +7,43 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from irislib._support.arrays import Floats
-from irislib.segmentation.eye import Circle, Squeeze
+from irislib._support.arrays import Floats, Mask
 
 Points = NDArray[np.complexfloating]
 """Places in a picture, as x + iy."""
+
+
+class Circle(NamedTuple):
+    """In an image's pixels: x grows to the right, y downwards, and (0, 0) is a pixel's centre."""
+
+    x: float
+    y: float
+    radius: float
+
+    def disc(self, shape: tuple[int, ...]) -> Mask:
+        """True on the pixels inside the circle, in an image of this shape."""
+        rows, columns = np.ogrid[: shape[0], : shape[1]]
+        return np.asarray((columns - self.x) ** 2 + (rows - self.y) ** 2 <= self.radius**2)
+
+    def moved(self, scale: float, origin: complex) -> "Circle":
+        """The same circle where each point x + iy has become origin + scale (x + iy)."""
+        centre = origin + scale * complex(self.x, self.y)
+        return Circle(centre.real, centre.imag, scale * self.radius)
+
+    def gap(self, other: "Circle") -> float:
+        """How far apart the two outlines are where they are farthest apart, in pixels."""
+        return float(np.hypot(self.x - other.x, self.y - other.y) + abs(self.radius - other.radius))
+
+
+class Squeeze(NamedTuple):
+    """What makes a circle an ellipse with the same centre and the same mean of its two radii.
+
+    `ratio` is the short axis over the long one. `angle` is the short axis's direction, in degrees
+    anticlockwise on screen from three o'clock: 0 for a sideways gaze, 90 for one up or down.
+    """
+
+    ratio: float = 1.0
+    angle: float = 0.0
 
 
 class Ellipse(NamedTuple):
@@ -23,7 +55,9 @@ class Ellipse(NamedTuple):
 
     @classmethod
     def of(cls, circle: Circle, squeeze: Squeeze) -> "Ellipse":
-        return cls(complex(circle.x, circle.y), circle.radius, squeeze.skew)
+        ratio, angle = squeeze
+        skew = cmath.rect((ratio - 1) / (ratio + 1), -2 * math.radians(angle))
+        return cls(complex(circle.x, circle.y), circle.radius, skew)
 
     @property
     def circle(self) -> Circle:
@@ -50,14 +84,20 @@ class Ellipse(NamedTuple):
         shrink = self.radius * (1 - abs(self.skew) ** 2)
         return np.asarray(np.abs(offset - self.skew * offset.conj()) / shrink)
 
-    def spans(self, rows: Floats) -> tuple[Floats, Floats]:
-        """The x at which each row enters and leaves the ellipse; equal where it misses."""
+    def at(self, turn: Points) -> Points:
+        """The outline's point for each w."""
+        return np.asarray(self.centre + self.radius * (turn + self.skew * turn.conj()))
+
+    def inside(self, rows: range, columns: range) -> Mask:
+        """True within the outline, on some rows and columns of the image."""
         tall = abs(1 - self.skew) ** 2
-        down = rows - self.centre.imag
+        down = np.arange(rows.start, rows.stop)[:, None] - self.centre.imag
         middle = self.centre.real + 2 * self.skew.imag / tall * down
         half = np.sqrt(np.maximum(self.radius**2 * tall - down**2, 0))
         half *= (1 - abs(self.skew) ** 2) / tall
-        return middle - half, middle + half
+        enters, leaves = np.ceil([middle - half, middle + half]).astype(np.int32)
+        x = np.arange(columns.start, columns.stop, dtype=np.int32)
+        return np.asarray((x >= enters) & (x < leaves))
 
 
 def fit_ellipse(cover: Floats) -> Ellipse | None:
