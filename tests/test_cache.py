@@ -14,12 +14,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from irislib import evaluate, evaluate_many, segmentation
+from irislib import cache, evaluate, evaluate_many, segmentation
 from irislib._support import parallel, source
 from irislib.datasets import load_dataset
 from irislib.errors import ParameterError, SegmentationError
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.pipeline import cache, stages
 from irislib.pipeline import work as work_on_files
 from irislib.pipeline.stages import encode_all, segment_all
 
@@ -126,7 +125,7 @@ def test_a_damaged_entry_is_recomputed_and_repaired(data, work, tmp_path, damage
 
 
 def test_an_interrupted_run_resumes(data, work, monkeypatch):
-    monkeypatch.setattr(stages, "_IMAGES_PER_TASK", 2)
+    monkeypatch.setattr(work_on_files, "_IMAGES_PER_TASK", 2)
     read_image = work_on_files.read_image
 
     def interrupted(path, _):
@@ -307,7 +306,7 @@ def test_a_dask_cluster_gives_the_same_results(data, tmp_path, monkeypatch):
         def encode(self, image, eye):
             return os.getpid()
 
-    monkeypatch.setattr(stages, "_IMAGES_PER_TASK", 2)
+    monkeypatch.setattr(work_on_files, "_IMAGES_PER_TASK", 2)
     methods = [ArpSdh(), ArpSdh(rings=6, distance="euclidean")]
     expected = evaluate_many(data, methods)
     shutil.rmtree(tmp_path / "cache")

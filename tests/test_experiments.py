@@ -13,7 +13,7 @@ from irislib.datasets.synthetic import render
 from irislib.display.scores import compare_methods, threshold_explorer
 from irislib.evaluation import evaluate_templates, experiments, robustness, sessions, split
 from irislib.methods.normalised import DEVIATION, MEAN, NORMALISATIONS, Normalised, normalise
-from irislib.pipeline.cache import describe
+from irislib.pipeline.keys import key_of
 
 LIMBUS = Circle(60, 50, 40)
 EYE = Eye(Circle(60, 50, 10), LIMBUS, LIMBUS.disc((100, 140)))
@@ -92,8 +92,8 @@ def test_a_normalised_method_is_cached_only_if_the_inner_one_is():
         pass
 
     variants = [Normalised(ArpSdh(rings), how) for rings in (6, 8) for how in NORMALISATIONS]
-    assert len(set(map(describe, variants)) - {None}) == 6
-    assert describe(Normalised(Outside())) is None
+    assert len(set(map(key_of, variants)) - {None}) == 6
+    assert key_of(Normalised(Outside())) is None
     with pytest.raises(ParameterError, match="choose from brightness"):
         Normalised(ArpSdh(), "gamma")
 

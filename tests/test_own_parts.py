@@ -165,8 +165,8 @@ def test_splits_that_would_mislead_are_refused(data, vectors):
     leaky = [Fold(everyone, everyone)]
     arguments = data, Embeddings(vectors), list(vectors.to_numpy())
     with pytest.raises(ParameterError, match="find itself"):
-        evaluate_templates(*arguments, folds=leaky)
-    assert evaluate_templates(*arguments, "resubstitution", folds=leaky).crr == 1
+        evaluate_templates(*arguments, leaky)
+    assert evaluate_templates(*arguments, Splits("resubstitution", leaky)).crr == 1
 
 
 def test_an_added_protocol_runs_its_own_folds(data, vectors, monkeypatch):

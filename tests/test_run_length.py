@@ -10,7 +10,7 @@ from irislib.datasets.synthetic import render
 from irislib.errors import ParameterError
 from irislib.methods.run_length import ALL_FEATURES
 from irislib.methods.run_length.model import identified
-from irislib.methods.run_length.search import SUBSETS, best_subsets, subset_hits
+from irislib.methods.run_length.search import EVERY_SUBSET, best_subsets, subset_hits
 from irislib.methods.run_length.strip import block_weights, enhance, noise_shares, quantise
 from irislib.methods.run_length.texture import run_length_features
 from irislib.segmentation import Eye
@@ -195,8 +195,8 @@ def test_the_search_counts_what_each_subset_would_score():
     hits = subset_hits(model, templates[1::2], labels[1::2])
     assert len(hits) == 16 + 120 + 560 + 1820
     assert len(set(hits)) > 5
-    for index in range(0, len(SUBSETS), 13):
-        alone = RunLength(features=SUBSETS[index], mu=0).enrol(templates[::2], labels[::2])
+    for index in range(0, len(EVERY_SUBSET), 13):
+        alone = RunLength(features=EVERY_SUBSET[index], mu=0).enrol(templates[::2], labels[::2])
         genuine = labels[1::2, None] == alone.labels
         assert hits[index] == identified(alone.distances(templates[1::2]), genuine).sum()
 

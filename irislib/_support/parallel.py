@@ -1,7 +1,7 @@
 """The one place where work is handed to joblib."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -35,3 +35,11 @@ def run(work: Callable[[Task], Output], tasks: Sequence[Task], title: str) -> It
     # The tasks fill the cores already, and BLAS's own threads would spin against them.
     with threadpool_limits(1):
         yield from progress(outputs, title, len(tasks))
+
+
+def in_batches(
+    work: Callable[[Sequence[Task]], Iterable[Output]], items: Sequence[Task], size: int, title: str
+) -> list[Output]:
+    """The outputs of ``work(batch)``, in order, for items too small to be a task each."""
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    return [output for outputs in run(work, batches, title) for output in outputs]

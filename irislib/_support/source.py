@@ -23,7 +23,7 @@ _LIBRARIES = (
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Nothing after the pipeline can change a template, so editing a chart recomputes nothing.
 _COVERED = (
-    "_support", "errors.py", "images", "files.py", "paths.py", "segmentation",
+    "_support", "errors.py", "images", "files.py", "cache.py", "paths.py", "segmentation",
     "datasets", "methods", "pipeline",
 )  # fmt: skip
 _FILES = sorted(

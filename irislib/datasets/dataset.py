@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from irislib._support import parallel
 from irislib._support.arrays import Image, Mask
-from irislib.datasets.cameras import find_ranges
+from irislib.cache import Cache
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
-from irislib.images import read_image
+from irislib.images import file_range, read_image
+from irislib.images.gain import camera_ranges
 
 
 class Sample(NamedTuple):
@@ -148,7 +150,7 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     )
     with ThreadPoolExecutor(4) as pool:
         digests = tuple(pool.map(_digest, (sample.path for sample in ordered)))
-    ranges = find_ranges([sample.path for sample in ordered], digests)
+    ranges = _camera_ranges([sample.path for sample in ordered], digests)
     return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
@@ -167,6 +169,21 @@ def some(names: Iterable[object], limit: int = 3) -> str:
     every = [str(name) for name in names]
     rest = f" and {len(every) - limit} more" if len(every) > limit else ""
     return ", ".join(every[:limit]) + rest
+
+
+def _camera_ranges(files: list[Path], digests: tuple[str, ...]) -> tuple[int, ...]:
+    """Every deep file must be decoded for this, so the answer is kept."""
+    cache, key = Cache(), f"ranges/{digests}"
+    if not (entry := cache.get(key)):
+        deep = [path for path in files if path.suffix.lower() not in (".bmp", ".jpg", ".jpeg")]
+        whites = parallel.in_batches(
+            lambda part: [*map(file_range, part)], deep, 64, "Finding gain"
+        )
+        entry = {"ranges": camera_ranges(filter(None, whites))}
+        if entry["ranges"]:
+            cache.put(key, entry)
+            cache.save()
+    return tuple(entry["ranges"])
 
 
 def _digest(path: Path) -> str:

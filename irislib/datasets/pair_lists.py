@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from irislib._support.arrays import Integers
+from irislib.datasets.csv_files import CsvFile, HeaderError, column_name, open_csv
 from irislib.datasets.dataset import Dataset, some
 from irislib.datasets.folders import as_text
-from irislib.datasets.sheets import HeaderError, Sheet, column_name, read_sheet
 from irislib.errors import DatasetError, ParameterError
 
 PairList = Iterable[Sequence[str]] | pd.DataFrame | str | os.PathLike[str]
@@ -70,7 +70,7 @@ def read_scores(source: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
     else:
         table = pd.DataFrame()
         with suppress(HeaderError):
-            table = _table(read_sheet(path, "ab", ("distance", "score"), _header))
+            table = _table(open_csv(path, "ab", ("distance", "score"), _header))
     if sorted(name for name in table if name in _COLUMNS) not in (
         ["a", "b", "distance"],
         ["a", "b", "score"],
@@ -139,7 +139,7 @@ def _header(names: list[str]) -> list[str]:
 def _listed(data: Dataset, path: Path) -> pd.DataFrame:
     """A list with no header that irislib knows starts with two names, or has them after a flag."""
     try:
-        return _table(read_sheet(path, "ab", (), _header))
+        return _table(open_csv(path, "ab", (), _header))
     except HeaderError:
         lines = path.read_text("utf-8-sig").splitlines()
         delimiter = next((each for each in ",;\t|" if each in "".join(lines[:1])), " ")
@@ -153,11 +153,11 @@ def _listed(data: Dataset, path: Path) -> pd.DataFrame:
         return table.iloc[int(headed) :, columns]
 
 
-def _table(sheet: Sheet) -> pd.DataFrame:
-    columns = [name for name in sheet.header if name in _COLUMNS]
-    table = pd.DataFrame([row.cells for row in sheet.rows], columns=columns).dropna(axis=1)
+def _table(file: CsvFile) -> pd.DataFrame:
+    columns = [name for name in file.header if name in _COLUMNS]
+    table = pd.DataFrame([row.cells for row in file.rows], columns=columns).dropna(axis=1)
     for column in {"distance", "score"} & set(table):
-        table[column] = [sheet.number(row, column) for row in sheet.rows]
+        table[column] = [file.number(row, column) for row in file.rows]
     return table
 
 

@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from irislib import paths
+from irislib.datasets.csv_files import CsvFile, Row, open_csv
 from irislib.datasets.dataset import Dataset
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
-from irislib.datasets.sheets import Row, Sheet, read_sheet
 from irislib.errors import DatasetError, ParameterError
 from irislib.segmentation import Circle, Eye
 
@@ -37,15 +37,15 @@ def own_file(data: Dataset) -> Path:
     """Where the verdicts that you give in notebook 02 are kept."""
     path = paths.data_folder() / "reviews" / f"{data.name}.csv"
     with suppress(DatasetError):
-        read_sheet(path, ("path", "label"))  # the set's own listing may lie there
+        open_csv(path, ("path", "label"))  # the set's own listing may lie there
         return path.with_stem(f"{data.name}-verdicts")
     return path
 
 
 def read_rows(path: FilePath) -> list[dict[str, Any]]:
     """The rows of a verdict file, oldest first; none if it does not exist."""
-    sheet = _open(path)
-    return [_read_row(sheet, row) for row in sheet.rows]
+    table = _open(path)
+    return [_read_row(table, row) for row in table.rows]
 
 
 def read_verdicts(path: FilePath) -> pd.DataFrame:
@@ -73,11 +73,11 @@ def record(
 
 def undo(path: FilePath) -> str | None:
     """Remove the last verdict from a file, and return its sample's id; None if there is none."""
-    sheet = _open(path)
-    if not sheet.rows:
+    table = _open(path)
+    if not table.rows:
         return None
-    sheet.remove(sheet.rows[-1])
-    return sheet.rows[-1].cells["id"]
+    table.remove(table.rows[-1])
+    return table.rows[-1].cells["id"]
 
 
 def image_key(data: Dataset, position: int) -> str:
@@ -131,26 +131,26 @@ def same_circles(eye: Eye, row: dict[str, Any]) -> bool:
     return max(eye.pupil.gap(pupil), eye.limbus.gap(limbus)) <= SAME_CIRCLE * limbus.radius
 
 
-def _open(path: FilePath) -> Sheet:
+def _open(path: FilePath) -> CsvFile:
     file = Path(path)
     if file.exists() and file.stat().st_size:
-        return read_sheet(file, COLUMNS, _OF_A_CORRECTION)
-    return Sheet(file, [",".join(COLUMNS) + "\n"], ",", COLUMNS, [])
+        return open_csv(file, COLUMNS, _OF_A_CORRECTION)
+    return CsvFile(file, [",".join(COLUMNS) + "\n"], ",", COLUMNS, [])
 
 
-def _read_row(sheet: Sheet, row: Row) -> dict[str, Any]:
+def _read_row(table: CsvFile, row: Row) -> dict[str, Any]:
     sample_id, verdict = row.cells["id"], row.cells["verdict"].casefold()
     if _DATE.fullmatch(sample_id):
         raise DatasetError(
-            f"{sheet.where(row)}: the id {sample_id} looks like a date, which a spreadsheet makes "
+            f"{table.where(row)}: the id {sample_id} looks like a date, which a spreadsheet makes "
             "of an id such as 1/2/3. Restore the ids, and import that column as text."
         )
     if verdict not in VERDICTS:
-        raise DatasetError(f"{sheet.where(row)}: the verdict is {verdict!r}. Use right or wrong.")
-    eye = sheet.record(row)
+        raise DatasetError(f"{table.where(row)}: the verdict is {verdict!r}. Use right or wrong.")
+    eye = table.record(row)
     if not sample_id or pd.isna(eye["pupil_x"]):
         raise DatasetError(
-            f"{sheet.where(row)}: the id or the circles are empty. Restore them, or delete the row."
+            f"{table.where(row)}: the id or the circles are empty. Restore them, or delete the row."
         )
     image = row.cells.get("image", "") if eye.get("found") else ""
     return eye | {"id": sample_id, "verdict": verdict, "image": image}

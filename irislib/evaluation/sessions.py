@@ -69,10 +69,8 @@ def ablations(data: Dataset) -> pd.DataFrame:
         parts += [("whole", statistic) for statistic in STATISTICS if how == "none"]
         for region, statistic in parts:
             templates = _part(encoded.templates, region, statistic)
-            same = (
-                evaluate_templates(data, _METHOD, templates, folds=within).crr if within else np.nan
-            )
-            cross = evaluate_templates(data, _METHOD, templates, "cross-session", folds=across)
+            same = evaluate_templates(data, _METHOD, templates, within).crr if within else np.nan
+            cross = evaluate_templates(data, _METHOD, templates, across)
             rates = 100 * np.array([same, cross.crr, *cross.interval])
             rows.append((how, region, statistic, *rates))
     columns = [

@@ -1,23 +1,21 @@
 """Find the files of a data set that show the same photograph."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from irislib._support import parallel
+from irislib.cache import Cache
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ImageError
-from irislib.pipeline.cache import Cache
 from irislib.pipeline.likeness import NEAR, SIDE, Likeness, is_recompressed
-from irislib.pipeline.work import Source, likenesses
+from irislib.pipeline.work import File, Source, each_file
 
-_FILES_PER_TASK = 64
+_PAIRS_PER_TASK = 64
 _NEIGHBOURS = 24
 _BLOCKS = 4
 
@@ -37,35 +35,30 @@ def copy_groups(data: Dataset, digests: Sequence[str] | None = None) -> list[str
     given = data.digests if digests is None else digests
     digests = [fresh or loaded for fresh, loaded in zip(given, data.digests, strict=True)]
     cache = Cache()
-    key = f"copies/{data.ranges}/{hashlib.sha256(' '.join(digests).encode()).hexdigest()}"
+    key = f"copies/{data.ranges}/{digests}"
     if not (entry := cache.get(key)):
         paths = dict(zip(digests, data.samples["path"], strict=True))
         sources = [Source(path, ranges=data.ranges) for path in paths.values()]
-        tasks = [sources[at : at + _FILES_PER_TASK] for at in range(0, len(paths), _FILES_PER_TASK)]
-        done = parallel.run(likenesses, tasks, "Looking for copies")
-        found = [row for task in done for row in task]
+        found = each_file(File.likeness, sources, "Looking for copies")
         readable = {
             digest: (source, likeness)
             for digest, source, (_, likeness) in zip(paths, sources, found, strict=True)
-            if likeness
+            if isinstance(likeness, Likeness)
         }
         entry = {"first": _first_copies(readable)}
         if [digest for digest, _ in found] == list(paths):
             cache.put(key, entry)
             cache.save()
-    first = cast(dict[str, str], entry["first"])
-    return [first.get(digest, digest) for digest in digests]
+    return [entry["first"].get(digest, digest) for digest in digests]
 
 
 def _first_copies(files: dict[str, tuple[Source, Likeness]]) -> dict[str, str]:
     """For each digest whose photograph is also in another file, one that stands for them all."""
     digests, items = list(files), list(files.values())
     pairs = _near_pairs([likeness for _, likeness in items])
-    tasks = [pairs[at : at + _FILES_PER_TASK] for at in range(0, len(pairs), _FILES_PER_TASK)]
-    groups = DisjointSet(digests)
-    for task in parallel.run(partial(_copies_among, items), tasks, "Comparing likenesses"):
-        for a, b in task:
-            groups.merge(digests[a], digests[b])
+    groups, among = DisjointSet(digests), partial(_copies_among, items)
+    for a, b in parallel.in_batches(among, pairs, _PAIRS_PER_TASK, "Comparing likenesses"):
+        groups.merge(digests[a], digests[b])
     shared = ((group, min(group)) for group in groups.subsets() if len(group) > 1)
     return {digest: first for group, first in shared for digest in group}
 
@@ -84,7 +77,7 @@ def _near_pairs(found: list[Likeness]) -> list[tuple[int, int]]:
 
 
 def _copies_among(
-    files: list[tuple[Source, Likeness]], pairs: list[tuple[int, int]]
+    files: list[tuple[Source, Likeness]], pairs: Sequence[tuple[int, int]]
 ) -> list[tuple[int, int]]:
     copies = []
     for a, b in pairs:

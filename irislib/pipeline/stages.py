@@ -9,19 +9,16 @@ from typing import overload
 
 import pandas as pd
 
-from irislib._support import parallel
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
 from irislib.errors import ParameterError
 from irislib.methods.base import Method, Template, bind, profile_of
 from irislib.methods.distances import Distances
 from irislib.methods.embeddings import Embeddings
-from irislib.pipeline.cache import Cache, describe
-from irislib.pipeline.work import Failure, Job, PackedEye, Source, process
+from irislib.pipeline.keys import key_of
+from irislib.pipeline.work import Failure, Family, File, PackedEye, Source, each_file
 from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.profiles import check_segmenter
-
-_IMAGES_PER_TASK = 16
 
 
 class Eyes(Sequence[Eye | None]):
@@ -82,8 +79,11 @@ def segment_all(data: Dataset, segmenter: Segmenter = "auto") -> Eyes:
     Circles and masks that the set's listing gives are used in place of any search.
     """
     require_dataset(data)
-    _, (outcomes,) = _run(data, [Job(segmenter)], "Segmenting")
-    return Eyes(data, outcomes)
+    check_segmenter(segmenter)
+    rows = each_file(
+        partial(File.eye, segmenter=segmenter), _sources(data), f"Segmenting {len(data)} images"
+    )
+    return Eyes(data, [eye for _, eye in rows])
 
 
 def encode_all(
@@ -96,32 +96,32 @@ def encode_all(
     require_dataset(data)
     if not isinstance(methods, Iterable) or isinstance(methods, Mapping):
         raise ParameterError(f"methods is a {type(methods).__name__}: pass a list of methods.")
-    bound = [bind(method, data) for method in methods]
-    names, jobs = [], {}
-    ready: dict[object, list[object]] = {}
-    for position, method in enumerate(bound):
+    families: dict[object, Family] = {}
+    planned: list[tuple[Method, str, str]] = []
+    given: dict[str, list[object]] = {}
+    for position, method in enumerate(bind(each, data) for each in methods):
         search = profile_of(method, data) if segmenter is None else segmenter
-        job = Job(search, method, describe(method))
-        names.append(name := (job.family, job.key or position))
+        ours, searched = key_of(method), _segmenter_name(data, search)
+        profile = search if isinstance(search, str) else ""
+        key = f"{profile}/{ours or position}"
         if isinstance(method, Embeddings | Distances):
-            vectors = method.lookup(data.samples)
-            ready[name] = [
-                Failure("The table marks it as failed.") if v is None else v for v in vectors
-            ]
+            failed, searched = Failure("The table marks it as failed."), "none"
+            given[key] = [failed if each is None else each for each in method.lookup(data.samples)]
         else:
-            jobs[name] = job
-    digests, columns = _run(data, list(jobs.values()), "Encoding")
-    outcomes = ready | dict(zip(jobs, columns, strict=True))
-    return [
-        Encoded(
-            method,
-            [None if isinstance(item, Failure) else item for item in outcomes[name]],
-            _failures(data, outcomes[name]),
-            digests,
-            _segmenter_name(data, jobs[name].segmenter) if name in jobs else "none",
-        )
-        for method, name in zip(bound, names, strict=True)
-    ]
+            check_segmenter(search)
+            name = type(method).__qualname__ if ours else None
+            family = families.setdefault((profile, name), Family(search, {}, name))
+            family.methods[key] = method
+        planned.append((method, key, searched))
+    work = partial(File.templates, families=[*families.values()])
+    rows = each_file(work, _sources(data), f"Encoding {len(data)} images")
+    encoded = []
+    for method, key, searched in planned:
+        outcomes = given.get(key) or [found[key] for _, found in rows]
+        templates = [None if isinstance(each, Failure) else each for each in outcomes]
+        digests = [digest for digest, _ in rows]
+        encoded.append(Encoded(method, templates, _failures(data, outcomes), digests, searched))
+    return encoded
 
 
 def _segmenter_name(data: Dataset, segmenter: Segmenter) -> str:
@@ -131,18 +131,6 @@ def _segmenter_name(data: Dataset, segmenter: Segmenter) -> str:
     return (
         "listed circles" if listed.all() else f"listed circles, or {name}" if listed.any() else name
     )
-
-
-def _run(data: Dataset, jobs: list[Job], verb: str) -> tuple[list[str], list[list[object]]]:
-    """Each file's digest, and each job's outcome for each file."""
-    for job in jobs:
-        check_segmenter(job.segmenter)
-    Cache().prune()
-    sources = _sources(data)
-    tasks = [sources[at : at + _IMAGES_PER_TASK] for at in range(0, len(data), _IMAGES_PER_TASK)]
-    done = parallel.run(partial(process, jobs), tasks, f"{verb} {len(data)} images")
-    rows = [row for task in done for row in task]
-    return [digest for digest, _ in rows], [[row[j] for _, row in rows] for j in range(len(jobs))]
 
 
 def _sources(data: Dataset) -> list[Source]:

@@ -1,29 +1,31 @@
 """The work on one image file: each step runs at most once, and only if the cache lacks it."""
 
-from __future__ import annotations
-
-import copy
 import zlib
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from irislib import segmentation
-from irislib._support.arrays import Image, Mask
+from irislib._support import parallel
+from irislib._support.arrays import Image
+from irislib.cache import Cache
 from irislib.datasets.records import eye_of
 from irislib.errors import ImageError, ParameterError, SegmentationError
 from irislib.files import file_digest
 from irislib.images import luminance, read_image
 from irislib.methods.base import Method
-from irislib.pipeline.cache import Cache
 from irislib.pipeline.likeness import Likeness
 from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.inputs import within_ring
 
+Outcome = TypeVar("Outcome")
+
+_IMAGES_PER_TASK = 16
 _VARIANTS_KEPT = 64
 
 
@@ -41,14 +43,14 @@ class PackedEye(NamedTuple):
     bits: bytes
 
     @classmethod
-    def of(cls, eye: Eye) -> PackedEye:
+    def of(cls, eye: Eye) -> Self:
         bits = zlib.compress(np.packbits(eye.mask).tobytes(), 1)
-        return cls(_with_mask(eye, np.empty((0, 0), np.bool_)), eye.mask.shape, bits)
+        return cls(replace(eye, mask=np.empty((0, 0), np.bool_)), eye.mask.shape, bits)
 
     def unpack(self) -> Eye:
         bits = np.frombuffer(zlib.decompress(self.bits), np.uint8)
         mask = np.unpackbits(bits, count=self.shape[0] * self.shape[1])
-        return _with_mask(self.outline, mask.view(np.bool_).reshape(self.shape))
+        return replace(self.outline, mask=mask.view(np.bool_).reshape(self.shape))
 
 
 class Source(NamedTuple):
@@ -60,149 +62,131 @@ class Source(NamedTuple):
     ranges: tuple[int, ...] = ()
 
 
-class Job(NamedTuple):
-    """Segment and then, if there is a method, encode."""
+class Family(NamedTuple):
+    """Variants of one method, by their keys. They are computed together, and cached together."""
 
     segmenter: Segmenter
-    method: Method | None = None
-    key: str | None = "eye"  # None: never cached
-
-    @property
-    def cached(self) -> bool:
-        """Nothing tells when a user's code has changed, so what it makes is never cached."""
-        return self.key is not None and isinstance(self.segmenter, str)
-
-    @property
-    def family(self) -> str:
-        """Jobs of one family are computed together, and share a cache entry for each image."""
-        search = self.segmenter if isinstance(self.segmenter, str) else id(self.segmenter)
-        return f"{search}/{type(self.method).__qualname__}/{self.key is None}"
+    methods: dict[str, Method]
+    name: str | None
+    """None for a user's code, which is never cached: nothing tells when it has changed."""
 
 
-def process(jobs: list[Job], sources: list[Source]) -> list[tuple[str, list[object]]]:
-    """For each file, its digest and each job's packed eye, template or failure."""
-    families = defaultdict(list)
-    for position, job in enumerate(jobs):
-        families[job.family].append(position)
-    cache = Cache()
-    rows = []
+def each_file(
+    work: Callable[["File"], Outcome], sources: Sequence[Source], title: str
+) -> list[tuple[str, Outcome]]:
+    """Each file's digest, and what `work` makes of it."""
+    Cache().prune()
+    return parallel.in_batches(partial(_process, work), sources, _IMAGES_PER_TASK, title)
+
+
+def _process(
+    work: Callable[["File"], Outcome], sources: Sequence[Source]
+) -> list[tuple[str, Outcome]]:
+    cache, rows = Cache(), []
     for source in sources:
-        file = _File(source, cache)
-        outcomes: dict[int, object] = {}
-        for members in families.values():
-            outcomes.update(zip(members, file.outcomes([jobs[at] for at in members]), strict=True))
-        file.keep_new_entries()
-        rows.append((file.digest, [outcomes[position] for position in range(len(jobs))]))
-    cache.save()
-    return rows
-
-
-def likenesses(sources: list[Source]) -> list[tuple[str, Likeness | None]]:
-    """For each file, its digest and, if it is readable, its likeness."""
-    cache = Cache()
-    rows = []
-    for source in sources:
-        file = _File(source, cache)
-        rows.append((file.digest, file.likeness()))
+        file = File(source, cache)
+        try:
+            rows.append((file.digests[0], work(file)))
+        except (ImageError, ParameterError) as error:
+            # Not a failure: a part that does not suit the images would score a silent zero.
+            raise type(error)(f"{source.path}: {error}") from error
         file.keep_new_entries()
     cache.save()
     return rows
 
 
-class _File:
+class File:
+    """An image file's eye, templates and likeness. It is decoded only if one of them is new."""
+
     def __init__(self, source: Source, cache: Cache) -> None:
         self._source, self._cache = source, cache
-        # Hashed afresh: a file may have been replaced since the data set was loaded.
-        self._digests = self._hash()
-        self.digest = self._digests[0]
-        self._image: Image | Failure | None = None
-        self._entries: dict[str, dict[str, object]] = {}
+        self.digests = self._hash()  # afresh: a file may have changed since the set was loaded
+        self._image: Image | None = None
+        self._entries: dict[str, dict[str, Any]] = {}
         self._unsaved: set[str] = set()
 
-    def outcomes(self, family: list[Job]) -> list[object]:
-        first = family[0]
-        if first.key is None:
-            return self._compute(family)
-        name = f"{self._digests}/{self._source.ranges}/{self._source.record}/{first.family}"
-        entry = self._entries.get(name) or (self._cache.get(name) if first.cached else {})
-        if missing := [job for job in family if job.key not in entry]:
-            keys = [str(job.key) for job in missing]
-            entry = entry | dict(zip(keys, self._compute(missing), strict=True))
-            if first.cached:
-                self._unsaved.add(name)
-        self._entries[name] = entry
-        return [entry[str(job.key)] for job in family]
+    def eye(self, segmenter: Segmenter) -> PackedEye | Failure:
+        """The listed eye, or else the segmenter's."""
+        name, cached = self._name(segmenter, "eye"), isinstance(segmenter, str)
+        eye: PackedEye | Failure = self._entry(
+            name, ["eye"], lambda image, _: [self._segment(image, segmenter)], cached
+        )["eye"]
+        return eye
 
-    def likeness(self) -> Likeness | None:
-        name = f"{self.digest}/{self._source.ranges}/likeness"
-        entry = self._entries.get(name) or self._cache.get(name)
-        if not entry and isinstance(image := self._read(), np.ndarray):
-            entry = {"likeness": Likeness.of(image)}
-            self._unsaved.add(name)
-        self._entries[name] = entry
-        return cast(Likeness | None, entry.get("likeness"))
+    def templates(self, families: list[Family]) -> dict[str, Any]:
+        """Each method's template or failure, by its key."""
+        found: dict[str, Any] = {}
+        for family in families:
+            name, keys = self._name(family.segmenter, family.name), list(family.methods)
+            cached = isinstance(family.segmenter, str) and family.name is not None
+            found |= self._entry(name, keys, partial(self._encode, family), cached)
+        return found
+
+    def likeness(self) -> Likeness | Failure:
+        """What the search for copies compares."""
+        name = f"{self.digests[0]}/{self._source.ranges}/likeness"
+        likeness: Likeness | Failure = self._entry(
+            name, ["likeness"], lambda image, _: [Likeness.of(image)]
+        )["likeness"]
+        return likeness
 
     def keep_new_entries(self) -> None:
         """Cache what was computed, unless a file could not be read or changed under us."""
-        was_read = isinstance(self._image, np.ndarray) and all(self._digests)
-        if was_read:
+        if self._image is not None and all(self.digests):
             self.likeness()  # so that the search for copies need not decode the file again
-        if was_read and self._unsaved and self._hash() == self._digests:
-            for name in self._unsaved:
+            for name in self._unsaved if self._hash() == self.digests else ():
                 self._cache.put(name, dict(list(self._entries[name].items())[-_VARIANTS_KEPT:]))
+
+    def _name(self, segmenter: Segmenter, what: str | None) -> str:
+        search = segmenter if isinstance(segmenter, str) else id(segmenter)
+        return f"{self.digests}/{self._source.ranges}/{self._source.record}/{search}/{what}"
+
+    def _entry(
+        self,
+        name: str,
+        keys: list[str],
+        compute: Callable[[Image, list[str]], list[Any]],
+        cached: bool = True,
+    ) -> dict[str, Any]:
+        """The values under some keys. Those that the cache lacks are computed from the image."""
+        entry = self._entries.get(name) or (self._cache.get(name) if cached else {})
+        if missing := [key for key in keys if key not in entry]:
+            if self._image is None:
+                try:
+                    self._image = read_image(self._source.path, self._source.ranges)
+                except ImageError as error:
+                    return dict.fromkeys(keys, Failure(str(error)))
+            entry = entry | dict(zip(missing, compute(self._image, missing), strict=True))
+            self._unsaved |= {name} if cached else set()
+        self._entries[name] = entry
+        return {key: entry[key] for key in keys}
 
     def _hash(self) -> list[str]:
         return [_digest(path) for path in (self._source.path, self._source.mask) if path]
 
-    def _read(self) -> Image | Failure:
-        if self._image is None:
-            try:
-                self._image = read_image(self._source.path, self._source.ranges)
-            except ImageError as error:
-                self._image = Failure(str(error))
-        return self._image
-
-    def _compute(self, family: list[Job]) -> list[object]:
-        if isinstance(image := self._read(), Failure):
-            return [image] * len(family)
-        methods = [job.method for job in family if job.method is not None]
-        packed = self.outcomes([Job(family[0].segmenter)])[0] if methods else None
-        try:
-            if not methods:
-                return [self._segment(image, family[0].segmenter)]
-            if not isinstance(packed, PackedEye):
-                return [packed] * len(family)
-            if family[0].key is None:
-                # Code from elsewhere may write to its arguments, so it gets its own.
-                return [_encode(method, image.copy(), packed.unpack()) for method in methods]
-            return _encode_variants(methods, image, packed.unpack())
-        except (ImageError, ParameterError) as error:
-            # Not a failure: a part that does not suit the images would score a silent zero.
-            raise type(error)(f"{self._source.path}: {error}") from error
-
     def _segment(self, image: Image, segmenter: Segmenter) -> PackedEye | Failure:
         try:
-            eye = eye_of(self._source.record or {}) or segmentation.segment(image, segmenter)
+            listed = eye_of(self._source.record or {})
+            eye = listed or segmentation.segment(image, segmenter)
             if mask_file := self._source.mask:
                 # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
                 levels = luminance(read_image(mask_file))
-                eye = within_ring(_with_mask(eye, levels > levels.max() // 2))
-            return PackedEye.of(segmentation.checked(image, eye)[1])
+                eye = within_ring(replace(eye, mask=levels > levels.max() // 2))
+            return PackedEye.of(segmentation.checked(image, eye)[1] if listed or mask_file else eye)
         except SegmentationError as error:
             return Failure(str(error))
 
-
-def _with_mask(eye: Eye, mask: Mask) -> Eye:
-    other = copy.copy(eye)
-    vars(other)["mask"] = mask
-    return other
-
-
-def _encode_variants(methods: list[Method], image: Image, eye: Eye) -> list[object]:
-    if len(methods) > 1 and hasattr(methods[0], "encode_together"):
-        with suppress(SegmentationError):  # it may concern only some of them
-            return list(methods[0].encode_together(methods, image, eye))
-    return [_encode(method, image, eye) for method in methods]
+    def _encode(self, family: Family, image: Image, keys: list[str]) -> list[object]:
+        methods, packed = [family.methods[key] for key in keys], self.eye(family.segmenter)
+        if isinstance(packed, Failure):
+            return [packed] * len(keys)
+        if family.name is None:  # code from elsewhere may write to its arguments
+            return [_encode(method, image.copy(), packed.unpack()) for method in methods]
+        eye = packed.unpack()
+        if len(methods) > 1 and hasattr(methods[0], "encode_together"):
+            with suppress(SegmentationError):  # it may concern only some of them
+                return list(methods[0].encode_together(methods, image, eye))
+        return [_encode(method, image, eye) for method in methods]
 
 
 def _encode(method: Method, image: Image, eye: Eye) -> object:

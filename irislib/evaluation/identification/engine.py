@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers
@@ -16,15 +15,7 @@ from irislib.errors import ParameterError
 from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.identification.result import Result
 from irislib.evaluation.index import Index
-from irislib.evaluation.protocols import (
-    Fold,
-    Protocol,
-    Splits,
-    hold_out_copies,
-    members,
-    people,
-    plan,
-)
+from irislib.evaluation.protocols import Fold, Protocol, hold_out_copies, members, people, plan
 from irislib.evaluation.verification.scoring import Trial
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.copies import copy_groups
@@ -33,7 +24,8 @@ from irislib.segmentation import Segmenter
 
 CANDIDATES = 5
 _PROBES_PER_TASK = 400
-_Columns = dict[str, ArrayLike]
+_MISS = {"rank": np.inf, "genuine": np.inf, "impostor": np.inf, "mate": -1, "rival": -1}
+_NO_CANDIDATES = pd.DataFrame({"rank": [1], "candidate": [""], "distance": [0.0]}).iloc[:0]
 
 
 def evaluate(
@@ -79,14 +71,8 @@ def evaluate_many(
             "testing apart, use split_by_person, and evaluate on its second set."
         )
     confirm_labels(data)
-    needed, trial = members(folds), Trial.of(data, protocol, name, folds)
-    encoded = encode_all(trial.data, methods, segmenter)
-    if not encoded:
-        return []
-    digests = np.full(len(data.samples), "", object)
-    digests[needed] = copy_groups(trial.data, encoded[0].digests)
-    runs = [_Run(each, needed) for each in encoded]
-    return _evaluate(data, runs, trial, hold_out_copies(data, name, folds, list(digests)))
+    trial = Trial.of(data, protocol, name, folds)
+    return _evaluate(data, trial, folds, encode_all(trial.data, methods, segmenter))
 
 
 def evaluate_templates(
@@ -94,8 +80,6 @@ def evaluate_templates(
     method: Method,
     templates: Sequence[Template | None],
     protocol: Protocol = "kfold",
-    *,
-    folds: Sequence[Fold] | None = None,
 ) -> Result:
     """Run a protocol on ready templates, for controls and parameter searches.
 
@@ -103,31 +87,20 @@ def evaluate_templates(
     ----------
     templates
         One for each row of ``data.samples``, or None for a failure.
-    folds
-        Galleries and probes of your own, as if passed as the protocol.
     """
     if len(templates) != len(data.samples):
         raise ParameterError(
             f"templates has {len(templates)} items: give one, or None, for each of "
             f"the {len(data.samples)} samples."
         )
-    if folds is not None:
-        protocol = Splits("custom" if protocol == "kfold" else str(protocol), folds)
     name, folds = plan(data, protocol)
     confirm_labels(data)
-    needed, trial = members(folds), Trial.of(data, protocol, name, folds)
-    given = [templates[position] for position in needed]
+    trial = Trial.of(data, protocol, name, folds)
+    given = [templates[position] for position in members(folds)]
     failed = trial.data.samples[[each is None for each in given]]
     failures = failed[["id", "label"]].assign(reason="no template")
-    run = _Run(Encoded(bind(method, data), given, failures, list(trial.data.digests)), needed)
-    return _evaluate(data, [run], trial, hold_out_copies(data, name, folds))[0]
-
-
-class _Run(NamedTuple):
-    """A method's templates of the images at some positions of a data set."""
-
-    encoded: Encoded
-    positions: Integers
+    encoded = Encoded(bind(method, data), given, failures, list(trial.data.digests))
+    return _evaluate(data, trial, folds, [encoded])[0]
 
 
 class _Images(NamedTuple):
@@ -138,122 +111,95 @@ class _Images(NamedTuple):
     templates: list[Template]
 
 
-class _Task(NamedTuple):
-    method: Method
-    gallery: _Images
-    probes: _Images
-    strangers: _Images
+_Task = tuple[Method, _Images, _Images, _Images]
+_Found = tuple[list[pd.DataFrame], list[pd.DataFrame], list[Floats]]
 
 
-class _Found(NamedTuple):
-    """What one task leaves behind. Its tables are plain columns, since pandas holds the GIL."""
-
-    probes: list[_Columns]
-    candidates: list[_Columns]
-    strangers: list[Floats]
-
-
-def _evaluate(data: Dataset, runs: list[_Run], trial: Trial, folds: Sequence[Fold]) -> list[Result]:
+def _evaluate(data: Dataset, trial: Trial, folds: list[Fold], runs: list[Encoded]) -> list[Result]:
+    """Each of the `runs` has a template for each of the folds' `members`."""
+    used, photographs = members(folds), np.full(len(data), "", object)
+    photographs[used] = copy_groups(trial.data, runs[0].digests if runs else None)
+    folds = hold_out_copies(data, trial.name, folds, list(photographs))
     labels = data.samples["label"].tolist()
-    tasks = [[task for fold in folds for task in _tasks(run, fold, labels)] for run in runs]
-    found = parallel.run(_search, [task for own in tasks for task in own], "Comparing")
+    tasks = [[*_tasks(run, used, folds, labels)] for run in runs]
+    found = iter([*parallel.run(_search, [task for own in tasks for task in own], "Comparing")])
     probed = np.sort(np.concatenate([fold.probes for fold in folds]))
     probes = data.samples.assign(person=people(data)).iloc[probed]
-    results = [
-        _result(trial, probes, run, islice(found, len(own)))
+    return [
+        _result(trial, probes, run, used, [*islice(found, len(own))])
         for run, own in zip(runs, tasks, strict=True)
     ]
-    next(found, None)  # lets joblib and the progress bar finish
-    return results
 
 
-def _tasks(run: _Run, fold: Fold, labels: list[str]) -> Iterator[_Task]:
-    templates = dict(zip(run.positions.tolist(), run.encoded.templates, strict=True))
+def _tasks(run: Encoded, used: Integers, folds: list[Fold], labels: list[str]) -> Iterator[_Task]:
+    """A method, a gallery, and some of its probes and strangers."""
+    templates = dict(zip(used.tolist(), run.templates, strict=True))
 
     def acquired(positions: Integers) -> _Images:
         kept = [at for at in positions.tolist() if templates[at] is not None]
         own = [templates[at] for at in kept]
         return _Images(np.array(kept, np.intp), [labels[at] for at in kept], own)
 
-    gallery = acquired(fold.gallery)
-    if gallery.labels:
-        parts = 1 + len(fold.probes) // _PROBES_PER_TASK
-        for probes, strangers in zip(
-            np.array_split(fold.probes, parts), np.array_split(fold.strangers, parts), strict=True
-        ):
-            yield _Task(run.encoded.method, gallery, acquired(probes), acquired(strangers))
+    for fold in folds:
+        gallery, parts = acquired(fold.gallery), 1 + len(fold.probes) // _PROBES_PER_TASK
+        searched = np.array_split(fold.probes, parts), np.array_split(fold.strangers, parts)
+        for probes, strangers in zip(*searched, strict=True) if gallery.labels else ():
+            yield run.method, gallery, acquired(probes), acquired(strangers)
 
 
 def _search(task: _Task) -> _Found:
-    gallery, probes = task.gallery, task.probes
-    index = Index.enrol(task.method, gallery.templates, gallery.labels)
+    """The probes' answers, their candidates, and each stranger's nearest distance."""
+    method, gallery, probes, strangers = task
+    index = Index.enrol(method, gallery.templates, gallery.labels)
     entries_are_images = index.labels.tolist() == gallery.labels
     entries = gallery.positions if entries_are_images else np.full(len(index.labels), -1)
-    rows, candidates = [], []
+    answers, candidates = [], []
     for block in index.blocks(probes.templates, probes.labels):
         positions = probes.positions[block.rows]
         rank, classes, distances = index.rank(block, CANDIDATES)
         mate, to_mate = block.nearest(genuine=True)
         rival, to_rival = block.nearest(genuine=False)
-        comparable = distances < np.inf
-        columns: _Columns = {
-            "position": positions,
-            "predicted": np.where(comparable[:, 0], index.classes[classes[:, 0]], ""),
-            "distance": np.where(comparable[:, 0], distances[:, 0], np.nan),
+        columns = {
             "rank": rank,
             "genuine": to_mate,
             "impostor": to_rival,
             "mate": np.where(to_mate < np.inf, entries[mate], -1),
             "rival": np.where(to_rival < np.inf, entries[rival], -1),
         }
-        rows.append(columns)
-        row, place = np.nonzero(comparable)
-        listed: _Columns = {
-            "position": positions[row],
-            "rank": place + 1,
-            "candidate": index.classes[classes[comparable]],
-            "distance": distances[comparable],
-        }
-        candidates.append(listed)
-    strangers = index.blocks(task.strangers.templates, task.strangers.labels)
-    nearest = [block.distances.min(axis=1) for block in strangers]
-    return _Found(rows, candidates, nearest)
+        answers.append(pd.DataFrame(columns, positions))
+        row, place = np.nonzero(distances < np.inf)
+        listed = {"rank": place + 1, "candidate": index.classes[classes[row, place]]}
+        candidates.append(
+            pd.DataFrame(listed | {"distance": distances[row, place]}, positions[row])
+        )
+    blocks = index.blocks(strangers.templates, strangers.labels)
+    return answers, candidates, [block.distances.min(axis=1) for block in blocks]
 
 
-def _result(trial: Trial, samples: pd.DataFrame, run: _Run, found: Iterable[_Found]) -> Result:
-    # Every probe starts as a miss with no answer, which stands if no task reaches it.
-    unanswered = {"predicted": "", "distance": np.nan, "rank": np.inf}
-    unanswered |= {"genuine": np.inf, "impostor": np.inf, "mate": -1, "rival": -1}
-    rows: list[_Columns] = [{"position": samples.index}]
-    rows[0] |= {name: np.full(len(samples), value) for name, value in unanswered.items()}
-    kinds = {"position": int, "rank": int, "candidate": str, "distance": float}
-    candidates: list[_Columns] = [{name: np.empty(0, kind) for name, kind in kinds.items()}]
-    strangers: list[Floats] = [np.empty(0)]
-    for part in found:
-        rows += part.probes
-        candidates += part.candidates
-        strangers += part.strangers
-    answers = _table(rows)
-    probes = samples[["id", "label"]].join(answers[~answers.index.duplicated(keep="last")])
-    failures = run.encoded.failures.set_axis(run.positions[run.encoded.failures.index])
-    probes["acquired"] = ~probes.index.isin(failures.index)
-    listed = _table(candidates).sort_index(kind="stable")
+def _result(
+    trial: Trial, samples: pd.DataFrame, run: Encoded, used: Integers, found: list[_Found]
+) -> Result:
+    answers = [table for tables, _, _ in found for table in tables]
+    candidates = [table for _, tables, _ in found for table in tables]
+    strangers = [distances for _, _, each in found for distances in each]
+    listed = pd.concat([_NO_CANDIDATES, *candidates]).sort_index(kind="stable")
+    best = listed[listed["rank"] == 1].reindex(samples.index)
+    # Every probe starts as a miss, which stands if no task reached it.
+    outcomes = pd.concat([pd.DataFrame(_MISS, samples.index), *answers]).groupby(level=0).last()
+    failures = run.failures.set_axis(used[run.failures.index])
+    probes = samples[["id", "label"]].assign(
+        predicted=best["candidate"].fillna(""), distance=best["distance"], **outcomes
+    )
     listed.insert(0, "id", samples["id"].loc[listed.index].to_numpy())
     return Result(
         trial.data.name,
         trial.name,
-        run.encoded.segmenter,
-        probes,
-        listed.reset_index(drop=True),
-        np.sort(np.concatenate(strangers)),
+        run.segmenter,
+        probes.assign(acquired=~probes.index.isin(failures.index)),
+        listed.astype({"candidate": str}).reset_index(drop=True),
+        np.sort(np.concatenate([[], *strangers])),
         failures,
-        len(failures) / len(run.positions),
+        len(failures) / len(used),
         samples["person"].to_numpy(),
-        partial(trial.score, run.encoded),
+        partial(trial.score, run),
     )
-
-
-def _table(parts: list[_Columns]) -> pd.DataFrame:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    positions = columns.pop("position")
-    return pd.DataFrame(columns, positions)

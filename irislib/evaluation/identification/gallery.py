@@ -1,6 +1,7 @@
 """Enrol a data set once, then ask who a new image shows."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -171,17 +172,15 @@ class Gallery:
         searched = files.drop_duplicates("photograph", keep=False)[["label"]]
         searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / self.fpir)))]
 
-        def search(start: int) -> list[tuple[str, float]]:
-            labels = searched["label"].iloc[start : start + _SEARCHES_PER_TASK]
-            templates = [self._templates[position] for position in labels.index]
-            blocks = self._index.blocks(templates, labels.tolist())
+        def search(positions: Sequence[int]) -> list[tuple[str, float]]:
+            templates = [self._templates[position] for position in positions]
+            blocks = self._index.blocks(templates, searched["label"].loc[list(positions)].tolist())
             nearest = (zip(*block.nearest(genuine=False), strict=True) for block in blocks)
             return [(self._index.labels[at], distance) for each in nearest for at, distance in each]
 
-        starts = range(0, len(searched), _SEARCHES_PER_TASK)
-        rows = [
-            row for part in parallel.run(search, starts, "Setting the threshold") for row in part
-        ]
+        rows = parallel.in_batches(
+            search, [*searched.index], _SEARCHES_PER_TASK, "Setting a threshold"
+        )
         found = pd.DataFrame(rows, searched.index, ["rival", "distance"])
         return searched.join(found.astype({"distance": float}))
 

@@ -15,7 +15,7 @@ TAIL = 20_000
 _THRESHOLDS = 2000
 
 
-class Sample(NamedTuple):
+class Thinned(NamedTuple):
     """Scores, how many each stands for, and the two images behind it."""
 
     distances: Floats
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     @classmethod
     def of(
         cls, distances: Floats, first: Integers, second: Integers, total: int, *, genuine: bool
-    ) -> "Sample":
+    ) -> "Thinned":
         """Thin out a random part of `total` scores, least where they cause errors."""
         order = np.argsort(-distances if genuine else distances)
         whole = max(1, TAIL * len(order) // max(total, 1))
@@ -38,12 +38,12 @@ class Sample(NamedTuple):
         return cls(distances[kept], weights, first[kept], second[kept])
 
     @classmethod
-    def pool(cls, parts: Sequence["Sample"]) -> "Sample":
+    def pool(cls, parts: Sequence["Thinned"]) -> "Thinned":
         """One sample from several."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def replicate(genuine: Sample, impostor: Sample, person: Integers) -> tuple[Floats, Floats]:
+def replicate(genuine: Thinned, impostor: Thinned, person: Integers) -> tuple[Floats, Floats]:
     """FMR and FNMR, each (replicates, thresholds). NaN for a draw without that kind of pair.
 
     A person who is drawn twice brings their own pairs twice, and their pairs with another person

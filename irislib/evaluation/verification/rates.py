@@ -20,7 +20,7 @@ from irislib.datasets.pair_lists import REJECTED
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification.bootstrap import Sample, replicate
+from irislib.evaluation.verification.bootstrap import Thinned, replicate
 from irislib.evaluation.verification.pairs import Tile
 from irislib.output import Output
 
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
     data: Dataset
     tiles: list[Tile]
-    samples: tuple[Sample, Sample]
+    samples: tuple[Thinned, Thinned]
     person: Integers
     """For each image, a number from 0; or −1 if it is in no pair."""
     mates: Integers

@@ -17,7 +17,7 @@ from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
 from irislib.evaluation.verification import pairs
-from irislib.evaluation.verification.bootstrap import Sample
+from irislib.evaluation.verification.bootstrap import Thinned
 from irislib.evaluation.verification.rates import Evidence, Verification
 from irislib.methods.base import Method, fits
 from irislib.pipeline import Encoded, encode_all
@@ -67,7 +67,7 @@ class Trial(NamedTuple):
             genuine, impostor = map(_add, (genuine, impostor), found)
             mates += more
         person[used] = people(data.subset(used))
-        samples = Sample.pool(genuine.samples), Sample.pool(impostor.samples)
+        samples = Thinned.pool(genuine.samples), Thinned.pool(impostor.samples)
         return Verification(
             data.name,
             self.name,
@@ -150,7 +150,7 @@ class _Kind(NamedTuple):
 
     acquired: Scores
     failed: int
-    samples: list[Sample]
+    samples: list[Thinned]
 
     @property
     def scores(self) -> Scores:
@@ -169,7 +169,7 @@ def _tally(
 
     def kind(own: Mask, total: int, genuine: bool) -> _Kind:
         scores = Scores.of(distances[own & ~lost], None if exact else "up" if genuine else "down")
-        sample = Sample.of(distances[own], a[own], b[own], total, genuine=genuine)
+        sample = Thinned.of(distances[own], a[own], b[own], total, genuine=genuine)
         return _Kind(scores, int(np.count_nonzero(own & lost)), [sample])
 
     mates = np.bincount(np.r_[a[same], b[same]], minlength=len(eyes))

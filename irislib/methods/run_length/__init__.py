@@ -120,16 +120,18 @@ class RunLength:
 
     def encode(self, image: Picture, eye: Eye) -> Floats:
         """float32, (17, blocks): each block's share of noise in row 0 and feature k in row k."""
-        return self.describe(*self.strip(image, eye))
+        return self.encode_strip(*self.strip(image, eye))
 
     @staticmethod
     def encode_together(methods: Sequence["RunLength"], image: Image, eye: Eye) -> list[Floats]:
         """`encode` for several variants, with one strip for all that differ only in levels."""
         kinds = {(method.enhancement, method.blocks): method for method in methods}
         strips = {kind: method.strip(image, eye) for kind, method in kinds.items()}
-        return [method.describe(*strips[method.enhancement, method.blocks]) for method in methods]
+        return [
+            method.encode_strip(*strips[method.enhancement, method.blocks]) for method in methods
+        ]
 
-    def describe(self, strip: Floats, usable: Mask) -> Floats:
+    def encode_strip(self, strip: Floats, usable: Mask) -> Floats:
         """The template of a strip. As in the paper, noise lowers a weight but breaks no run."""
         if not strip.shape == usable.shape == strip_shape(self.blocks):
             raise ParameterError(

@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib._support.jit import compiled
@@ -146,63 +147,24 @@ def _choose_mu(
 
 def _moments(values: Floats, shown: Mask, classes: Integers) -> tuple[Floats, Floats, Floats]:
     """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
-    order = np.argsort(classes, kind="stable")
-    starts = np.searchsorted(classes[order], np.arange(classes.max() + 2))
-    seen = np.logical_or.reduceat(shown[order], starts[:-1])
+    members = coo_array((np.ones(len(classes)), (classes, np.arange(len(classes))))).tocsr()
+
+    def totals(each: Floats | Mask) -> Floats:
+        return np.asarray(members @ each.reshape(len(each), -1)).reshape(-1, *each.shape[1:])
+
+    def moments(kept: Mask) -> tuple[Floats, Floats, Floats]:
+        counts = totals(kept)
+        means = totals(values * kept) / counts
+        return means, totals((values - means[classes]) ** 2 * kept), counts
+
+    seen = totals(shown)[:, None] > 0
     # A block that no sample shows has weight 0, but still needs a finite mean.
-    means, squares, counts = _class_moments(values, shown | ~seen[classes], order, starts)
-    return means, squares * seen[:, None], counts * seen[:, None]
-
-
-@compiled
-def _class_moments(
-    values: Floats, kept: Mask, order: Integers, starts: Integers
-) -> tuple[Floats, Floats, Floats]:
-    shape = (len(starts) - 1, values.shape[1], values.shape[2])
-    means, squares, counts = np.zeros(shape, np.float32), np.zeros(shape), np.zeros(shape)
-    mean, reach = np.zeros(shape[2]), np.zeros(shape[2])
-    for index in range(shape[0]):
-        members = order[starts[index] : starts[index + 1]]
-        for feature in range(shape[1]):
-            square, count = squares[index, feature], counts[index, feature]
-            reach.fill(np.inf)
-            _within(values, members, feature, kept, reach, mean, square, count)
-            if len(members) - 1 > OUTLIER**2:  # fewer values cannot lie so far from their mean
-                for block in range(shape[2]):
-                    reach[block] = OUTLIER * np.sqrt(square[block] / count[block])
-                _within(values, members, feature, kept, reach, mean, square, count)
-            for block in range(shape[2]):
-                means[index, feature, block] = mean[block]
-    return means, squares, counts
-
-
-@compiled
-def _within(
-    values: Floats,
-    members: Integers,
-    feature: int,
-    kept: Mask,
-    reach: Floats,
-    mean: Floats,
-    square: Floats,
-    count: Floats,
-) -> None:
-    """Rewrite each block's mean, square and count from the values within reach of the old mean."""
-    centre, total = mean.copy(), np.zeros(len(mean))
-    square.fill(0)
-    count.fill(0)
-    for second in (False, True):
-        for member in members:
-            row, wanted = values[member, feature], kept[member]
-            for block in range(len(mean)):
-                near = wanted[block] & (abs(row[block] - centre[block]) <= reach[block])
-                if second:
-                    square[block] += near * (row[block] - mean[block]) ** 2
-                else:
-                    total[block] += near * row[block]
-                    count[block] += near
-        for block in range(len(mean)):
-            mean[block] = total[block] / count[block]
+    kept = shown[:, None] | ~seen[classes]
+    means, squares, counts = moments(kept)
+    if np.bincount(classes).max() - 1 > OUTLIER**2:  # fewer cannot lie so far from their mean
+        reach = OUTLIER * np.sqrt(squares / counts)
+        means, squares, counts = moments(kept & (abs(values - means[classes]) <= reach[classes]))
+    return means.astype(np.float32), squares * seen, np.broadcast_to(counts * seen, squares.shape)
 
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:

@@ -16,10 +16,10 @@ from irislib.methods.run_length.model import ClassTemplates, Labels, inner_folds
 from irislib.segmentation import Eye
 
 SIZES = (1, 2, 3, 4)
-SUBSETS = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
+EVERY_SUBSET = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
 _ALL = RunLength(ALL_FEATURES)
-_SIZE = np.array([len(subset) for subset in SUBSETS])
-_MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in SUBSETS])
+_SIZE = np.array([len(subset) for subset in EVERY_SUBSET])
+_MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in EVERY_SUBSET])
 
 
 def best_subsets(
@@ -34,13 +34,13 @@ def best_subsets(
     mu = method.enrol(templates, labels).mu if method.mu is None else method.mu
     everything = np.ones(len(labels), np.bool_)
     folds = [(everything, everything)] if resubstitution else [(~p, p) for p in inner_folds(labels)]
-    hits = np.zeros(len(SUBSETS), np.int64)
+    hits = np.zeros(len(EVERY_SUBSET), np.int64)
     for gallery, probes in folds:
         model = ClassTemplates.fit(
             templates[gallery], labels[gallery], ALL_FEATURES, method.spread, method.weights, mu
         )
         hits += subset_hits(model, templates[probes], labels[probes])
-    return [SUBSETS[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]
+    return [EVERY_SUBSET[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class BestFeatures:
 
 
 def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Integers:
-    """How many probes each of the `SUBSETS` recognises, for a model of all 16 features.
+    """How many probes each of the `EVERY_SUBSET` recognises, for a model of all 16 features.
 
     Eq. 12 is a sum over features, so 16 distance matrices serve all 2516 subsets.
     """

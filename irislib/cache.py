@@ -1,12 +1,10 @@
-"""The disk cache of segmentations and templates.
+"""The one disk cache: of eyes, templates and whatever else needs an image decoded.
 
 One file holds one entry, behind a checksum, and appears by an atomic rename. So processes can
 share a cache without locks, and whatever a crash or a bad disk leaves behind reads as a miss.
 """
 
-import dataclasses
 import hashlib
-import inspect
 import os
 import pickle
 import shutil
@@ -14,6 +12,7 @@ import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from irislib._support import source
 from irislib.files import atomic_write
@@ -21,37 +20,6 @@ from irislib.paths import cache_folder
 
 KEEP_UNUSED_SECONDS = 14 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-def describe(value: object) -> str | None:
-    """Text that pins down a parameter or one of irislib's methods, for use in a key.
-
-    None for anything whose behaviour the source fingerprint does not cover: a class or subclass
-    from outside irislib, one with a patched function, or a parameter that is not plain data.
-    """
-    kind = type(value)
-    if value is None or kind in (bool, int, float, str, range):
-        return repr(value)
-    if isinstance(value, tuple):
-        parts = [describe(item) for item in value]
-        return None if None in parts else f"({','.join(map(str, parts))})"
-    if not (dataclasses.is_dataclass(value) and _ours(kind)):
-        return None
-    encoding = getattr(value, "encoding", value)
-    if type(encoding) is kind:
-        encoding = tuple(getattr(encoding, field.name) for field in dataclasses.fields(value))
-    parameters = describe(encoding)
-    return parameters and f"{kind.__module__}.{kind.__qualname__}:{parameters}"
-
-
-def _ours(kind: type) -> bool:
-    # A function's globals tell where it was written even when functools.wraps has renamed it.
-    modules = [kind.__module__] + [
-        member.__globals__.get("__name__", "")
-        for name, member in vars(kind).items()
-        if inspect.isfunction(member) and not name.startswith("__")
-    ]
-    return all(module.startswith("irislib.") for module in modules)
 
 
 class Cache:
@@ -62,7 +30,7 @@ class Cache:
         self._folder = cache_folder() / "stages" / str(self._fingerprint)
         self._unsaved: dict[str, bytes] = {}
 
-    def get(self, key: str) -> dict[str, object]:
+    def get(self, key: str) -> dict[str, Any]:
         """The values stored under a key; none if the entry is absent or damaged."""
         if self._fingerprint is None:
             return {}
@@ -73,7 +41,7 @@ class Cache:
         checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
         return dict(pickle.loads(payload)) if checksum == self._checksum(key, payload) else {}
 
-    def put(self, key: str, values: dict[str, object]) -> None:
+    def put(self, key: str, values: dict[str, Any]) -> None:
         """Note an entry for the next ``save``."""
         if self._fingerprint is not None:
             self._unsaved[key] = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)

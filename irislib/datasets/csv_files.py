@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvFile:
     """A CSV's rows that are not blank, with the `lines` as they are in the file."""
 
     path: Path
@@ -74,8 +74,8 @@ class Sheet:
             raise DatasetError(f"{self.where(row)}: {error}") from None
         return record
 
-    def with_columns(self, names: Iterable[str]) -> "Sheet":
-        """The sheet with any of these that its header lacks, for the next `add`."""
+    def with_columns(self, names: Iterable[str]) -> "CsvFile":
+        """The table with any of these that its header lacks, for the next `add`."""
         new, lines = [name for name in names if name not in self.header], list(self.lines)
         header = lines[self.header_line - 1].rstrip("\r\n")
         ending = lines[self.header_line - 1].removeprefix(header)
@@ -139,12 +139,12 @@ class Sheet:
         return float(text.replace(",", "."))
 
 
-def read_sheet(
+def open_csv(
     path: Path,
     required: Sequence[str],
     optional: Sequence[str] = (),
     rename: Callable[[list[str]], list[str]] = list,
-) -> Sheet:
+) -> CsvFile:
     """Read the columns that `rename` names so. The header may follow a title, in any case."""
     try:
         lines = io.StringIO(path.read_bytes().decode(), newline="").readlines()
@@ -162,7 +162,7 @@ def read_sheet(
         raise DatasetError(
             f"{path} cannot be read ({error.strerror}). Check its permissions."
         ) from None
-    return Sheet(path, lines, delimiter, header, rows, start)
+    return CsvFile(path, lines, delimiter, header, rows, start)
 
 
 def _rows(
