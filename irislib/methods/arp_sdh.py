@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 from irislib import segmentation
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image
+from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.images import Picture, as_image, luminance, red_channel
 from irislib.methods.nearest import Distance, NearestNeighbour, Scaling
 from irislib.methods.sdh import WHITE, Neighbours, Pairs, Rounding, pair_up, sector_statistics
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.sectors import DEGREES, Annulus, polar_walk
-
-if TYPE_CHECKING:
-    from irislib.datasets import Dataset
 
 Span = Literal["iris", "disc"]
 Centre = Literal["pupil", "limbus"]
@@ -112,7 +110,7 @@ class ArpSdh:
         for name, limits in _RANGES.items():
             object.__setattr__(self, name, checks.whole(name, getattr(self, name), *limits))
 
-    def for_dataset(self, data: "Dataset") -> Self:
+    def for_dataset(self, data: Dataset) -> Self:
         """A copy in which ``fill`` and ``grey`` are settled for this data set."""
         ubiris = self.profile(data) == "ubiris"
         return replace(
@@ -121,7 +119,7 @@ class ArpSdh:
             grey=self.grey or ("red" if ubiris else "luminance"),
         )
 
-    def profile(self, data: "Dataset") -> str:
+    def profile(self, data: Dataset) -> str:
         """The paper's segmentation on the paper's data sets, and "auto" elsewhere."""
         return _PROFILES.get(data.known, "auto")
 

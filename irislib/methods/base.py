@@ -1,19 +1,15 @@
 """What a recognition method must provide to get every protocol, metric and plot."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from irislib._support.arrays import Floats, Image
+from irislib.datasets import Dataset
 from irislib.errors import ParameterError
-
-if TYPE_CHECKING:
-    from irislib._support.arrays import Floats, Image
-    from irislib.datasets import Dataset
-    from irislib.segmentation import Eye
+from irislib.segmentation import Eye
 
 Template: TypeAlias = Any
 """Whatever a method's ``encode`` returns, except None. Only that method looks inside."""
@@ -28,6 +24,13 @@ class Model(Protocol):
 
     def distances(self, probes: Sequence[Template], /) -> Floats:
         """Shape (len(probes), len(labels)). Smaller is closer; inf means "cannot compare"."""
+
+
+class Entries(NamedTuple):
+    """A model that has fitted nothing: its labels, and a function for its distances."""
+
+    labels: Sequence[str]
+    distances: Callable[[Sequence[Template]], Floats]
 
 
 class Method(Protocol):
@@ -54,6 +57,23 @@ class Method(Protocol):
 
     def enrol(self, templates: Sequence[Template], labels: Sequence[str], /) -> Model:
         """Build a model. All fitting happens here, so it never sees a probe."""
+
+
+class Given:
+    """A method whose templates come from a table. It segments nothing, and fits nothing."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # nothing changes it, and it may be large
+
+    def lookup(self, data: Dataset) -> Sequence[Template | None]:
+        """Each sample's template, or None for a failure."""
+        raise NotImplementedError
+
+    def encode(self, image: object, eye: object) -> NoReturn:
+        """Refuse: only the code that made the table can judge a new image."""
+        raise ParameterError(
+            f"{type(self).__name__} cannot judge a new image. Write a method that calls your code."
+        )
 
 
 def bind(method: Method, data: Dataset) -> Method:

@@ -3,7 +3,8 @@
 import copy
 import os
 from collections.abc import Sequence
-from typing import NamedTuple, NoReturn, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import locate_images, pair_key, read_scores
 from irislib.errors import DatasetError, ParameterError
+from irislib.methods.base import Entries, Given
 
 
-class Distances:
+class Distances(Given):
     """A method whose distances are given. It segments nothing, and fits nothing.
 
     Parameters
@@ -46,9 +48,6 @@ class Distances:
     def __repr__(self) -> str:
         return f"<Distances: {len(self._table):,} pairs>"
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # nothing changes it, and it may be large
-
     def for_dataset(self, data: Dataset) -> Self:
         """A copy that knows the pairs of this set's images by their positions."""
         a, b = locate_images(data, self._table[["a", "b"]].to_numpy(object)).T
@@ -71,9 +70,9 @@ class Distances:
         bound._failed = set(np.setdiff1d(np.r_[a, b], np.r_[a[finite], b[finite]]).tolist())
         return bound
 
-    def lookup(self, samples: pd.DataFrame) -> list[int | None]:
+    def lookup(self, data: Dataset) -> list[int | None]:
         """Each sample's template, which is its position; or None for a failure."""
-        return [None if at in self._failed else at for at in range(len(samples))]
+        return [None if at in self._failed else at for at in range(len(data))]
 
     def between(
         self, probes: Sequence[int], entries: Sequence[int], wanted: Mask | bool = True
@@ -89,19 +88,6 @@ class Distances:
             )
         return np.asarray(self._values[places])
 
-    def encode(self, image: object, eye: object) -> NoReturn:
-        """Refuse: only the matcher that made the scores can judge a new image."""
-        raise ParameterError("Distances cannot judge a new image. Write a method that calls yours.")
-
-    def enrol(self, templates: Sequence[int], labels: Sequence[str]) -> "_Entries":
+    def enrol(self, templates: Sequence[int], labels: Sequence[str]) -> Entries:
         """Keep each image as an entry."""
-        return _Entries(self, list(templates), list(labels))
-
-
-class _Entries(NamedTuple):
-    table: Distances
-    positions: list[int]
-    labels: list[str]
-
-    def distances(self, probes: Sequence[int]) -> Floats:
-        return self.table.between(probes, self.positions)
+        return Entries(list(labels), partial(self.between, entries=list(templates)))

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, NoReturn
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,16 @@ import scipy
 
 from irislib._support import checks
 from irislib._support.arrays import Floats
-from irislib.datasets.dataset import some
+from irislib.datasets.dataset import Dataset, some
 from irislib.errors import ParameterError
+from irislib.methods.base import Entries, Given
 
 _METRICS = {"cosine": "cosine", "euclidean": "euclidean", "manhattan": "cityblock"}
 _NO_FEATURE = re.compile(r"unnamed: .*|index|level_0|label|person|session|shot|path", re.IGNORECASE)
 _ENOUGH_ROWS = 8  # fewer could count up, or agree with the labels, by chance
 
 
-class _Vectors(NamedTuple):
-    vectors: Floats
-    labels: Sequence[str]
-    metric: str
-
-    def distances(self, probes: Sequence[Floats]) -> Floats:
-        return np.asarray(scipy.spatial.distance.cdist(probes, self.vectors, self.metric))
-
-
-class Embeddings:
+class Embeddings(Given):
     """A method whose templates are given. It segments nothing, and fits nothing.
 
     Parameters
@@ -86,19 +79,16 @@ class Embeddings:
     def __repr__(self) -> str:
         return "<Embeddings: {} vectors of {}, {}>".format(*self._vectors.shape, self.distance)
 
-    def __deepcopy__(self, memo: object) -> "Embeddings":
-        return self  # nothing changes it, and it may be large
-
-    def lookup(self, samples: pd.DataFrame) -> list[Floats | None]:
+    def lookup(self, data: Dataset) -> list[Floats | None]:
         """The vector of each sample, or None for a failure."""
-        wanted = pd.Index(samples["id"])
+        wanted = pd.Index(data.samples["id"])
         rows = self._ids.get_indexer(wanted)
         if (rows < 0).any():
             raise ParameterError(
                 f"vectors has no row for {some(wanted[rows < 0])}; it has {some(self._ids)}. "
                 'Index it by data.samples["id"], with a row of NaN for an image that failed.'
             )
-        self._refuse_bookkeeping(samples["label"].set_axis(rows)[~self._failed[rows]])
+        self._refuse_bookkeeping(data.samples["label"].set_axis(rows)[~self._failed[rows]])
         return [None if self._failed[row] else self._vectors[row] for row in rows]
 
     def _refuse_bookkeeping(self, labels: "pd.Series[str]") -> None:
@@ -119,12 +109,9 @@ class Embeddings:
                 "which gives the answer away. Drop it."
             )
 
-    def encode(self, image: object, eye: object) -> NoReturn:
-        """Refuse: only the code that made the vectors can describe a new image."""
-        raise ParameterError(
-            "Embeddings cannot describe a new image. Write a method whose encode calls your model."
-        )
-
-    def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> _Vectors:
+    def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> Entries:
         """Keep each vector as an entry."""
-        return _Vectors(np.array(templates), list(labels), _METRICS[self.distance])
+        vectors, metric = np.array(templates), _METRICS[self.distance]
+        return Entries(
+            list(labels), partial(scipy.spatial.distance.cdist, XB=vectors, metric=metric)
+        )

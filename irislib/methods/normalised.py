@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from scipy import ndimage
 
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image
+from irislib.datasets import Dataset
 from irislib.images import Picture
 from irislib.methods.base import Method, Model, Template, bind, profile_of
 from irislib.segmentation import Eye, checked
-
-if TYPE_CHECKING:
-    from irislib.datasets import Dataset
 
 Normalisation = Literal["brightness", "contrast", "local"]
 NORMALISATIONS: tuple[Normalisation, ...] = get_args(Normalisation)
@@ -67,11 +65,11 @@ class Normalised:
     def __post_init__(self) -> None:
         checks.one_of("how", self.how, NORMALISATIONS)
 
-    def for_dataset(self, data: "Dataset") -> Self:
+    def for_dataset(self, data: Dataset) -> Self:
         """A copy whose inner method is bound to this data set."""
         return replace(self, method=bind(self.method, data))
 
-    def profile(self, data: "Dataset") -> str:
+    def profile(self, data: Dataset) -> str:
         """The inner method's segmentation profile."""
         return profile_of(self.method, data)
 

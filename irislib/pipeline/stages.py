@@ -12,9 +12,7 @@ import pandas as pd
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
 from irislib.errors import ParameterError
-from irislib.methods.base import Method, Template, bind, profile_of
-from irislib.methods.distances import Distances
-from irislib.methods.embeddings import Embeddings
+from irislib.methods.base import Given, Method, Template, bind, profile_of
 from irislib.pipeline.keys import key_of
 from irislib.pipeline.work import Failure, Family, File, PackedEye, Source, each_file
 from irislib.segmentation import Eye, Segmenter
@@ -104,9 +102,9 @@ def encode_all(
         ours, searched = key_of(method), _segmenter_name(data, search)
         profile = search if isinstance(search, str) else ""
         key = f"{profile}/{ours or position}"
-        if isinstance(method, Embeddings | Distances):
+        if isinstance(method, Given):
             failed, searched = Failure("The table marks it as failed."), "none"
-            given[key] = [failed if each is None else each for each in method.lookup(data.samples)]
+            given[key] = [failed if each is None else each for each in method.lookup(data)]
         else:
             check_segmenter(search)
             name = type(method).__qualname__ if ours else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from irislib._support import checks
 from irislib._support.arrays import Floats, Image
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
+from irislib.methods.base import Entries
 from irislib.methods.iris_code.hamming import COLUMNS, Codes, code_weights, hamming
 from irislib.methods.iris_code.texture import log_gabor, low_pass, ring_spectra, texture
 from irislib.segmentation import Eye, checked
@@ -19,20 +21,6 @@ BANDS = ((9, 8), (19, 12), (38, 12))
 """Each filter's cycles around the iris, and its rings. Two bits a ring fill a column's 64."""
 
 _LEAST_TRUSTED = 0.03
-
-
-@dataclass(frozen=True, eq=False)
-class CodeBook:
-    """The codes of a gallery, one entry an image."""
-
-    codes: Codes
-    labels: Sequence[str]
-    shifts: int
-    weights: Floats
-
-    def distances(self, probes: Sequence[Codes]) -> Floats:
-        """Shape (probes, entries): about 0.45 for different eyes, and less for the same eye."""
-        return hamming(_stack(probes), self.codes, self.shifts, self.weights)
 
 
 @dataclass(frozen=True)
@@ -100,10 +88,10 @@ class IrisCode:
         words = np.ascontiguousarray(np.packbits(planes, axis=2)).view(">u8")
         return words[..., 0].astype(np.uint64)
 
-    def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> CodeBook:
-        """Keep the codes. Nothing is fitted."""
+    def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> Entries:
+        """Keep the codes. Their distances are about 0.45 for different eyes, and less for one."""
         codes = _stack(templates)
-        return CodeBook(codes, list(labels), self.shifts, code_weights(codes))
+        return Entries(list(labels), partial(_distances, codes, self.shifts, code_weights(codes)))
 
 
 def coarseness(image: Image, eye: Eye) -> float:
@@ -122,6 +110,10 @@ def coarseness(image: Image, eye: Eye) -> float:
     coarse, fine = energies
     seen = fine > 0.02 * fine.max()  # a direction that the lids hide says nothing
     return round(float((coarse[seen] / fine[seen]).max()), 3)
+
+
+def _distances(codes: Codes, shifts: int, weights: Floats, probes: Sequence[Codes]) -> Floats:
+    return hamming(_stack(probes), codes, shifts, weights)
 
 
 def _stack(codes: Sequence[Codes]) -> Codes:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Mask
+from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.images import Picture, luminance
 from irislib.methods.run_length.model import ClassTemplates, Labels, Spread, Weights
@@ -23,9 +24,6 @@ from irislib.methods.run_length.strip import (
 from irislib.methods.run_length.texture import block_features
 from irislib.segmentation import Eye, checked
 from irislib.segmentation.strips import rubber_sheet
-
-if TYPE_CHECKING:
-    from irislib.datasets import Dataset
 
 Enhancement = Literal["local", "global", "none"]
 ALL_FEATURES = tuple(range(1, 17))
@@ -101,7 +99,7 @@ class RunLength:
             blocks=tuple(checks.whole("blocks", count, 1, 60) for count in self.blocks),
         )
 
-    def profile(self, data: "Dataset") -> str:
+    def profile(self, data: Dataset) -> str:
         """The paper's segmentation on the paper's data set, and "auto" elsewhere."""
         return "mmu" if data.known == "mmu" else "auto"
 
