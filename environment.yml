@@ -32,4 +32,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - pillow-heif>=1.8
       - -e .

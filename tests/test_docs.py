@@ -5,6 +5,7 @@ import re
 import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,11 @@ def test_the_documented_limits_of_quality_are_the_real_ones():
     page = text(ROOT / "docs" / "quality.md")
     for problem, (_, least, most) in LIMITS.items():
         assert f"`{problem}` {f'below {least}' if least else f'above {most}'}" in page
+
+
+def test_conda_is_asked_for_what_pip_is():
+    listed = re.findall(r"- (\S+>=\S+)", text(ROOT / "environment.yml"))
+    as_on_pypi = {re.sub(r"-(base|core)", "", each).replace("_", "-") for each in listed}
+    assert as_on_pypi == set(
+        tomllib.loads(text(ROOT / "pyproject.toml"))["project"]["dependencies"]
+    )
