@@ -6,14 +6,16 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$$($(PYTHON) scripts/platforms.py)"
 REMEDY := { echo "The set-up failed. If this machine has no Python with wheels, docs/install.md lists those that do: install one and pass it as PYTHON=, or use conda." >&2; exit 1; }
 
-.PHONY: results lab author test lint unit nbval bench setup
-.PHONY: check-install check-wheels notebooks reference segmenter
+.PHONY: results lab teaching author test lint unit nbval bench setup
+.PHONY: check-handout check-install check-wheels notebooks reference segmenter
 
 results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
 	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
 
 lab: .venv/.runtime  ## Open a copy of the notebooks, which git ignores, in JupyterLab
 	$(BIN)/irislib lab $(ARGS)
+
+teaching: .venv/.teaching  ## Install nbgrader, which `irislib handout` needs
 
 author: setup  ## Edit the originals in notebooks/, with the real sets out of reach
 	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks \
@@ -35,6 +37,9 @@ nbval: setup
 
 bench: setup  ## Measure each stage beside its baseline
 	$(BIN)/python -m benchmarks $(ARGS)
+
+check-handout: setup teaching  ## Make a course, and mark hand-ins with nbgrader
+	$(BIN)/pytest tests/extras/test_handout.py
 
 check-install: setup  ## Install the wheel, and from git, into clean environments and use them
 	$(BIN)/python scripts/check_install.py --uv $(UV) $(ARGS)
@@ -65,6 +70,10 @@ setup: .venv/.development
 .venv/.development: uv.lock pyproject.toml | $(UV)
 	$(SYNC) || $(REMEDY)
 	touch $@ .venv/.runtime
+
+.venv/.teaching: .venv/.runtime
+	$(SYNC) --no-dev --extra teaching
+	touch $@
 
 # Debian's Python may have pip without venv, or venv without pip.
 $(UV):

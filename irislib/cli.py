@@ -5,6 +5,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 from irislib import __version__, compare, measure, paths
 from irislib.datasets import KNOWN, acquire, load_dataset
@@ -117,6 +118,10 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--pattern", help=_PATTERN_HELP)
     show.set_defaults(command=_show)
 
+    handout = commands.add_parser("handout", help="make an nbgrader course of the notebooks")
+    handout.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    handout.set_defaults(command=_handout)
+
     commands.add_parser(
         "lab",
         help="open the notebooks in JupyterLab",
@@ -187,6 +192,13 @@ def _add(options: argparse.Namespace) -> None:
 
 def _show(options: argparse.Namespace) -> None:
     print(describe(load_dataset(options.dataset, options.pattern)))
+
+
+def _handout(options: argparse.Namespace) -> None:
+    from irislib.runner.handout import make_course
+
+    make_course(options.folder)
+    print(f"Give students {options.folder / 'release'} alone: the rest holds the solutions.")
 
 
 def _lab(options: argparse.Namespace) -> None:

@@ -4,7 +4,6 @@ import ast
 import dis
 import linecache
 import os
-import re
 import subprocess
 import sys
 
@@ -15,7 +14,7 @@ import pytest
 
 import irislib
 from irislib.course import load_all
-from irislib.course.exercises import CORRECT, UNANSWERED, WRONG, check
+from irislib.course.exercises import CORRECT, UNANSWERED, WRONG, check, solutions
 from irislib.course.judges import EXERCISES, close
 from irislib.datasets import render
 from irislib.methods import NearestNeighbour
@@ -129,10 +128,8 @@ def needed_by_the_exercises(cells):
 def test_the_solutions_pass_their_checks(path, environment, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     stubs = [cell for cell in notebook.cells if "exercise" in cell.metadata.get("tags", [])]
-    text = (NOTEBOOKS / "solutions" / f"{path.stem}.py").read_text(encoding="utf-8")
-    solutions = re.split(r"^# %%.*\n", text, flags=re.MULTILINE)[1:]
-    assert len(stubs) == len(solutions) >= 2
-    for stub, solution in zip(stubs, solutions, strict=True):
+    assert len(stubs) >= 2
+    for stub, solution in zip(stubs, solutions(path), strict=True):
         stub.source = solution
     notebook.cells = needed_by_the_exercises(notebook.cells)
     nbformat.write(notebook, tmp_path / path.name)

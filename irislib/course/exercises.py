@@ -2,8 +2,10 @@
 
 import inspect
 import linecache
+import re
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from irislib.course.judges import EXERCISES
 UNANSWERED = "Not answered yet: replace the ... above, and run both cells."
 CORRECT = "Correct."
 WRONG = "Not quite."
+POINTER_TO_SOLUTIONS = re.compile(r" ?Worked \w+ are in `solutions/[^`]*`\.")
 
 
 class _Unanswered(Exception):
@@ -34,20 +37,35 @@ def check(exercise: str, answer: object, *context: object) -> None:
 
     Examples
     --------
-    >>> check("04.3", 1512)
-    Correct.
+    >>> check("04.3", ...)
+    Not answered yet: replace the ... above, and run both cells.
     """
+    print(_verdict(exercise, answer, *context))
+
+
+def mark(exercise: str, answer: object, *context: object) -> None:
+    """As `check`, but a wrong answer raises, which is how nbgrader learns of it."""
+    if (verdict := _verdict(exercise, answer, *context)) != CORRECT:
+        raise AssertionError(verdict)
+    print(verdict)
+
+
+def solutions(notebook: Path) -> list[str]:
+    """The worked answer to each of a notebook's cells that are tagged ``exercise``, in order."""
+    text = (notebook.parent / "solutions" / f"{notebook.stem}.py").read_text(encoding="utf-8")
+    return [block.strip() for block in re.split(r"(?m)^# %%.*\n", text)[1:]]
+
+
+def _verdict(exercise: str, answer: object, *context: object) -> str:
     checks.one_of("exercise", exercise, EXERCISES)
     judge, hint = EXERCISES[exercise]
     try:
         given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
-        right = np.all(judge(given, *context))
+        return CORRECT if np.all(judge(given, *context)) else f"{WRONG} {hint}"
     except _Unanswered:
-        print(UNANSWERED)
+        return UNANSWERED
     except Exception as error:  # the reader's code may fail in any way
-        print(f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}")
-    else:
-        print(CORRECT if right else f"{WRONG} {hint}")
+        return f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}"
 
 
 def _answered(value: object) -> object:

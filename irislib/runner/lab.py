@@ -31,11 +31,23 @@ def copy_notebooks(folder: Path) -> list[str]:
     return changed
 
 
+def holds_assignments(folder: Path) -> bool:
+    """Whether `folder` is a course that `irislib handout` made, or a student's part of one."""
+    return any(
+        path.is_file() and b'"grade_id"' in path.read_bytes()
+        for notebook in paths.NOTEBOOKS.glob("*.ipynb")
+        for inner in ("", notebook.stem, f"release/{notebook.stem}")
+        for path in [folder / inner / notebook.name]
+    )
+
+
 def launch(arguments: Sequence[str] = ()) -> None:
-    """Serve a copy of the notebooks, in the current folder."""
-    folder = COPY.absolute()
-    for name in copy_notebooks(folder):
-        print(f"Keeping your {name}. Delete it to get the original back.", flush=True)
+    """Serve the assignments in the current folder, or else a copy of the notebooks made there."""
+    folder = Path.cwd()
+    if not holds_assignments(folder):
+        folder /= COPY
+        for name in copy_notebooks(folder):
+            print(f"Keeping your {name}. Delete it to get the original back.", flush=True)
     # Otherwise a "python3" kernel of some other environment may come first.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PYTHONUTF8"] = "1"

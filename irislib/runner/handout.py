@@ -1,0 +1,95 @@
+"""Make an nbgrader course of the notebooks, with an assignment for each."""
+
+import importlib.util
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+from irislib import paths
+from irislib.course.exercises import POINTER_TO_SOLUTIONS, solutions
+from irislib.errors import ParameterError, RunError
+from irislib.files import atomic_write, files_below
+from irislib.output import Output
+
+_CONFIG = """\
+import os
+import sysconfig
+import uuid
+from pathlib import Path
+
+c = get_config()
+c.CourseDirectory.course_id = "iris"
+c.CourseDirectory.root = str(Path(__file__).resolve().parent)
+c.CourseDirectory.db_url = f"sqlite:///{c.CourseDirectory.root}/gradebook.db"
+c.ClearSolutions.code_stub = {"python": "# Replace each ... above with your answer."}
+c.Execute.timeout = 120  # seconds for each cell
+# Students may try other parameters. Marking puts the originals back.
+c.LockCells.lock_readonly_cells = False
+# Otherwise a warning from a right answer would cost its mark.
+c.IgnorePattern.enabled = True
+c.IgnorePattern.pattern = "^"
+# A check that is skipped cannot fail, so no tag that a student could add may skip it.
+c.Execute.skip_cells_with_tag = uuid.uuid4().hex
+# Otherwise a "python3" kernel of some other environment may come first.
+os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+# nbgrader runs the program alembic, and the environment may not have been activated.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+"""
+
+# Students never see this. It also undoes any `check` of their own.
+_WHEN_MARKING = """\
+### BEGIN HIDDEN TESTS
+from irislib.course.exercises import mark as check
+### END HIDDEN TESTS
+"""
+
+
+def make_course(folder: Path) -> None:
+    """Write the lecturer's notebooks in ``source``, and the students' copies in ``release``."""
+    if not importlib.util.find_spec("nbgrader"):
+        raise RunError('nbgrader is missing. Run make teaching, or pip install ".[teaching]"')
+    if folder.exists() and any(folder.iterdir()):
+        raise ParameterError(f"{folder} is not empty. Give a new folder for the course.")
+    with tempfile.TemporaryDirectory() as scratch:
+        atomic_write(Path(scratch, "nbgrader_config.py"), _CONFIG.encode())
+        for notebook in paths.NOTEBOOKS.glob("*.ipynb"):
+            source = Path(scratch, "source", notebook.stem)
+            atomic_write(source / notebook.name, _assignment(notebook).encode())
+            for page in paths.NOTEBOOKS.glob("*.md"):
+                atomic_write(source / page.name, page.read_bytes())
+        command = [sys.executable, "-m", "nbgrader", "generate_assignment", "*", "--log-level=WARN"]
+        if subprocess.call(command, cwd=scratch):
+            raise RunError("nbgrader failed. Mend what it reports above, and try again.")
+        output = Output(folder)
+        for name, path in files_below(Path(scratch)).items():
+            output.write(name, path.read_bytes())
+
+
+def _assignment(path: Path) -> str:
+    """The notebook with its solutions put in, and its cells marked up for nbgrader."""
+    notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+    worked = enumerate(solutions(path), 1)
+    for position, cell in enumerate(notebook.cells):
+        tags = cell.metadata.get("tags", [])
+        if cell.cell_type == "markdown":
+            text = POINTER_TO_SOLUTIONS.sub("", cell.source)
+            cell.source = re.sub(r"\]\((\w+)\.ipynb", r"](../\1/\1.ipynb", text)
+        elif "parameters" in tags:
+            cell.metadata.nbgrader = _role("parameters", locked=True)
+        elif "exercise" in tags:
+            number, solution = next(worked)
+            cell.source += f"\n\n### BEGIN SOLUTION\n{solution}\n### END SOLUTION"
+            cell.metadata.nbgrader = _role(f"answer-{number}", solution=True)
+            check = notebook.cells[position + 1]
+            check.source = _WHEN_MARKING + check.source
+            check.metadata.nbgrader = _role(f"check-{number}", grade=True, locked=True, points=1)
+    return str(nbformat.writes(notebook))  # type: ignore[no-untyped-call]
+
+
+def _role(name: str, **role: int) -> dict[str, object]:
+    plain = {"grade": False, "solution": False, "locked": False}
+    return {"schema_version": 3, "grade_id": name, **plain, **role}
