@@ -4,6 +4,7 @@ from importlib.metadata import version as _version
 
 # First: these must act before anything else is loaded.
 from irislib._support import offline, source  # noqa: F401
+from irislib._support.parameters import check_parameters
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from irislib.evaluation import Gallery, compare, evaluate, evaluate_many, verify
@@ -36,6 +37,7 @@ __all__ = [
     "RunLength",
     "SegmentationError",
     "audit",
+    "check_parameters",
     "compare",
     "evaluate",
     "evaluate_many",

@@ -12,7 +12,6 @@ from irislib.datasets import KNOWN, acquire, load_dataset
 from irislib.datasets.summary import catalogue, describe
 from irislib.errors import IrisError, ParameterError
 from irislib.evaluation.protocols import PROTOCOLS
-from irislib.files import read_csv
 from irislib.pipeline.measuring import PICTURES
 
 # The commands that draw import the runner themselves, so that the others start quickly.
@@ -132,7 +131,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(options: argparse.Namespace) -> None:
     from irislib import runner
-    from irislib.papers.comparison import tally_text
 
     if options.out == "" or "" in options.dataset:
         raise ParameterError("--out or --dataset is empty. Give a path, or omit the option.")
@@ -142,8 +140,6 @@ def _run(options: argparse.Namespace) -> None:
         if parameters[name] != value:
             raise ParameterError(f"The parameter {name} is given two values. Keep one.")
     report = runner.run(options.dataset, options.out, parameters, options.jobs)
-    counts = tally_text(read_csv(report.with_name("tables.csv")))
-    print(f"Published figures, in this run: {counts}. The report shows the recorded ones too.")
     print(f"Report: {report}")
 
 

@@ -1,7 +1,7 @@
 """Check or refresh the outputs committed in the notebooks.
 
 Both run with an empty data folder and cache, so that no output depends on this machine or shows a
-real eye.
+real eye. Each picture carries a summary of the data that it draws, which the check compares too.
 """
 
 import argparse
@@ -17,7 +17,9 @@ import nbformat
 from irislib import paths
 from irislib.files import atomic_write
 from irislib.runner import kernel
+from irislib.runner.plan import series
 
+FIGURES = Path(__file__).resolve().parent / "figures"
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -34,7 +36,15 @@ def check(notebooks: list[Path]) -> bool:
             return False
     everything = [*series(), paths.PACKAGE, "--doctest-modules"]
     everything += ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadscope"]
-    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--nbval",
+        "--nbval-current-env",
+        "-p",
+        "figure_check",
+    ]
     return subprocess.call([*command, *(notebooks or everything)]) == 0
 
 
@@ -42,11 +52,6 @@ def refresh(notebooks: list[Path]) -> bool:
     """Execute the notebooks in place. One that fails is left as it was."""
     with ThreadPoolExecutor(2) as pool:
         return all(list(pool.map(_refresh, notebooks or series())))
-
-
-def series() -> list[Path]:
-    """The notebooks of the series."""
-    return sorted(paths.NOTEBOOKS.glob("*.ipynb"))
 
 
 def _refresh(path: Path) -> bool:
@@ -76,6 +81,9 @@ def main() -> int:
         for name in ("IRISLIB_DATA", "IRISLIB_CACHE", "IPYTHONDIR"):
             os.environ[name] = str(Path(empty, name))
         os.environ["IRISLIB_HEADLESS"] = "1"
+        os.environ["PYTHONSTARTUP"] = str(FIGURES / "startup.py")
+        search = [str(FIGURES), os.environ.get("PYTHONPATH")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search))
         os.environ.pop("MPLBACKEND", None)
         action = check if options.action == "check" else refresh
         return 0 if action(options.notebooks) else 1

@@ -9,6 +9,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from irislib.evaluation import experiments
+from irislib.papers import all_papers
 
 ROOT = Path(__file__).resolve().parent.parent
 START, END = "<!-- From scripts/templates/readme.md -->\n", "<!-- End of the results -->\n"
@@ -47,7 +48,7 @@ def pages() -> dict[Path, str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(row=row, rows=rows)
+    templates.globals.update(row=row, rows=rows, verdicts=[p.verdict() for p in all_papers()])
     templates.filters.update(f=fixed, ci=with_interval)
     before, rest = (ROOT / "README.md").read_text(encoding="utf-8").split(START)
     readme = before, START, templates.get_template("readme.md").render(), END, rest.split(END)[1]

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import http.server
 import io
+import itertools
 import socket
 import struct
 import tarfile
@@ -14,11 +15,12 @@ import zlib
 import PIL.Image
 import pytest
 
-from irislib import DatasetError, load_dataset
-from irislib.datasets import KNOWN, acquire, archives
+from irislib import DatasetError, load_dataset, paths
+from irislib.datasets import KNOWN, acquire, archives, render
 from irislib.datasets.known import EDITIONS, KnownSet, load_known, present
 from irislib.datasets.summary import describe
 from irislib.files import atomic_write
+from irislib.runner import kernel
 
 ARCHIVES = [url.rpartition("/")[2] for url in KNOWN["upol"].downloads]
 TWO_EYES = {"001L_1.png": b"left", "001R_1.png": b"right"}
@@ -221,7 +223,7 @@ class Owners(http.server.BaseHTTPRequestHandler):
         self.server.requests.append(number)
         people = range(8 * number + 1, 8 * number + 9)
         names = [f"{p:03}{side}_{shot}.png" for p in people for side in "LR" for shot in (1, 2, 3)]
-        body = zipped({name: name for name in names})
+        body = zipped({name: self.server.images.get(name, name) for name in names})
         fault = self.server.fault if number == 2 else None
         if fault == "web page":
             body = b"<html>Moved</html>"
@@ -238,11 +240,27 @@ class Owners(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with http.server.HTTPServer(("127.0.0.1", 0), Owners) as server:
-        server.requests, server.fault = [], None
+        server.requests, server.fault, server.images = [], None, {}
         server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
+
+
+def test_notebook_01_downloads_only_when_told_to(server, store, tmp_path):
+    for person, shot in itertools.product((1, 2), (1, 2, 3)):
+        png = io.BytesIO()
+        PIL.Image.fromarray(render(person, shot)[0]).save(png, "png")
+        server.images[f"001{'LR'[person - 1]}_{shot}.png"] = png.getvalue()
+    notebook, executed = paths.NOTEBOOKS / "01_download_data.ipynb", tmp_path / "01.ipynb"
+    given = {"dataset": "upol", "mirror": server.url}
+
+    failure = kernel.execute(notebook, executed, given | {"download": "false"})
+    assert "irislib data download upol" in str(failure) and server.requests == []
+
+    assert kernel.execute(notebook, executed, given | {"download": True}) is None
+    assert server.requests == list(range(8)) and len(stored(store)) == 384
+    assert "Whole: **True**. Verified: **False**." in executed.read_text(encoding="utf-8")
 
 
 def test_a_download_gives_the_whole_set(server, store, capsys):

@@ -66,6 +66,45 @@ def test_verdicts(measure, low, high, expected):
     assert rows["verdict"].item() == expected
 
 
+def test_each_published_figure_counts_once():
+    counted = run_length.PAPER.published.query("counted")
+    assert counted["published"].tolist() == list(run_length.SUBSETS.values())
+    assert set(counted["protocol"]) == {"kfold"}
+    assert set(PAPER.published.query("not counted")["table"]) == {"IX"}
+
+
+@pytest.mark.parametrize(
+    ("short", "answer", "counts"),
+    [
+        ((), "reproduces", "we match 5."),
+        ((98.64,), "largely reproduces", "we match 4 and fall short of 1."),
+        ((98.64, 99.09), "does not reproduce", "we match 2 and fall short of 3."),
+        ((99.3,), "does not reproduce", "we match 4 and fall short of 1."),
+    ],
+)
+def test_the_verdict_follows_the_counted_figures(short, answer, counts):
+    paper = run_length.PAPER
+    measured = {
+        figure: proportion(round(4.5 * figure.published) if counted else 9, 450)
+        if figure.published not in short
+        else proportion(9, 450)
+        for figure, counted in zip(paper.figures, paper.published["counted"], strict=True)
+    }
+    verdict = paper.verdict(paper.shown(paper.rows(measured)))
+    assert verdict.answer == f"The run-length paper {answer}."
+    assert verdict.evidence.endswith(counts) and not verdict.source
+    assert f"we get {2 if 99.3 in short else 99.33:.2f}% (95%" in verdict.evidence
+
+
+def test_the_readme_and_the_notebook_print_the_same_verdict():
+    verdict = PAPER.verdict()
+    text = f"**{verdict.answer}** {verdict.evidence}"
+    notebook = nbformat.read(paths.NOTEBOOKS / "06_compare_to_paper.ipynb", as_version=4)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any(text in output.get("data", {}).get("text/markdown", "") for output in outputs)
+    assert text in (paths.PACKAGE.parent / "README.md").read_text(encoding="utf-8")
+
+
 def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "REFERENCE", tmp_path)
     assert set(PAPER.reproduce([])["verdict"]) == {"not run"}
@@ -74,9 +113,9 @@ def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_pa
     write_csv(PAPER.rows(recorded), tmp_path / "tables.csv")
 
     assert (tmp_path / "tables.csv").read_text().splitlines()[:3] == [
-        "table,dataset,colour,rings,distance,measure,published,measured,low,high,n,verdict",
-        "III,ubiris-grey,False,6,euclidean,crr,93.52,90.0,82.56,94.48,100,matches",
-        "III,ubiris-grey,False,8,euclidean,crr,94.85,,,,,not run",
+        "table,dataset,colour,rings,distance,measure,published,measured,low,high,n,verdict,counted",
+        "III,ubiris-grey,False,6,euclidean,crr,93.52,90.0,82.56,94.48,100,matches,True",
+        "III,ubiris-grey,False,8,euclidean,crr,94.85,,,,,not run,True",
     ]
     shown = PAPER.shown(PAPER.rows({FIGURES[2]: proportion(3, 4)})).head(3)
     assert shown["recorded"].tolist() == [True, False, False]
@@ -205,7 +244,8 @@ def test_a_third_paper_is_one_folder_and_one_notebook(tmp_path, monkeypatch):
     del sys.modules["irislib.papers.toy"]
 
     rows = (tmp_path / "out" / "tables.csv").read_text().splitlines()
-    assert rows[-1] == "III,upol,False,,,crr,88.5,90.0,59.58,98.21,10,matches"
+    assert rows[-1] == "III,upol,False,,,crr,88.5,90.0,59.58,98.21,10,matches,True"
     assert len(rows) == 2 + len(FIGURES) + len(run_length.PAPER.figures)
     assert report.split("<h3>A toy</h3>")[1].count('<td class="n">') == 1
+    assert "<b>A toy reproduces.</b> Of its 1 figures, we match 1." in report
     assert "90.00<small>59.58 to 98.21</small>" in report

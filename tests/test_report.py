@@ -1,5 +1,6 @@
 """report.html, as text and in a browser."""
 
+import html
 import json
 import re
 import shutil
@@ -62,7 +63,14 @@ def run(tmp_path):
 def test_the_page_starts_with_the_readers_own_images(run):
     page = write_report(run).read_text(encoding="utf-8")
 
-    assert re.findall(r'<h2 id="(\w+)"', page) == ["yours", "papers", "charts", "misses", "run"]
+    assert re.findall(r'<h2 id="(\w+)"', page) == [
+        "yours",
+        "papers",
+        "figures",
+        "charts",
+        "misses",
+        "run",
+    ]
     yours = page.split('<h2 id="papers"')[0]
     assert "Best: Iris code." in yours and "<th>EER without failures</th>" in yours
     assert yours.count("worse than all") == 1
@@ -78,7 +86,7 @@ def test_every_figure_is_there_and_recorded_ones_are_marked(run):
     assert "96.35<small>93.97 to 97.82</small>" in page
     assert "<b>Held out</b> " in page and "<b>Resubstitution</b> " in page
     assert "UBIRIS in grey</b> (recorded)" in page and "UPOL in grey</b> (recorded)" not in page
-    assert 'class="notice"' not in page
+    assert page.count("figures are recorded") == 1
 
 
 def test_only_charts_are_embedded(run):
@@ -91,8 +99,10 @@ def test_only_charts_are_embedded(run):
 def test_a_run_without_the_papers_sets_shows_the_recorded_reproduction_first(tmp_path):
     lay_out(tmp_path, lambda figure: False, name="upol", known="upol", own=False, note="incomplete")
     page = write_report(tmp_path).read_text(encoding="utf-8")
-    assert re.findall(r'<h2 id="(\w+)"', page)[:2] == ["papers", "measured"]
-    assert page.count("This run measured none") == 2 and "upol: incomplete" in page
+    assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["papers", "figures", "measured"]
+    top = html.unescape(re.sub("<.*?>", "", page.split('<h2 id="figures"')[0]))
+    assert all(str(paper.verdict()) in " ".join(top.split()) for paper in all_papers())
+    assert "upol: incomplete" in page
     absent = sum(f.dataset == "ubiris-colour" for paper in all_papers() for f in paper.figures)
     assert page.count("<td>–</td>") == absent
 
@@ -106,6 +116,10 @@ def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser,
 
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("document.images[0].width / document.images[0].naturalWidth") > 0.6
+    chart = page.locator("img").first
+    assert chart.bounding_box()["width"] < 360
+    chart.click()
+    assert chart.evaluate("image => image.width == image.naturalWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#label").count() == 0
     assert page.inner_text("body").count(MARKUP) == 2

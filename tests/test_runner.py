@@ -13,8 +13,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from irislib import ParameterError, cli, paths
 from irislib._support import source
+from irislib._support.parameters import typed
+from irislib.papers import all_papers
 from irislib.papers.paper import COLUMNS
-from irislib.runner import kernel, lab, parameters, plan, steps
+from irislib.runner import kernel, lab, plan, steps
 
 DEFAULTS = """dataset = "synthetic"
 subject = "1"  # a comment with = in it
@@ -41,7 +43,7 @@ if gate := os.environ.get("GATE"):
     time.sleep(600)
     pathlib.Path(gate).with_name('woke').touch()
 for paper, table in (("arp-sdh", "III"), ("run-length", "RLM 1")):
-    row = f"{{table}},upol,False,12,manhattan,crr,96.10,,,,,not run"
+    row = f"{{table}},upol,False,12,manhattan,crr,96.10,,,,,not run,True"
     write(f"published/{{paper}}.csv", "{",".join(COLUMNS)}\\n" + row + "\\n")
 """
 
@@ -98,7 +100,7 @@ def test_parameters_reach_this_python_with_the_types_of_their_defaults(tmp_path,
     given = {"subject": "001", "flag": "false", "rings": "6", "sigma": "2", "features": "(9, 10)"}
     target = tmp_path / "{braces}" / "a.ipynb"
 
-    assert kernel.execute(path, target, parameters.check(given, [path])[path]) is None
+    assert kernel.execute(path, target, typed(given, plan.defaults(path))) is None
     printed = nbformat.read(target, as_version=4).cells[-1].outputs[0].text
     assert printed == f"{['001', False, 6, 2.0, [9, 10], sys.prefix]}\n"
 
@@ -107,8 +109,8 @@ def test_parameters_reach_this_python_with_the_types_of_their_defaults(tmp_path,
     ("name", "value", "cause"),
     [
         ("ring", "6", "Did you mean rings"),
-        ("rings", "6.5", "rings takes a whole number"),
-        ("rings", True, "rings takes a whole number"),
+        ("rings", "6.5", "rings=.* takes a whole number"),
+        ("rings", True, "rings=.* takes a whole number"),
         ("flag", "maybe", "true or false"),
         ("sigma", "nan", "takes a number"),
         ("features", "1,x", "takes a list"),
@@ -116,26 +118,31 @@ def test_parameters_reach_this_python_with_the_types_of_their_defaults(tmp_path,
         ("out", "here", "--out"),
     ],
 )
-def test_a_bad_parameter_is_refused(name, value, cause, tmp_path):
+def test_a_bad_parameter_is_refused(name, value, cause, series):
     with pytest.raises(ParameterError, match=cause):
-        parameters.check({name: value}, [notebook(tmp_path / "a.ipynb", DEFAULTS)])
+        plan.assign({name: value}, [])
 
 
 @pytest.mark.parametrize(
-    ("defaults", "cause"), [("", "0 cells tagged"), ("a = 1\nb = 2 * a", "name = literal")]
+    ("defaults", "cause"), [("", "one cell tagged"), ("a = 1\nb = 2 * a", "name = literal")]
 )
 def test_a_notebook_that_would_ignore_its_parameters_is_refused(defaults, cause, tmp_path):
     with pytest.raises(ParameterError, match=cause):
-        parameters.defaults(notebook(tmp_path / "a.ipynb", defaults, "pass"))
+        plan.defaults(notebook(tmp_path / "a.ipynb", defaults, "pass"))
 
 
 def test_the_series_takes_what_the_runner_injects():
-    series = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
-    assert [path.name[:2] for path in series] == [f"{number:02}" for number in range(11)]
-    for path in series[1:]:
+    assert plan.series() == sorted(paths.NOTEBOOKS.glob("*.ipynb"))
+    for path in plan.series()[1:]:
         shared = path.name[:2] in ("06", "07", "08", "10")
         expected = {"datasets": ["synthetic"]} if shared else {"dataset": "synthetic"}
-        assert parameters.defaults(path).items() >= (expected | {"out": ""}).items(), path.name
+        assert plan.defaults(path).items() >= (expected | {"out": ""}).items(), path.name
+
+
+def test_a_lettered_notebook_follows_its_number(series):
+    for name in ("07_a", "06b_more", "notes"):
+        notebook(series / f"{name}.ipynb", DEFAULTS)
+    assert [path.stem for path in plan.assign({}, [])] == ["01_each", "06_all", "06b_more", "07_a"]
 
 
 @pytest.mark.parametrize(
@@ -148,18 +155,18 @@ def test_the_series_takes_what_the_runner_injects():
 )
 def test_a_notebook_cannot_fail_quietly(code, kind, tmp_path):
     path = notebook(tmp_path / "a.ipynb", DEFAULTS, code, "print('the end')")
-    assert kernel.execute(path, tmp_path / "b.ipynb", {}).kind == kind
+    assert str(kernel.execute(path, tmp_path / "b.ipynb", {})).startswith(kind)
 
 
 def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path):
     notebook(series / "09_own.ipynb", 'dataset = "synthetic"\npattern = ""\nout = ""')
-    sets = [folder_of_eyes(tmp_path / name) for name in ("x/eyes", "y/Eyes", "charts")]
+    sets = [folder_of_eyes(tmp_path / name) for name in ("x/eyes", "y/Eyes", "unfinished")]
     settings = {"pattern": r"(?P<label>\d)"}
-    notebooks = plan.check_parameters(settings, sets)
+    notebooks = plan.assign(settings, sets)
     choices = plan.choose([*sets, sets[0]], settings)
     todo = plan.plan(choices, notebooks, tmp_path / "listings")
 
-    names = ["eyes", "Eyes-2", "charts-2"]
+    names = ["eyes", "Eyes-2", "unfinished-2"]
     assert [step.name for step in todo[:4]] == [
         *(f"{name}/09_own.ipynb" for name in names),
         "06_all.ipynb",
@@ -175,8 +182,9 @@ def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
     assert cli.main([*arguments, "old"]) == 0
     printed = capsys.readouterr().out
     assert printed.index("class a: a/1.png, a/2.png") < printed.index("Running 2 notebooks")
+    assert all(str(paper.verdict()) in " ".join(printed.split()) for paper in all_papers())
     assert (out / "tables.csv").read_text().splitlines()[1:] == [
-        f"{table},upol,False,12,manhattan,crr,96.10,,,,,not run" for table in ("III", "RLM 1")
+        f"{table},upol,False,12,manhattan,crr,96.10,,,,,not run,True" for table in ("III", "RLM 1")
     ]
     manifest = (out / "manifest.json").read_text()
     assert json.loads(manifest)["parameters"] == {"subject": "old"}

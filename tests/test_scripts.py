@@ -1,6 +1,7 @@
 """The commands that check and refresh what is committed."""
 
 import json
+import re
 import runpy
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from matplotlib.figure import Figure
+from nbformat.v4 import new_code_cell, new_notebook
 
 from irislib import paths
 from irislib.files import files_below
@@ -18,18 +21,68 @@ SCRIPTS = Path(__file__).parent.parent / "scripts"
 record = runpy.run_path(str(SCRIPTS / "record_reference.py"))["record"]
 
 
-def test_nbval_fails_when_a_result_changes(tmp_path):
-    """The same classifier with another distance, which raises nothing, must be noticed."""
-    notebook = nbformat.read(next(paths.NOTEBOOKS.glob("05_*.ipynb")), as_version=4)
-    (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    assert '"manhattan"' in cell.source
-    cell.source += '\ndistance = "euclidean"'
-    nbformat.write(notebook, tmp_path / "changed.ipynb")
-    command = [sys.executable, SCRIPTS / "notebooks.py", "check", "changed.ipynb"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+CURVE = """
+import matplotlib.pyplot as plt
+import numpy as np
+from irislib.display import use_style
+use_style()
+x = np.linspace(0, 1, 500)
+figure, (left, right) = plt.subplots(1, 2)
+left.plot(x, x**2, label="a curve")
+left.legend()
+figure.colorbar(right.imshow(np.outer(x, x)))
+plt.show()
+"""
+ANOTHER_MACHINE = """use_style()
+plt.rcParams.update({"font.family": "DejaVu Serif", "font.size": 19, "text.hinting": "none"})"""
+
+
+def test_nbval_notices_a_changed_result_or_curve_but_not_a_font_or_the_last_digits(tmp_path):
+    def script(*arguments):
+        command = [sys.executable, SCRIPTS / "notebooks.py", *arguments, "a.ipynb"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    cells = [new_code_cell(source) for source in (CURVE, CURVE, "print(1)")]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "a.ipynb")
+    assert script("refresh").returncode == 0
+    notebook = nbformat.read(tmp_path / "a.ipynb", as_version=4)
+    flipped, elsewhere, result = notebook.cells
+    flipped.source = CURVE.replace("x**2", "x[::-1]**2")
+    elsewhere.source = CURVE.replace("use_style()", ANOTHER_MACHINE).replace("**2", "**2.00001")
+    result.source = "print(2)"
+    nbformat.write(notebook, tmp_path / "a.ipynb")
+
+    run = script("check")
+
     assert run.returncode == 1
-    assert b"Cell outputs differ" in run.stdout
-    assert b"Cell execution caused an exception" not in run.stdout
+    assert set(re.findall(r"Cell (\d): Cell outputs differ", run.stdout)) == {"0", "2"}
+    assert "A figure has changed: the y of the line" in run.stdout
+    assert "2 failed, 1 passed" in run.stdout
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda ax, values: ax.scatter([0, 1, 2], values),
+        lambda ax, values: ax.bar(["a", "b", "c"], values),
+        lambda ax, values: ax.hlines([0, 1, 2], 0, values),
+        lambda ax, values: ax.fill_between([0, 1, 2], values),
+        lambda ax, values: ax.imshow([values]),
+        lambda ax, values: ax.pcolormesh([values]),
+        lambda ax, values: ax.set_xticks([0, 1, 2], map(str, values)),
+        lambda ax, values: ax.set_title(str(values)),
+    ],
+)
+def test_every_kind_of_chart_shows_its_content(draw):
+    facts = runpy.run_path(str(SCRIPTS / "figures" / "figure_content.py"))["facts"]
+
+    def content(values):
+        figure = Figure()
+        draw(figure.add_subplot(), values)
+        figure.draw_without_rendering()
+        return list(facts(figure))
+
+    assert content([1, 2, 4]) == content([1, 2, 4]) != content([4, 2, 1])
 
 
 @pytest.mark.parametrize("path", sorted(paths.NOTEBOOKS.glob("*.ipynb")), ids=lambda p: p.stem)

@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
-from irislib.papers.paper import Figure, Measurement, Paper, proportion
+from irislib.papers.paper import Figure, Measurement, Paper, Verdict, proportion
 
-__all__ = ["Figure", "Measurement", "Paper", "all_papers", "proportion"]
+__all__ = ["Figure", "Measurement", "Paper", "Verdict", "all_papers", "proportion"]
 
 
 def all_papers() -> list[Paper]:

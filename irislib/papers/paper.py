@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,7 +13,13 @@ from irislib.evaluation import experiments, wilson
 from irislib.files import read_csv
 from irislib.output import Output
 
-VERDICTS = ("better", "matches", "worse", "not run")
+VERDICTS = {
+    "better": "beat",
+    "matches": "match",
+    "worse": "fall short of",
+    "not run": "did not run",
+}
+"""How one of our figures can stand to the published one, and the verb that says so."""
 
 
 class Figure(NamedTuple):
@@ -37,7 +43,21 @@ class Measurement(NamedTuple):
     n: int
 
 
-COLUMNS = (*Figure._fields, *Measurement._fields, "verdict")
+class Verdict(NamedTuple):
+    """Whether a paper reproduces, why we say so, and a note if any of the figures are recorded."""
+
+    answer: str
+    evidence: str
+    source: str
+
+    def __str__(self) -> str:
+        return " ".join(self).strip()
+
+    def _repr_markdown_(self) -> str:
+        return f"**{self.answer}** {self.evidence}\n\n{self.source}"
+
+
+COLUMNS = (*Figure._fields, *Measurement._fields, "verdict", "counted")
 _TYPES = {"table": "str", "rings": "Int64", "distance": "string", "n": "Int64"}
 _TYPES |= dict.fromkeys(("published", "measured", "low", "high"), "float")
 
@@ -47,8 +67,9 @@ def proportion(count: int, n: int) -> Measurement:
     return Measurement(count / n, *wilson(count, n), n)
 
 
-def _plain_names(figure: Figure) -> tuple[str, str]:
-    return f"Table {figure.table}", f"{figure.dataset}, {figure.measure}"
+def tally(rows: pd.DataFrame) -> dict[str, int]:
+    """How many of the rows have each verdict."""
+    return {name: count for name in VERDICTS if (count := sum(rows["verdict"] == name))}
 
 
 @dataclass(frozen=True)
@@ -59,13 +80,14 @@ class Paper:
     ----------
     folder
         Holds ``published.csv``, with the columns ``table``, ``dataset``, ``measure`` and
-        ``published`` in per cent, and any others of `Figure`.
+        ``published`` in per cent, and any others of `Figure`. ``section`` and ``figure`` may name
+        a row. ``counted`` is False for a second reading of a figure, or another paper's figure.
     measure
         Given a whole known set and the figures that were published on it, measures each.
-    names
-        The heading that a figure stands under, and its own name there.
+    evidence
+        Given the rows of `shown`, sets our figure beside the paper's and names the main caveat.
     note
-        What a reader of the verdicts should know, such as what was tuned on the data.
+        What a reader of the tables should know.
     error_rates
         The measures for which lower is better.
     """
@@ -73,17 +95,23 @@ class Paper:
     folder: Path
     title: str
     measure: Callable[[Dataset, list[Figure]], Iterable[Measurement]]
-    names: Callable[[Figure], tuple[str, str]] = _plain_names
+    evidence: Callable[[pd.DataFrame], str] = lambda rows: ""
     note: str = ""
     error_rates: tuple[str, ...] = ()
 
     @cached_property
-    def figures(self) -> list[Figure]:
-        """Every figure that the paper's text gives."""
+    def published(self) -> pd.DataFrame:
+        """The folder's ``published.csv``, with defaults for the columns that it leaves out."""
         table = read_csv(self.folder / "published.csv", text=["table"])
-        table = table.assign(colour=table.get("colour", False)).reindex(columns=Figure._fields)
-        cells = table.astype({"rings": "Int64"}).astype(object)
-        return list(map(Figure._make, cells.where(table.notna(), None).to_numpy()))
+        defaults: dict[str, Any] = {"colour": False, "rings": None, "distance": None}
+        defaults |= {"section": "Table " + table["table"], "figure": table["measure"]}
+        return pd.DataFrame(defaults | {"counted": True} | dict(table)).astype({"rings": "Int64"})
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """Every figure that the paper's text gives, once for each reading of it."""
+        table = self.published[list(Figure._fields)]
+        return list(map(Figure._make, table.astype(object).where(table.notna(), None).to_numpy()))
 
     @property
     def file(self) -> str:
@@ -109,9 +137,10 @@ class Paper:
     def rows(self, measured: Mapping[Figure, Measurement]) -> pd.DataFrame:
         """The paper's rows of tables.csv, in per cent. What was not measured is "not run"."""
         rows = [(*figure, *self._judged(figure, measured.get(figure))) for figure in self.figures]
-        return pd.DataFrame(rows, columns=list(COLUMNS)).astype(_TYPES)
+        table = pd.DataFrame(rows, columns=COLUMNS[:-1]).astype(_TYPES)
+        return table.assign(counted=self.published["counted"])
 
-    def shown(self, tables: pd.DataFrame) -> pd.DataFrame:
+    def shown(self, tables: pd.DataFrame | None = None) -> pd.DataFrame:
         """The paper's rows of a tables.csv, with the reference run's in place of those not run.
 
         It adds the columns ``recorded``, ``section``, ``figure`` and ``lower_is_better``.
@@ -119,16 +148,36 @@ class Paper:
         rows, before = map(self._own, (tables, experiments.recorded("tables.csv")))
         recorded = rows["measured"].isna() & before["measured"].notna()
         rows[recorded] = before[recorded]
-        section, figure = zip(*map(self.names, self.figures), strict=True)
-        lower = rows["measure"].isin(self.error_rates)
-        return rows.assign(recorded=recorded, section=section, figure=figure, lower_is_better=lower)
+        rows = rows.join(self.published[["counted", "section", "figure"]])
+        return rows.assign(recorded=recorded, lower_is_better=rows.measure.isin(self.error_rates))
 
-    def _own(self, tables: pd.DataFrame) -> pd.DataFrame:
-        keys = list(Figure._fields)
-        known = tables.reindex(columns=COLUMNS).astype(_TYPES).drop_duplicates(keys)
-        mine = self.rows({})
-        if known.empty:
+    def verdict(self, rows: pd.DataFrame | None = None) -> Verdict:
+        """The verdict on the rows of `shown`, by default the reference run's.
+
+        A paper reproduces if none of our counted figures is worse than its own. It largely
+        reproduces if fewer than half are, and its highest figure is not among them.
+        """
+        rows = self.shown() if rows is None else rows
+        counted = rows[rows["counted"]]
+        judged = counted.dropna(subset="measured").sort_values("published")
+        if judged.empty:
+            return Verdict(f"{self.title} is not judged.", "None of its sets was whole.", "")
+        worse = judged["verdict"] == "worse"
+        falls = "does not reproduce" if worse.iloc[-1] or worse.mean() >= 0.5 else ""
+        answer = falls or ("largely reproduces" if worse.any() else "reproduces")
+        *most, last = (f"{VERDICTS[name]} {count}" for name, count in tally(counted).items())
+        counts = f"Of its {len(counted)} figures, we {', '.join(most)}{' and ' * bool(most)}{last}."
+        recorded = judged["recorded"].sum()
+        source = f"{recorded} of our {len(judged)} figures are recorded: they come from irislib's "
+        source += "reference run on the real images, and not from this run."
+        evidence = f"{self.evidence(rows)} {counts}".strip()
+        return Verdict(f"{self.title} {answer}.", evidence, source if recorded else "")
+
+    def _own(self, tables: pd.DataFrame | None) -> pd.DataFrame:
+        keys, mine = list(Figure._fields), self.rows({}).drop(columns="counted")
+        if tables is None or tables.empty:
             return mine
+        known = tables[mine.columns].astype(_TYPES).drop_duplicates(keys)
         return mine[keys].merge(known, "left").fillna({"verdict": "not run"})
 
     def _judged(self, figure: Figure, measurement: Measurement | None) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, NamedTuple
+from typing import Any
 
 import nbformat
 import papermill
@@ -17,6 +17,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
 from irislib import errors
+from irislib.errors import IrisError, RunError
 from irislib.files import atomic_write
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -26,22 +27,13 @@ _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
 
-class Failure(NamedTuple):
-    """Why a notebook stopped: the exception's name and its message."""
-
-    kind: str
-    message: str
-
-    def __str__(self) -> str:
-        return self.message if hasattr(errors, self.kind) else f"{self.kind}: {self.message}"
-
-
 def execute(
     source: Path, target: Path, parameters: Mapping[str, object], stop: Event | None = None
-) -> Failure | None:
+) -> IrisError | None:
     """Run `source` in a new kernel of this very Python, and save it with its outputs as `target`.
 
-    Safe to call from several threads. Setting `stop` kills the kernel within a second or two.
+    Return why it stopped, if it did. Safe to call from several threads. Setting `stop` kills the
+    kernel within a second or two.
     """
     # papermill reads braces in a path as a template, so it sees only a temporary one.
     with tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True) as scratch:
@@ -63,7 +55,7 @@ def execute(
         except papermill.PapermillExecutionError:
             pass  # the saved notebook holds the error
         except RuntimeError as error:
-            return Failure("The kernel stopped", f"{error}. If memory ran out, use --jobs 1.")
+            return RunError(f"The kernel stopped: {error}. If memory ran out, use --jobs 1.")
         notebook = nbformat.read(copy, as_version=4)  # type: ignore[no-untyped-call]
     failure = next(_failures(notebook), None)
     _strip_widgets(notebook)
@@ -113,16 +105,19 @@ def _for_kernel(value: object) -> object:
     return value
 
 
-def _failures(notebook: nbformat.NotebookNode) -> Iterator[Failure]:
+def _failures(notebook: nbformat.NotebookNode) -> Iterator[IrisError]:
     code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
     widgets = notebook.metadata.get("widgets", {}).get(_WIDGET_STATE, {}).get("state", {})
     # papermill passes over sys.exit(0), and an error inside interact lands in a widget.
     for holder in [*code, *(widget["state"] for widget in widgets.values())]:
         for output in holder.get("outputs", []):
             if output["output_type"] == "error":
-                yield Failure(output["ename"], output["evalue"])
+                name, message = output["ename"], output["evalue"]
+                yield vars(errors).get(name, RunError)(
+                    message if name in vars(errors) else f"{name}: {message}"
+                )
     if any(cell.execution_count is None for cell in code):
-        yield Failure("Stopped early", "not every cell was run.")
+        yield RunError("Not every cell was run.")
 
 
 def _strip_widgets(notebook: nbformat.NotebookNode) -> None:

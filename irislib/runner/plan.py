@@ -1,46 +1,33 @@
 """Decide which notebooks a run executes, on what, and in which order."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from irislib import paths
+from irislib._support.parameters import Parameters, literals, require_known, typed
 from irislib.datasets import Dataset, acquire, load_dataset
 from irislib.datasets.loading import NAMES, locate
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import write_csv
-from irislib.runner import parameters
-from irislib.runner.parameters import Parameters
 
+_SET_BY_OPTION = {"dataset": "--dataset", "datasets": "--dataset", "out": "--out"}
 # A set's notebooks go into a folder of its name, beside these.
-_RESERVED = frozenset(
-    {
-        "charts",
-        "experiments",
-        "doubts",
-        "failures",
-        "quality",
-        "predictions",
-        "published",
-        "scores",
-        "unfinished",
-    }
-    | {"tables.csv", "manifest.json", "report.html"}
-)
+_RESERVED = ("unfinished", "tables.csv", "manifest.json", "report.html")
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """A data set of the run, and its name or path; None if only a new CSV can describe it."""
 
     data: Dataset
     source: str | Path | None
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One execution of a notebook. `name` is where it is saved, within the run's folder."""
 
     name: str
@@ -48,17 +35,37 @@ class Step:
     parameters: Parameters
 
 
-def check_parameters(
+def series() -> list[Path]:
+    """The notebooks in their order, in which ``07b_…`` follows ``07_…``."""
+    return sorted(paths.NOTEBOOKS.glob("[0-9][0-9]*_*.ipynb"))
+
+
+def defaults(notebook: Path) -> Parameters:
+    """The names and values in a notebook's ``parameters`` cell."""
+    cells = json.loads(notebook.read_bytes())["cells"]
+    tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+    found = literals("".join(tagged[0]["source"])) if len(tagged) == 1 else {}
+    # A value derived from another would keep its default when the other is overridden.
+    if not found or ... in found.values():
+        raise ParameterError(
+            f"{notebook} needs exactly one cell tagged 'parameters', with lines of the form "
+            "name = literal. Move anything computed to the next cell."
+        )
+    return found
+
+
+def assign(
     given: Mapping[str, object], datasets: Sequence[str | os.PathLike[str]]
 ) -> dict[Path, Parameters]:
     """The notebooks of the run, each with the given parameters that it takes."""
     own = any(name not in NAMES for name in datasets)
     if "pattern" in given and not own:
         raise ParameterError("A pattern labels your own images. Give --dataset FOLDER with it.")
-    series = sorted(paths.NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
-    return parameters.check(
-        given, [n for n in series if own or "pattern" not in parameters.defaults(n)]
-    )
+    for name in given.keys() & _SET_BY_OPTION:
+        raise ParameterError(f"Set {name} with {_SET_BY_OPTION[name]}, not as a parameter.")
+    declared = {n: defaults(n) for n in series() if own or "pattern" not in defaults(n)}
+    require_known(given, set().union(*declared.values()) - {*_SET_BY_OPTION})
+    return {notebook: typed(given, values) for notebook, values in declared.items()}
 
 
 def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> list[Choice]:
@@ -74,7 +81,7 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
             if settings.get("source"):
                 acquire.add(source, str(settings["source"]))
             elif settings.get("download"):
-                acquire.download(source)
+                acquire.download(source, str(settings.get("mirror", "")))
         labelled = pattern if isinstance(source, Path) and source.is_dir() else None
         data = load_dataset(source, labelled)
         if data.samples.assign(id=data.digests).groupby("label").id.nunique().max() < 2:
@@ -103,8 +110,10 @@ def plan(choices: list[Choice], notebooks: dict[Path, Parameters], listings: Pat
     sources = [choice.source or _list(choice.data, listings) for choice in choices]
     own, shared, each = [], [], []
     for notebook, given in notebooks.items():
-        given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
-        declared = parameters.defaults(notebook)
+        given = {
+            k: v for k, v in given.items() if k not in ("pattern", "download", "mirror", "source")
+        }
+        declared = defaults(notebook)
         if "dataset" not in declared:
             every = {"datasets": list(sources)} if "datasets" in declared else {}
             shared.append(Step(notebook.name, notebook, given | every))

@@ -13,7 +13,8 @@ from irislib.display import readable
 from irislib.evaluation import best_method, experiments
 from irislib.files import atomic_write, read_csv
 from irislib.papers import all_papers
-from irislib.papers.comparison import side_by_side, tally
+from irislib.papers.comparison import side_by_side
+from irislib.papers.paper import tally
 from irislib.runner.plan import on_disk
 
 MOST_ROWS = 300
@@ -92,8 +93,8 @@ def _beside(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _chart(path: Path) -> dict[str, object]:
     with PIL.Image.open(path) as picture:
-        about = {"title": picture.info.get("Title", path.stem), "width": picture.width}
-    return about | {"png": b64encode(path.read_bytes()).decode()}
+        title = picture.info.get("Title", path.stem)
+    return {"title": title, "png": b64encode(path.read_bytes()).decode()}
 
 
 def _as_written(path: Path) -> pd.DataFrame | None:

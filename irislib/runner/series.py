@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from textwrap import fill
 
 import filelock
 import joblib
@@ -61,12 +62,12 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise ParameterError(f"jobs is {jobs}. Give 1 or more.")
-    notebooks = plan.check_parameters(parameters or {}, datasets)
+    notebooks = plan.assign(parameters or {}, datasets)
     settings = {name: value for given in notebooks.values() for name, value in given.items()}
     choices = plan.choose(datasets or _default_sets(), settings)
     for choice in choices:
         print(describe(choice.data), flush=True)
-    settings.pop("source", None)
+    settings = {name: settings[name] for name in settings if name not in ("source", "mirror")}
     manifest = describe_run([choice.data for choice in choices], settings)
 
     out = Path(out).expanduser().absolute()
@@ -95,6 +96,9 @@ def run(
             )
         output.remove_all_but(written)
         shutil.rmtree(work, ignore_errors=True)
+    tables = read_csv(out / "tables.csv", text=["table"])
+    for paper in all_papers():
+        print(fill(str(paper.verdict(paper.shown(tables))), 100), end="\n\n")
     return out / "report.html"
 
 
@@ -149,7 +153,7 @@ def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> li
     ):
         for outcome in ending:
             name, failure = as_text(outcome.step.name), outcome.failure
-            if failure and failure.kind == ParameterError.__name__:
+            if isinstance(failure, ParameterError):
                 raise ParameterError(f"{name}: {failure}")
             outcomes.append(outcome)
             state = "FAILED" if failure else "kept from before" if outcome.resumed else "done"
@@ -168,7 +172,7 @@ def _gather(
     for outcome in sorted(outcomes, key=lambda outcome: outcome.step.notebook.name):
         for name, path in sorted(outcome.files.items(), key=lambda f: f[1].stat().st_mtime_ns):
             atomic_write(folder / name, path.read_bytes())
-            charts += [as_text(name)] if name.startswith("charts/") else []
+            charts += [as_text(name)] if path.match("charts/*.png") else []
     manifest = manifest | {"charts": charts}
     tables = []
     for paper in all_papers():

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from irislib import paths
 from irislib._support import source
+from irislib.errors import IrisError
 from irislib.files import atomic_write, file_digest, files_below
 from irislib.runner import kernel
-from irislib.runner.kernel import Failure
 from irislib.runner.plan import Step
 
 
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
 
     step: Step
     files: dict[str, Path]
-    failure: Failure | None = None
+    failure: IrisError | None = None
     resumed: bool = False
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from irislib.methods.sdh import STATISTICS
 from irislib.papers.arp_sdh.misses import miss_explorer, plot_confusion, plot_missed
 from irislib.papers.arp_sdh.sectors import partition_explorer, plot_scheme, plot_walk, show_sectors
-from irislib.papers.arp_sdh.tables import count_verdicts, measure, names
+from irislib.papers.arp_sdh.tables import count_verdicts, evidence, measure
 from irislib.papers.arp_sdh.texture import (
     plot_neighbours,
     plot_statistics,
@@ -17,16 +17,12 @@ from irislib.segmentation.sectors import Annulus, polar_walk, sector_map
 
 PAPER = Paper(
     Path(__file__).parent,
-    "ARP + SDH (Memiş, Albayrak and Battini Sönmez)",
+    "The ARP + SDH paper",
     measure,
-    names,
-    note=(
-        "Our figures scale each feature, which the paper does not mention; that step was chosen "
-        "with the UBIRIS results in view, and each set's circle search was tuned on that set. "
-        "12×18 means rings × sectors, and CRR is the correct recognition rate. For FAR and FRR "
-        "lower is better; that FAR is not a false-match rate, and is published to one digit. Our "
-        "verdicts on the circles are model-labelled."
-    ),
+    evidence,
+    note="By Memiş, Albayrak and Battini Sönmez. Each set's circle search was tuned on that set, "
+    "and our verdicts on the circles are model-labelled. 12×18 means rings × sectors. CRR is the "
+    "correct recognition rate. For FAR and FRR lower is better, and FAR is no false-match rate.",
     error_rates=("far", "frr"),
 )
 

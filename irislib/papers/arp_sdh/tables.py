@@ -1,6 +1,5 @@
 """Measure Tables III to IX of the ARP + SDH paper."""
 
-import re
 from typing import cast
 
 import pandas as pd
@@ -11,16 +10,6 @@ from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import Distance
 from irislib.papers.paper import Figure, Measurement, proportion
 from irislib.pipeline import segment_all
-
-_TITLES = {
-    "III": "UBIRIS in grey",
-    "IV": "UBIRIS in colour",
-    "V": "UPOL in grey",
-    "VI": "UPOL in colour",
-    "VII": "FAR and FRR",
-    "VIII": "segmentation",
-    "IX": "against earlier systems",
-}
 
 
 def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
@@ -40,13 +29,16 @@ def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     ]
 
 
-def names(figure: Figure) -> tuple[str, str]:
-    """A figure's table, and what sets it apart there."""
-    source = f"{figure.dataset.split('-')[0].upper()} {'colour' if figure.colour else 'grey'}"
-    rate = re.sub(r"\b(crr|far|frr)\b", lambda found: found[0].upper(), figure.measure)
-    cell = f"{str(figure.distance).capitalize()}, {figure.rings}×18"
-    own = cell if figure.table in ("III", "IV", "V", "VI") else f"{source}, {rate}"
-    return f"Table {figure.table}: {_TITLES[figure.table]}", own
+def evidence(rows: pd.DataFrame) -> str:
+    """Our rates beside the paper's at the setting that it calls best, and the main caveat."""
+    best = rows.query("rings == 12 and distance == 'manhattan'")
+    ubiris, upol = (best[best["table"] == table].iloc[0] for table in ("III", "VI"))
+    return (
+        f"At its best setting it recognises {ubiris.published:.2f}% of UBIRIS in grey and "
+        f"{upol.published:.2f}% of UPOL in colour. We recognise {ubiris.measured:.2f}% and "
+        f"{upol.measured:.2f}%. The main caveat is that we scale each feature. The paper mentions "
+        "no such step, and we chose it with the UBIRIS results in view."
+    )
 
 
 def count_verdicts(data: Dataset) -> pd.DataFrame:

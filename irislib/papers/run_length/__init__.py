@@ -16,23 +16,19 @@ from irislib.papers.run_length.tables import (
     NUMBERINGS,
     SUBSETS,
     chosen_on_all,
+    evidence,
     measure,
-    names,
     without_two_classes,
 )
 
 PAPER = Paper(
     Path(__file__).parent,
-    "Run-length matrices (Ali and George)",
+    "The run-length paper",
     measure,
-    names,
-    note=(
-        "The paper names no split between enrolled and tested images, so its figures are judged "
-        "twice. Held out, a probe is not inside its own template; under resubstitution it is, "
-        "which flatters any method. The paper chose its features on the images that it reports, "
-        "so “chosen on all the images” is the like-for-like figure. It uses 88 eyes, and we all "
-        "90. Our enhancement and circle search were chosen on MMU."
-    ),
+    evidence,
+    note="By Ali and George. It uses 88 of MMU's 90 eyes, and names no split between enrolled and "
+    "tested images. We keep each probe out of its own template, except under resubstitution, which "
+    "flatters any method. “Held out” has the features that it names, or a search inside each fold.",
 )
 
 __all__ = [

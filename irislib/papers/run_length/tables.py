@@ -1,8 +1,8 @@
 """Measure the rates that the run-length paper's text gives."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation import Result, evaluate
+from irislib.files import read_csv
 from irislib.methods import Method
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length.search import BestFeatures, best_subsets
@@ -26,32 +27,34 @@ NUMBERINGS = {
 """Other orders that the authors may have used: our number for each of their features 1 to 16."""
 
 
-def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
-    """Each figure, by the protocol and the features that its ``measure`` names."""
-    like_for_like = chosen_on_all(data)
-
-    @cache
-    def rate(protocol: str, what: str) -> Measurement:
-        numbers = list(map(int, re.findall(r"\d+", what)))
+def measure(data: Dataset, figures: list[Figure]) -> Iterator[Measurement]:
+    """Each figure, under the settings in its row of ``published.csv``."""
+    rows = read_csv(Path(__file__).with_name("published.csv"), ["features"]).set_index("measure")
+    winners = chosen_on_all(data)
+    for row in rows.loc[[figure.measure for figure in figures]].to_dict("records"):
         method: Method
-        if what.startswith("features"):
-            method = RunLength(numbers)
-        elif what.endswith("chosen on all the images"):
-            method = like_for_like[numbers[0] - 1]
+        if row["features"]:
+            method = RunLength(map(int, row["features"].split()))
+        elif row["like_for_like"]:
+            method = winners[row["best"] - 1]
         else:
-            method = BestFeatures(numbers[0], protocol == "resubstitution")
-        result = evaluate(data, method, protocol)
-        return proportion(result.hits, result.n)
-
-    return [rate(*figure.measure.split(" against ")[0].split(" crr: ")) for figure in figures]
+            method = BestFeatures(row["best"], row["protocol"] == "resubstitution")
+        result = evaluate(data, method, row["protocol"])
+        yield proportion(result.hits, result.n)
 
 
-def names(figure: Figure) -> tuple[str, str]:
-    """Rates under resubstitution flatter a method, so they never stand with held-out ones."""
-    protocol, what = figure.measure.split(" crr: ")
-    if protocol == "resubstitution":
-        return "Resubstitution", what
-    return "Held out", what + ", chosen inside each fold" * what.endswith("of 16")
+def evidence(rows: pd.DataFrame) -> str:
+    """Our rate beside the paper's highest, what an unseen probe would get, and the main caveat."""
+    four = rows[rows["published"] == rows["published"].max()]
+    alike = four[four["counted"]].iloc[0]
+    searched, named = four.loc[four["section"] == "Held out", "measured"]
+    return (
+        f"It reports {alike.published}% on MMU, for four features that it chose on those same "
+        f"images. Choosing in the same way, we get {alike.measured:.2f}% (95% interval "
+        f"{alike.low:.2f} to {alike.high:.2f}). Choosing without sight of the tested images, we "
+        f"get {searched:.2f}%. The main caveat is that the four features which it names give us "
+        f"{named:.2f}%. Our enhancement and circle search were tuned on MMU."
+    )
 
 
 def chosen_on_all(data: Dataset) -> list[RunLength]:

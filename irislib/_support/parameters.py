@@ -1,0 +1,113 @@
+"""Check parameters against a notebook's own defaults, which papermill does not do."""
+
+import ast
+import difflib
+import math
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from irislib.errors import ParameterError
+
+Parameters = dict[str, object]
+
+_INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds after the defaults
+_WORDS = {"true": True, "false": False, "none": None}
+_KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text, which papermill keeps as typed if you pass it with -r",
+}
+
+
+def check_parameters() -> None:
+    """In a notebook, give each parameter that papermill passed the type of its default.
+
+    ``false`` becomes False and ``1,4,9`` a list. A name that the parameters cell lacks is an
+    error. Call it after that cell. Where papermill passed nothing, it does nothing.
+    """
+    from IPython.core.getipython import get_ipython
+
+    shell: Any = get_ipython()
+    cells = shell.history_manager.input_hist_parsed if hasattr(shell, "kernel") else []
+    for before, cell in pairwise(cells):
+        if cell.startswith(_INJECTED):
+            defaults, passed = literals(before), literals(cell)
+            try:
+                shell.push(typed({name: shell.user_ns.get(name) for name in passed}, defaults))
+                require_known(passed, defaults)
+            except ParameterError:
+                # Somebody at a keyboard may run cells in any order, and add names of their own.
+                if not shell.get_parent()["content"].get("allow_stdin"):
+                    raise
+
+
+def literals(cell: str) -> Parameters:
+    """The names that a cell assigns, each with its value, or with ``...`` if that is computed."""
+    found: Parameters = {}
+    with suppress(SyntaxError):
+        for statement in ast.parse(cell).body:
+            match statement:
+                case (
+                    ast.Assign(targets=[ast.Name(name)], value=value)
+                    | ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value)
+                ):
+                    found[name] = ...
+                    with suppress(ValueError):
+                        found[name] = ast.literal_eval(value)
+    return found
+
+
+def require_known(given: Collection[str], names: Collection[str]) -> None:
+    """Refuse a name that is no parameter, since papermill would run on with the default."""
+    for name in given:
+        if name not in names:
+            guess = "".join(
+                f" Did you mean {n}?" for n in difflib.get_close_matches(name, names, 1)
+            )
+            raise ParameterError(
+                f"There is no parameter {name!r}.{guess} Choose from {', '.join(sorted(names))}."
+            )
+
+
+def typed(given: Mapping[str, object], defaults: Parameters) -> Parameters:
+    """Those of the given values that have a default, each read as its default's type."""
+    values = {}
+    for name in (name for name in given if name in defaults):
+        try:
+            values[name] = _convert(given[name], defaults[name])
+        except ValueError:
+            kind = _KINDS.get(type(defaults[name]), "a list such as 1,2,3")
+            raise ParameterError(
+                f"{name}={given[name]!r} is not allowed: its default is {defaults[name]!r}, and it "
+                f"takes {kind}."
+            ) from None
+    return values
+
+
+def _convert(value: object, default: object) -> object:
+    text = str(value).strip()
+    match default:
+        case str() if isinstance(value, str | Path):
+            return str(value)
+        case bool():
+            return bool(("false", "true").index(text.lower()))
+        case int():
+            return int(text)
+        case float() if math.isfinite(float(text)):
+            return float(text)
+        case str() | float():
+            raise ValueError
+        case list() | tuple():
+            if not isinstance(value, list | tuple | range):
+                items = text[1:-1] if text.startswith(("[", "(")) else text
+                value = [item.strip(" '\"") for item in items.split(",") if item.strip()]
+            # A list, since papermill would pass a tuple as text.
+            return [_convert(item, default[0] if default else "") for item in value]
+    # A default of None has no type, so the text decides and the method checks the result.
+    with suppress(ValueError, SyntaxError):
+        return ast.literal_eval(text)
+    return _WORDS.get(text.lower(), value)

@@ -1,0 +1,99 @@
+"""A notebook's own check of its parameters, under plain papermill and at a keyboard."""
+
+import dataclasses
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from jupyter_client.manager import start_new_kernel
+from nbformat.v4 import new_code_cell, new_notebook
+
+import irislib
+from irislib import paths
+from irislib._support.parameters import typed
+from irislib.files import read_csv
+from irislib.runner import kernel, plan
+
+DEFAULTS = 'flag = True\nfeatures = (8, 15)\nsets = ["a"]\nfill = None\nrings = 12'
+CHECK = "import irislib\nirislib.check_parameters()"
+
+
+def papermill(folder, *pairs):
+    tagged = new_code_cell(DEFAULTS, metadata={"tags": ["parameters"]})
+    cells = [tagged, new_code_cell(CHECK), new_code_cell("print([flag, features, sets, fill])")]
+    about = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
+    nbformat.write(new_notebook(cells=cells, metadata=about), folder / "a.ipynb")
+    options = [word for pair in pairs for word in ("-p", *pair.split())]
+    command = [sys.executable, "-m", "papermill", "a.ipynb", "b.ipynb", *options]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_plain_papermill_gives_each_value_the_type_of_its_default(tmp_path):
+    run = papermill(tmp_path, "flag false", "features 1,4,9", "sets upol", "fill false")
+    assert run.returncode == 0, run.stderr
+    (output,) = nbformat.read(tmp_path / "b.ipynb", as_version=4).cells[-1].outputs
+    assert output.text == "[False, [1, 4, 9], ['upol'], False]\n"
+
+
+def test_plain_papermill_stops_at_a_misspelt_name(tmp_path):
+    run = papermill(tmp_path, "ring 6")
+    assert run.returncode == 1
+    assert "There is no parameter 'ring'. Did you mean rings?" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "default", "value"),
+    [
+        ("None", None, None),
+        ("2.5", None, 2.5),
+        ("red", None, "red"),
+        ("none", "min-max", "none"),
+        (16, (1, 4), [16]),
+        ("eyes (old)", ["synthetic"], ["eyes (old)"]),
+    ],
+)
+def test_a_value_is_read_by_its_default(text, default, value):
+    assert typed({"name": text}, {"name": default}) == {"name": value}
+
+
+def test_a_student_may_edit_rerun_and_add_names():
+    passed = '# Parameters\nflag = "false"\nrings = 6\nmine = 1'
+    cells = [DEFAULTS, passed, CHECK, "assert flag is False", "rings = 8\nmore = 2", CHECK]
+    cells += ["assert rings == 8", DEFAULTS, CHECK, "assert flag and rings == 12"]
+    manager, client = start_new_kernel()
+    try:
+        for cell in cells:
+            # As JupyterLab asks, and papermill does not.
+            reply = client.execute(cell, allow_stdin=True, reply=True, timeout=240)
+            assert reply["content"]["status"] == "ok", cell
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_notebook_05_has_every_argument_of_the_method_and_uses_it(tmp_path):
+    path = paths.NOTEBOOKS / "05_classify.ipynb"
+    assert plan.defaults(path).items() >= dataclasses.asdict(irislib.ArpSdh()).items()
+    method = irislib.ArpSdh(
+        6,
+        9,
+        False,
+        "euclidean",
+        "z-score",
+        3,
+        "disc",
+        "limbus",
+        "cartesian",
+        "down",
+        3,
+        True,
+        "red",
+    )
+    given = {name: str(value) for name, value in dataclasses.asdict(method).items()}
+
+    assert kernel.execute(path, tmp_path / "05.ipynb", given | {"out": tmp_path}) is None
+
+    expected = irislib.evaluate(irislib.load_dataset("synthetic"), method).predictions
+    written = read_csv(tmp_path / "predictions" / "synthetic-arp-sdh.csv")
+    assert written["distance"].tolist() == pytest.approx(expected["distance"].tolist(), abs=1e-3)
