@@ -9,10 +9,10 @@ import pytest
 
 import irislib
 from irislib import ArpSdh, DatasetError, papers
-from irislib.course import examples, few_classes, operator_explorer
+from irislib.course import examples, few_classes
 from irislib.datasets.synthetic import render
 from irislib.display import plot_rates
-from irislib.papers.arp_sdh import PAPER, partition_explorer
+from irislib.papers.arp_sdh import PAPER
 from irislib.papers.arp_sdh.misses import contests, miss_explorer, plot_missed
 from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
 from irislib.segmentation.sectors import sector_map
@@ -64,10 +64,9 @@ def test_the_miss_explorer_redraws(data):
     method = ArpSdh(4, 3)
     shown = miss_explorer(data, method, irislib.evaluate(data, method))
     before = shown.picture.value
-    previous, following = shown.widget.children[0].children[1:]
-    following.click()
+    shown.controls["probe"].index = 1
     assert shown.picture.value != before
-    previous.click()
+    shown.controls["probe"].index = 0
     assert shown.picture.value == before
 
 
@@ -102,17 +101,8 @@ def test_a_rate_and_its_published_figure_lie_on_their_settings_line():
     ).assign(low=0, high=100)
     figure = plot_rates(table, "")
     assert [tick.get_text() for tick in figure.axes[0].get_yticklabels()] == ["first", "second"]
-    ours, theirs = figure.axes[1].lines
-    assert (ours.get_xydata().tolist(), theirs.get_xydata().tolist()) == ([[70, 1]], [[71, 1]])
-
-
-def test_explorers_keep_their_scales(data):
-    shown = examples(data, "auto", 2)
-    operator, partition = operator_explorer(shown)._draw, partition_explorer(shown, ArpSdh())._draw
-    near, far = (operator(eye, move, 0, 30, 45, 1.5).axes[1] for eye, move in [(0, 0), (1, 15)])
-    assert near.axis() == far.axis()
-    fine, coarse = (
-        partition(*values).axes[1].collections[0] for values in [(0, 20, 60), (1, 3, 1)]
-    )
-    assert fine.get_clim() == coarse.get_clim()
-    assert fine.colorbar is not None
+    drawn = [
+        [point for point in line.get_xydata().tolist() if np.isfinite(point[0])]
+        for line in figure.axes[1].lines
+    ]
+    assert sorted(filter(None, drawn)) == [[[0, 1], [100, 1]], [[70, 1]], [[71, 1]]]

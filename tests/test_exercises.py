@@ -51,11 +51,17 @@ PLAUSIBLE_MISTAKES = {
     "07.1": 28 / 20,
     "07.2": lambda n: (n - 1) / n**0.5,
     "07.3": irislib.RunLength(range(1, 17)),
+    "07b.1": 450,
+    "07b.2": 0.0023,
     "08.1": 1,
     "08.2": 10 / 512,
     "08.3": OneHistogram(),
+    "08b.1": 0.06,
+    "08b.2": lambda impostors, fmr: np.quantile(impostors, fmr),
+    "08c.1": lambda image, eye, level: image + level,
+    "08c.2": irislib.IrisCode(),
     "09.1": r"P(?P<person>\d+)-(?P<side>left|right)-visit(?P<session>\d)-(?P<shot>\d+)",
-    "09.2": 100,
+    "09.2": lambda data: data.subset(range(12)),
     "10.1": lambda data: [(data.samples["shot"] == 1, data.samples["shot"] > 1)],
     "10.2": 1000,
 }
@@ -63,7 +69,7 @@ PLAUSIBLE_MISTAKES = {
 
 def context(exercise):
     data = irislib.load_dataset("synthetic")
-    if exercise in ("01.1", "03.3", "07.3", "08.3", "10.1"):
+    if exercise in ("01.1", "03.3", "07.3", "08.3", "08c.2", "09.2", "10.1"):
         return [data]
     if exercise == "05.2":
         return [irislib.evaluate(data, irislib.ArpSdh())]

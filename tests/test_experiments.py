@@ -1,5 +1,6 @@
 """Disturbances, photometric normalisation, and the tables and charts built on them."""
 
+import sys
 from dataclasses import dataclass, replace
 from io import BytesIO
 
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from irislib import ArpSdh, Circle, Eye, ParameterError, evaluate, load_dataset, paths
+from irislib import ArpSdh, Circle, Eye, ParameterError, RunLength, evaluate, load_dataset, paths
+from irislib.course import true_circles
 from irislib.datasets.synthetic import render
 from irislib.display.scores import compare_methods, threshold_explorer
-from irislib.evaluation import evaluate_templates, experiments, robustness, sessions, split
+from irislib.evaluation import evaluate_templates, experiments, robustness, split
 from irislib.methods.normalised import DEVIATION, MEAN, NORMALISATIONS, Normalised, normalise
 from irislib.pipeline.keys import key_of
 
@@ -98,22 +100,30 @@ def test_a_normalised_method_is_cached_only_if_the_inner_one_is():
         Normalised(ArpSdh(), "gamma")
 
 
-def test_the_session_experiments_see_the_dimmer_second_session(data):
-    assert sessions.changes(data).set_index("measure").loc["brightness", "fell"] == 100
-    table = sessions.ablations(data).set_index(["normalisation", "region", "statistic"])
-    for how, method in (("none", ArpSdh()), ("local", Normalised(ArpSdh(), "local"))):
-        expected = 100 * evaluate(data, method, "cross-session").crr
-        assert table.loc[(how, "whole", "all"), "cross_session"] == expected
+def test_methods_share_a_spoilt_template_only_if_they_encode_alike(data):
+    methods = {"paper": RunLength(), "all": RunLength(range(1, 17)), "fine": RunLength(qstep=32)}
+    blur = {"blur": robustness.DISTURBANCES["blur"]._replace(levels=(2,))}
+    together = robustness.curves(data, methods, disturbances=blur)
+    alone = [robustness.curves(data, {n: m}, disturbances=blur) for n, m in methods.items()]
+    pd.testing.assert_frame_equal(together, pd.concat(alone, ignore_index=True))
 
 
-def test_the_upper_half_is_the_half_above_the_pupil():
+def test_the_first_wedges_are_the_half_above_the_pupil():
     image = np.zeros(EYE.mask.shape, np.uint8)
     image[:50] = 200
-    template = ArpSdh().encode(image, EYE)
-    upper, lower = (
-        sessions._part([template], f"{half} half", "mean")[0] for half in ("upper", "lower")
-    )
-    assert (np.median(upper), np.median(lower)) == (200, 0)
+    means = ArpSdh().encode(image, EYE).reshape(10, 18, 7)[..., 0]  # as notebook 08c slices it
+    assert (np.median(means[:, :9]), np.median(means[:, 9:])) == (200, 0)
+
+
+def test_true_circles_that_need_h5py_are_left_out_with_the_remedy(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    interval = replace(data, name="casia-interval", known="casia-interval")
+    assert true_circles(interval).empty
+    (tmp_path / "casia-interval-circles").mkdir()
+    (tmp_path / "casia-interval-circles" / "Interval.zip").touch()
+    with pytest.warns(UserWarning, match="extra irisseg"):
+        assert true_circles(interval).empty
 
 
 def test_recorded_rows_are_labelled_never_rewritten_and_yield_to_whole_real_ones(

@@ -11,8 +11,8 @@ from scipy import ndimage
 
 import irislib
 from irislib import Circle, ImageError, ParameterError, SegmentationError, quality, segment
+from irislib.course import true_masks
 from irislib.datasets.synthetic import render
-from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.images import luminance
 from irislib.pipeline.stages import segment_all
 from irislib.segmentation import auto_looks, checked
@@ -317,7 +317,7 @@ def test_altered_copies_of_real_eyes_not_trained_on_give_the_same_circles(real_d
 
 def test_masks_overlap_the_published_ones_on_people_not_trained_on(real_dataset):
     data = of_even_people(real_dataset("mmu"))
-    overlap = mmu_mask_overlap(data, segment_all(data))
-    if overlap.empty:
+    if not (masks := true_masks(data)):
         pytest.skip("mmu-masks is not on this machine")
-    assert overlap["iou"].mean() >= 0.89
+    pairs = zip(masks.values(), (eye.mask for eye in segment_all(data)), strict=True)
+    assert np.mean([(true & ours).sum() / (true | ours).sum() for true, ours in pairs]) >= 0.89

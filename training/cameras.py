@@ -8,10 +8,9 @@ import pandas as pd
 
 from irislib import Eye, load_dataset, paths, read_image
 from irislib._support.arrays import Mask
-from irislib.course.truth import true_circles
+from irislib.course.truth import mmu_mask, true_circles
 from irislib.datasets.records import CIRCLE_COLUMNS, ELLIPSE_COLUMNS
 from irislib.errors import DatasetError
-from irislib.evaluation.masks import reference_mask
 from irislib.images import luminance
 
 LABELS = Path(__file__).with_name("labels")
@@ -66,6 +65,6 @@ def read_outlines(file: Path) -> dict[str, Eye]:
 def true_mask(camera: str, sample_id: str, path: Path) -> Mask:
     """The published mask of an image of one of `WITH_MASKS`."""
     if camera == "mmu":
-        return reference_mask(sample_id)
+        return mmu_mask(sample_id)
     file = paths.data_folder() / f"{INTERVAL}-masks" / f"{path.stem}.tiff"
     return luminance(read_image(file)) > 127

@@ -1,12 +1,11 @@
 """What only the notebooks use, behind one import."""
 
 from irislib.course.anatomy import plot_anatomy
-from irislib.course.codes import plot_slides, show_disturbances
 from irislib.course.examples import examples, few_classes, live, load_all, save_table
 from irislib.course.exercises import check
 from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
-from irislib.course.truth import true_circles
+from irislib.course.truth import true_circles, true_masks
 from irislib.images import luminance
 from irislib.papers.comparison import show_verdicts, tally_text
 from irislib.segmentation.daugman import Operator, arcs
@@ -26,10 +25,9 @@ __all__ = [
     "plot_anatomy",
     "plot_filling",
     "plot_looks",
-    "plot_slides",
     "save_table",
-    "show_disturbances",
     "show_verdicts",
     "tally_text",
     "true_circles",
+    "true_masks",
 ]

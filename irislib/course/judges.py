@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
-from irislib.datasets import Dataset
-from irislib.evaluation import Result, evaluate, split
+from irislib.datasets import Dataset, render
+from irislib.evaluation import Result, evaluate, robustness, split
+from irislib.evaluation.checks.audit import audit
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.run_length import RunLength
 from irislib.segmentation import Eye, quality
@@ -100,6 +102,28 @@ def _beats_guessing(method: Any, data: Dataset) -> bool:
     return evaluate(data, method).interval[0] > 0.5
 
 
+def _accepts_its_share(threshold_for: Judge) -> list[bool]:
+    distances = np.random.default_rng(0).normal(0.45, 0.02, 1050)
+    cases = {0.001: 1, 0.01: 10, 0.035: 36}
+    return [np.sum(distances <= threshold_for(distances, fmr)) == n for fmr, n in cases.items()]
+
+
+def _mists(mist: Judge) -> bool:
+    image, eye = render(1, 1)
+    misted = mist(image, eye, 40)
+    return misted.dtype == np.uint8 and np.allclose(misted, 0.6 * image + 0.4 * 255, atol=1.01)
+
+
+def _survives_a_tilt(method: Any, data: Dataset) -> Any:
+    tilt = {"rotation": robustness.DISTURBANCES["rotation"]}
+    return robustness.curves(data, {"": method}, disturbances=tilt)["rank1"] >= 90
+
+
+def _drops_only_slips(mend: Judge, data: Dataset) -> bool:
+    slips = audit(data).query("kind in ['misfiled', 'copy']")["id"]
+    return set(mend(data).samples["id"]) == set(data.samples["id"]) - set(slips)
+
+
 def _reads_the_names(pattern: str) -> list[bool]:
     verdicts = []
     for person, side, session, shot in product(("031", "7"), ("left", "right"), (2, 11), (4, 12)):
@@ -154,12 +178,18 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "06.3": (_exactly(381), "Try wilson(n, n) for growing n."),
     "07.1": (_about(1.75), "Divide by the number of runs, not of pixels."),
     "07.2": (_furthest, "The extreme case has every value equal but one."),
-    "07.3": (_beats_the_default, "Which of the other readings gained most?"),
+    "07.3": (_beats_the_default, "Try other features, or a larger strip."),
+    "07b.1": (_exactly(440), "For each n, round each rate to whole hits and back again."),
+    "07b.2": (_about(1 - bdtrc(4, 450, 0.03) ** 120), "What is the chance that no pair does?"),
     "08.1": (_about(1 - 0.9999**10_000), "What is the chance that all of them reject?"),
     "08.2": (_about(20 / 512), "Only the disagreements matter, and either method could win."),
     "08.3": (_beats_guessing, "One histogram of the whole strip forgets where each pattern was."),
+    "08b.1": (_about(0.03 * 2**0.5), "It is σ², not σ, that goes as one over the coins."),
+    "08b.2": (_accepts_its_share, "Sort them, and count how many the rate allows."),
+    "08c.1": (_mists, "Work in floats, since uint8 wraps round, and convert at the end."),
+    "08c.2": (_survives_a_tilt, "How far does the search over rotations reach?"),
     "09.1": (_reads_the_names, "Any of the numbers may have one digit or several."),
-    "09.2": (_exactly(381), "Solve for n, and round up."),
+    "09.2": (_drops_only_slips, "irislib.audit(images) has the columns kind and id."),
     "10.1": (_enrols_one_image, "pandas' duplicated() marks every row of a label but its first."),
     "10.2": (_exactly(1415), "n eyes make n(n − 1)/2 pairs."),
 }

@@ -1,41 +1,72 @@
-"""Circles that are known to be right: the synthetic eyes' own, and IRISSEG-CC's for Interval."""
+"""Circles and masks that are known to be right: the synthetic eyes' own, and published ones."""
 
 import io
+import warnings
 import zipfile
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
 from irislib import paths
+from irislib._support.arrays import Mask
 from irislib.datasets import Dataset
 from irislib.datasets.records import CIRCLE_COLUMNS
 from irislib.datasets.synthetic import render
+from irislib.images import luminance, read_image
+from irislib.segmentation import Eye
 
 
 def true_circles(data: Dataset) -> pd.DataFrame:
     """The six circle columns for each sample that has ground truth, by position in the set.
 
     CASIA-Iris-Interval's were drawn at Halmstad University (Alonso-Fernandez and Bigun; Hofbauer
-    et al.). Their ZIP must lie in ``casia-interval-circles`` in the data folder.
+    et al.). Their ZIP must lie in ``casia-interval-circles`` in the data folder, and reading it
+    needs the extra ``irisseg``.
     """
-    rows = {}
-    if data.name == "synthetic":
-        for position, label, shot, session in data.samples[
-            ["label", "shot", "session"]
-        ].to_records():
-            eye = render(int(label), shot, session)[1]
-            rows[position] = [*eye.pupil, *eye.limbus]
-    elif data.known == "casia-interval":
+    rows = {position: [*eye.pupil, *eye.limbus] for position, eye in _rendered(data)}
+    if data.known == "casia-interval":
         positions = {path.stem: position for position, path in enumerate(data.samples["path"])}
         rows = {positions[stem]: circles for stem, circles in _irisseg() if stem in positions}
     return pd.DataFrame(list(rows.values()), list(rows), list(CIRCLE_COLUMNS)).sort_index()
 
 
-def _irisseg() -> Iterator[tuple[str, list[float]]]:
-    import h5py
+def true_masks(data: Dataset) -> dict[int, Mask]:
+    """The mask of each sample that has ground truth, by position in the set.
 
+    MMU's were drawn by the authors of Masks-for-MMU-Iris-dataset, and must lie in ``mmu-masks`` in
+    the data folder.
+    """
+    if data.known == "mmu" and (paths.data_folder() / "mmu-masks").is_dir():
+        return dict(enumerate(map(mmu_mask, data.samples["id"])))
+    return {position: eye.mask for position, eye in _rendered(data)}
+
+
+def mmu_mask(sample_id: str) -> Mask:
+    """The published mask of one MMU image."""
+    person, side, shot = sample_id.split("/")
+    # The masks number people without MMU's gap at 4, and name the sides the other way round.
+    folder = str(int(person) - (int(person) > 4))
+    other_side = "left" if side == "right" else "right"
+    path = paths.data_folder() / "mmu-masks" / folder / other_side / f"{shot}.bmp"
+    return luminance(read_image(path)) > 127
+
+
+def _rendered(data: Dataset) -> Iterator[tuple[int, Eye]]:
+    if data.name == "synthetic":
+        for at, label, shot, session in data.samples[["label", "shot", "session"]].to_records():
+            yield at, render(int(label), shot, session)[1]
+
+
+def _irisseg() -> Iterator[tuple[str, list[float]]]:
     for archive in (paths.data_folder() / "casia-interval-circles").glob("*Interval*.zip"):
+        if not find_spec("h5py"):
+            remedy = "Reading it needs h5py: install irislib with its extra irisseg."
+            warnings.warn(f"{archive.name} is left unread. {remedy}", stacklevel=1)
+            return
+        import h5py
+
         with zipfile.ZipFile(archive) as files:
             for name in files.namelist():
                 if "manual_segmentation" in name and Path(name).match("S1*.mat"):

@@ -7,12 +7,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
-from irislib.display.eyes import contact_sheet, show_eye
+from irislib.display.eyes import contact_sheet
 from irislib.errors import ImageError
 from irislib.segmentation import Eye
 
@@ -58,32 +57,21 @@ def class_positions(data: Dataset, label: str) -> list[int]:
 
 def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> Explorer:
     """Choose a class and see its images, with their overlays if `eyes` is given."""
-
-    def draw(label: str) -> Figure:
-        figure = Figure((7, 1.6))
-        figure.set_layout_engine("none")
-        grid = figure.add_gridspec(1, _SHOTS_SHOWN, left=0, bottom=0, right=1, wspace=0.03)
-        for column, at in enumerate(class_positions(data, label)):
-            ax = figure.add_subplot(grid[column])
-            image = read_or_none(data, at)
-            title = _shorten(data.samples.id[at]) if image is not None else "unreadable"
-            shown = np.zeros((3, 4), np.uint8) if image is None else image
-            show_eye(ax, shown, None if eyes is None else eyes[at], mask=True, title=title)
-            ax.title.set_fontsize(9)
-        return figure
-
-    return explorer(draw, label=choice(data.samples.label.unique())).with_steps("label")
+    return explorer(
+        lambda label: sheet(data, class_positions(data, label), eyes),
+        label=choice(data.samples.label.unique()),
+    ).with_steps("label")
 
 
 def plot_quality(measures: pd.DataFrame) -> Figure:
     """A histogram of each quality measure in a table of ``irislib.measure``."""
+    import seaborn as sns
+
     figure, axes = plt.subplots(2, 4, figsize=(8, 3.8), sharey=True)
     for ax, (column, label) in zip(axes.flat, _QUALITY_AXES.items(), strict=False):
-        ax.hist(measures[column].dropna(), bins=20)
-        ax.set(xlabel=label)
-        ax.xaxis.set_major_locator(MaxNLocator(3))
+        sns.histplot(measures, x=column, bins=20, ax=ax).set(xlabel=label, ylabel="Images")
+        ax.locator_params("x", nbins=3)
     axes[-1, -1].remove()
-    figure.supylabel("Images", fontsize="medium")
     return figure
 
 

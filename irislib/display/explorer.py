@@ -14,6 +14,7 @@ from typing import Any, Self
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageOps
 
 from irislib.errors import IrisError
 
@@ -79,11 +80,12 @@ class Explorer:
         return png.getvalue()
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
-        return {
-            **self.widget._repr_mimebundle_(),
-            "text/plain": _CAPTION,
-            "image/png": b64encode(self.picture.value).decode("ascii"),
-        }
+        # A viewer shows just one of these, so the picture must carry its own caption.
+        still = ImageOps.expand(Image.open(BytesIO(self.picture.value)), (0, 24, 0, 0), "white")
+        ImageDraw.Draw(still).text((4, 3), _CAPTION, "dimgrey", font_size=14)
+        still.save(png := BytesIO(), "png")
+        picture = b64encode(png.getvalue()).decode("ascii")
+        return {**self.widget._repr_mimebundle_(), "text/plain": _CAPTION, "image/png": picture}
 
 
 def keep_pictures(model: dict[str, Any], **_: object) -> None:

@@ -1,6 +1,6 @@
 """Protocols, metrics and experiments, for any method."""
 
-from irislib.evaluation import experiments, robustness, sessions
+from irislib.evaluation import experiments, robustness
 from irislib.evaluation.checks import review
 from irislib.evaluation.identification.engine import evaluate, evaluate_many, evaluate_templates
 from irislib.evaluation.identification.gallery import Gallery
@@ -31,7 +31,6 @@ __all__ = [
     "experiments",
     "review",
     "robustness",
-    "sessions",
     "split",
     "split_by_person",
     "summarise",

@@ -8,57 +8,13 @@ import pandas as pd
 
 from irislib import paths
 from irislib.datasets import Dataset
-from irislib.evaluation.identification.engine import evaluate_many
 from irislib.evaluation.identification.result import Result
-from irislib.evaluation.masks import mmu_mask_overlap
 from irislib.evaluation.metrics import wilson
-from irislib.evaluation.protocols import PROTOCOLS, has_two_sessions
 from irislib.files import read_csv
-from irislib.methods.base import Method
 from irislib.output import Output
-from irislib.pipeline.stages import segment_all
 
 RECORDED = " (recorded)"
 _TEXT = ("dataset", "setting", "series", "chosen", "table")
-
-
-def every_protocol(data: Dataset, methods: Mapping[str, Method]) -> dict[str, dict[str, Result]]:
-    """Results by protocol and method, for each protocol that the data set allows."""
-    allowed = [name for name in PROTOCOLS if name != "cross-session" or has_two_sessions(data)]
-    return {
-        protocol: dict(zip(methods, evaluate_many(data, methods.values(), protocol), strict=True))
-        for protocol in allowed
-    }
-
-
-def far_against_fmr(result: Result) -> pd.DataFrame:
-    """The first paper's FAR beside what it is easily mistaken for. Rates are in per cent.
-
-    ``far_by_guessing`` is the expected FAR of naming a class at random. ``fmr_at_that_frr`` is the
-    false-match rate of the strictest threshold that rejects no more than FRR of genuine pairs.
-    """
-    classes = result.probes["label"].nunique()
-    genuine = result.genuine
-    enough = genuine.values[genuine.share_within(genuine.values) >= result.crr]
-    fmr = float(result.impostor.share_within(enough[0])) if len(enough) else np.nan
-    rates = {
-        "frr": result.frr,
-        "far": result.far,
-        "far_by_guessing": 1 / classes,
-        "fmr_at_that_frr": fmr,
-    }
-    return pd.DataFrame([{"classes": classes} | {name: 100 * rate for name, rate in rates.items()}])
-
-
-def mask_overlap(data: Dataset) -> pd.DataFrame:
-    """Mean IoU with the published masks, on MMU's even-numbered people; otherwise no rows."""
-    rows = []
-    for profile in ("auto", "mmu") if data.known == "mmu" else ():
-        overlap = mmu_mask_overlap(data, segment_all(data, profile))
-        even = overlap.loc[overlap["person"] % 2 == 0, "iou"]
-        if len(even):
-            rows.append((profile, "even-numbered", len(even), even.mean()))
-    return pd.DataFrame(rows, columns=["profile", "people", "images", "mean_iou"])
 
 
 def against_first(results: Mapping[str, Result]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from PIL import Image as Pillow
-from PIL import ImageFilter
+from PIL import ImageFilter, ImageTransform
 
 from irislib import segmentation
 from irislib._support import checks, parallel
@@ -18,6 +18,7 @@ from irislib.evaluation.identification.engine import evaluate_templates
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.base import Method, Template, profile_of
+from irislib.pipeline.keys import key_of
 from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Circle, Eye, Segmenter
 
@@ -41,17 +42,20 @@ def occlude(image: Image, eye: Eye, level: float) -> Image:
 
 def brighten(image: Image, eye: Eye, level: float) -> Image:
     """Scale every grey level to ``level`` per cent of itself, clipping at white."""
-    table = np.minimum(np.arange(256) * level / 100, 255).round().astype(np.uint8)
-    return table[image]
+    return np.array(Pillow.fromarray(image).point(lambda grey: min(grey * level / 100, 255)))
 
 
 def rotate(image: Image, eye: Eye, level: float) -> Image:
     """Tilt the head by ``level`` degrees. The picture is mirrored into the empty corners."""
     margin = max(image.shape[:2]) // 4
     padded = np.pad(image, [(margin, margin)] * 2 + [(0, 0)] * (image.ndim - 2), "symmetric")
-    centre = eye.pupil.x + margin + 0.5, eye.pupil.y + margin + 0.5
-    turned = Pillow.fromarray(padded).rotate(level, Pillow.Resampling.BILINEAR, center=centre)
-    return np.array(turned)[margin:-margin, margin:-margin].copy()
+    (x, y), cos, sin = np.add(eye.pupil[:2], 0.5), *np.cos(np.radians([level, level - 90]))
+    back = cos, -sin, margin + x - cos * x + sin * y, sin, cos, margin + y - sin * x - cos * y
+    # Unlike Pillow's rotate, this computes no pixel of the margin.
+    turn = ImageTransform.AffineTransform(back).transform
+    return np.array(
+        turn(image.shape[1::-1], Pillow.fromarray(padded), resample=Pillow.Resampling.BILINEAR)
+    )
 
 
 def misplace(eye: Eye, level: float, angle: float = 0) -> Eye:
@@ -150,8 +154,13 @@ def _encode_spoilt(
     if located is None:
         return {}
 
+    # Methods that differ only in how they match share their templates.
+    keys = [(key_of(method) or id(method), profile) for method, profile in methods]
+    distinct = dict(zip(keys, methods, strict=True))
+
     def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> list[Template | None]:
-        return [_encode(method, image, eyes[profile]) for method, profile in methods]
+        made = {key: _encode(m, image, eyes[profile]) for key, (m, profile) in distinct.items()}
+        return [made[key] for key in keys]
 
     original = probe.sample.image(0)
     clean = encode(original, probe.eyes)

@@ -28,4 +28,4 @@ class LocalBinaryPatterns:
         return NearestNeighbour.fit(templates, labels, "manhattan", scaling="none")
 
 
-fourth = LocalBinaryPatterns()
+yours = LocalBinaryPatterns()

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection, QuadMesh
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Wedge
+from matplotlib.patheffects import withStroke
 
 from irislib._support.arrays import Floats, Image
 from irislib.display.explorer import Explorer, choice, explorer, slider
@@ -35,7 +36,7 @@ def show_sectors(ax: Axes, image: Image, eye: Eye, method: ArpSdh, title: str = 
     _zoom(ax, annulus)
 
 
-def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str = RED) -> None:
+def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str = "white") -> None:
     """Outline one kept sector, numbered as in `irislib.segmentation.sectors.sector_map`."""
     annulus = method.annulus(eye)
     ring, wedge = divmod(sector, method.sectors)
@@ -43,7 +44,7 @@ def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str 
     span = 360 / method.sectors
     angles = -(wedge + 1) * span, -wedge * span  # the y axis points down
     outline = Wedge(annulus[:2], outer, *angles, width=outer - inner, fill=False, color=colour)
-    outline.set(linewidth=1.6, zorder=3)
+    outline.set(linewidth=1.6, zorder=3, path_effects=[withStroke(linewidth=3.4, foreground="k")])
     ax.add_artist(outline)
 
 

@@ -6,12 +6,7 @@ from irislib.methods.run_length.search import BestFeatures
 from irislib.methods.run_length.strip import block_weights, quantise
 from irislib.methods.run_length.texture import FEATURE_NAMES, run_length_matrix
 from irislib.papers.paper import Paper
-from irislib.papers.run_length.pictures import (
-    block_explorer,
-    plot_runs,
-    plot_strips,
-    plot_weight_curves,
-)
+from irislib.papers.run_length.pictures import block_explorer
 from irislib.papers.run_length.tables import (
     NUMBERINGS,
     SUBSETS,
@@ -40,9 +35,6 @@ __all__ = [
     "block_explorer",
     "block_weights",
     "chosen_on_all",
-    "plot_runs",
-    "plot_strips",
-    "plot_weight_curves",
     "quantise",
     "run_length_matrix",
     "without_two_classes",
