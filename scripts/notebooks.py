@@ -10,13 +10,14 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import nbformat
 
 from irislib import paths
 from irislib.files import atomic_write
-from irislib.runner import kernel
+from irislib.runner.kernel import Kernel
 from irislib.runner.plan import series
 
 FIGURES = Path(__file__).resolve().parent / "figures"
@@ -55,7 +56,7 @@ def refresh(notebooks: list[Path]) -> bool:
 
 
 def _refresh(path: Path) -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, closing(Kernel()) as kernel:
         executed = Path(scratch, path.name)
         if failure := kernel.execute(path, executed, {}):
             print(f"{path.name} failed: {failure}")

@@ -3,6 +3,7 @@
 import functools
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 import matplotlib
 import pytest
@@ -11,6 +12,7 @@ from playwright.sync_api import Browser, sync_playwright
 from irislib import paths
 from irislib.datasets import KNOWN, Dataset
 from irislib.datasets.known import load_known
+from irislib.runner.kernel import Kernel
 
 matplotlib.use("Agg")
 
@@ -40,6 +42,13 @@ def real_dataset() -> Callable[[str], Dataset]:
         return load_known(KNOWN[name.removesuffix("-sample")], REAL_DATA / name)
 
     return load
+
+
+@pytest.fixture
+def kernel() -> Iterator[Kernel]:
+    """The runner's kernel, which starts with the first notebook that it executes."""
+    with closing(Kernel()) as kernel:
+        yield kernel
 
 
 @pytest.fixture

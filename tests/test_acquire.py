@@ -20,7 +20,6 @@ from irislib.datasets import KNOWN, acquire, archives, render
 from irislib.datasets.known import EDITIONS, KnownSet, load_known, present
 from irislib.datasets.summary import describe
 from irislib.files import atomic_write
-from irislib.runner import kernel
 
 ARCHIVES = [url.rpartition("/")[2] for url in KNOWN["upol"].downloads]
 TWO_EYES = {"001L_1.png": b"left", "001R_1.png": b"right"}
@@ -247,7 +246,7 @@ def server():
         server.shutdown()
 
 
-def test_notebook_01_downloads_only_when_told_to(server, store, tmp_path):
+def test_notebook_01_downloads_only_when_told_to(kernel, server, store, tmp_path):
     for person, shot in itertools.product((1, 2), (1, 2, 3)):
         png = io.BytesIO()
         PIL.Image.fromarray(render(person, shot)[0]).save(png, "png")

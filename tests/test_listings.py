@@ -5,7 +5,6 @@ import pytest
 
 from irislib import DatasetError, load_dataset
 from irislib.datasets.records import CIRCLE_COLUMNS
-from irislib.runner import plan
 
 LISTING = f"""path,label,person,{",".join(CIRCLE_COLUMNS)},mask,problem
 b.png,7R,007,,,,,,,,no eye
@@ -81,10 +80,9 @@ def test_an_unlabelled_listing_asks_for_labels(load):
         load(LISTING.replace("7L", "").replace("7R", ""))
 
 
-def test_the_checksum_and_a_runs_listing_cover_circles_and_masks(load, tmp_path):
+def test_the_checksum_covers_circles_and_masks(load, tmp_path):
     data = load(LISTING)
     before = data.checksum
-    assert load_dataset(plan._list(data, tmp_path / "run")).checksum == before
     assert load(LISTING.replace("100.5", "100.6")).checksum != before
     (tmp_path / "masks" / "a.png").write_text("redrawn")
     assert load(LISTING).checksum != before

@@ -13,7 +13,7 @@ import irislib
 from irislib import paths
 from irislib._support.parameters import typed
 from irislib.files import read_csv
-from irislib.runner import kernel, plan
+from irislib.runner import plan
 
 DEFAULTS = 'flag = True\nfeatures = (8, 15)\nsets = ["a"]\nfill = None\nrings = 12'
 CHECK = "import irislib\nirislib.check_parameters()"
@@ -72,7 +72,7 @@ def test_a_student_may_edit_rerun_and_add_names():
         manager.shutdown_kernel(now=True)
 
 
-def test_notebook_05_has_every_argument_of_the_method_and_uses_it(tmp_path):
+def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_path):
     path = paths.NOTEBOOKS / "05_classify.ipynb"
     assert plan.defaults(path).items() >= dataclasses.asdict(irislib.ArpSdh()).items()
     method = irislib.ArpSdh(

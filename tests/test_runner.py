@@ -16,7 +16,8 @@ from irislib._support import source
 from irislib._support.parameters import typed
 from irislib.papers import all_papers
 from irislib.papers.paper import COLUMNS
-from irislib.runner import kernel, lab, plan, steps
+from irislib.runner import lab, plan, steps
+from irislib.runner.kernel import Kernel
 
 DEFAULTS = """dataset = "synthetic"
 subject = "1"  # a comment with = in it
@@ -35,7 +36,8 @@ def write(name, text):
 PER_SET = """
 if subject == "broken":
     raise KeyError("no such subject")
-write(f"predictions/{pathlib.Path(dataset).stem}-{subject}.csv", "id,label,predicted,distance")
+name = dataset["name"] if isinstance(dataset, dict) else pathlib.Path(dataset).stem
+write(f"predictions/{name}-{subject}.csv", "id,label,predicted,distance")
 """
 TABLES = f"""
 if gate := os.environ.get("GATE"):
@@ -89,7 +91,9 @@ def command(series, *arguments):
     return [sys.executable, "-c", start, series, *arguments]
 
 
-def test_parameters_reach_this_python_with_the_types_of_their_defaults(tmp_path, monkeypatch):
+def test_parameters_reach_this_python_with_the_types_of_their_defaults(
+    kernel, tmp_path, monkeypatch
+):
     rival = tmp_path / "kernels" / "python3"
     rival.mkdir(parents=True)
     spec = {"argv": ["no-such-python"], "display_name": "Another", "language": "python"}
@@ -153,9 +157,22 @@ def test_a_lettered_notebook_follows_its_number(series):
         ("import os; os._exit(0)", "The kernel stopped"),
     ],
 )
-def test_a_notebook_cannot_fail_quietly(code, kind, tmp_path):
+def test_a_notebook_cannot_fail_quietly(code, kind, kernel, tmp_path):
     path = notebook(tmp_path / "a.ipynb", DEFAULTS, code, "print('the end')")
     assert str(kernel.execute(path, tmp_path / "b.ipynb", {})).startswith(kind)
+
+
+def test_a_notebook_sees_nothing_of_the_one_before_it(kernel, tmp_path):
+    warn = "import warnings; warnings.warn_explicit('careful', UserWarning, 'f', 1, registry=seen)"
+    cells = "import irislib; irislib.check_parameters(); seen = vars(irislib).setdefault('s', {})"
+    path = notebook(
+        tmp_path / "a.ipynb", DEFAULTS, cells, warn, "print('mine' in dir(), flag)", "mine = 1"
+    )
+    for given, printed in [({"flag": "false"}, "False False\n"), ({}, "False True\n")]:
+        assert kernel.execute(path, tmp_path / "b.ipynb", given) is None
+        ran = nbformat.read(tmp_path / "b.ipynb", as_version=4).cells
+        assert ran[0].execution_count == 1 and ran[-2].outputs[0].text == printed
+        assert "careful" in ran[-3].outputs[0].text
 
 
 def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path):
@@ -164,15 +181,13 @@ def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path)
     settings = {"pattern": r"(?P<label>\d)"}
     notebooks = plan.assign(settings, sets)
     choices = plan.choose([*sets, sets[0]], settings)
-    todo = plan.plan(choices, notebooks, tmp_path / "listings")
+    todo = plan.plan(choices, notebooks)
 
+    sources = {step.name: step.parameters.get("dataset") for step in todo}
     names = ["eyes", "Eyes-2", "unfinished-2"]
-    assert [step.name for step in todo[:4]] == [
-        *(f"{name}/09_own.ipynb" for name in names),
-        "06_all.ipynb",
-    ]
-    assert len(todo) == 7
-    reloaded = plan.load_dataset(todo[1].parameters["dataset"])
+    each = {f"{name}/{each}.ipynb" for name in names for each in ("01_each", "09_own")}
+    assert sources.keys() == each | {"06_all.ipynb"}
+    reloaded = plan.load_dataset(sources["Eyes-2/01_each.ipynb"])
     assert (reloaded.name, reloaded.checksum) == ("Eyes-2", choices[1].data.checksum)
 
 
@@ -226,7 +241,7 @@ def test_a_killed_run_leaves_earlier_results_and_resumes(series, tmp_path, capsy
 
 
 def test_a_finished_notebook_is_kept_only_while_nothing_changes(series, tmp_path, monkeypatch):
-    def write_only(source, target, parameters, stop):
+    def write_only(kernel, source, target, parameters):
         target.write_text("executed")
 
     def resumed(context="data", rings=6):
@@ -234,10 +249,10 @@ def test_a_finished_notebook_is_kept_only_while_nothing_changes(series, tmp_path
         (outcome,) = steps.execute([step], tmp_path / "work", context, jobs=1)
         return outcome.resumed
 
-    monkeypatch.setattr(kernel, "execute", write_only)
+    monkeypatch.setattr(Kernel, "execute", write_only)
     monkeypatch.setattr(source, "fingerprint", lambda: "code")
     assert [resumed(), resumed()] == [False, True]
-    next((tmp_path / "work").glob("*/a.ipynb")).write_text("damaged")
+    next((tmp_path / "work").glob("*/*/a.ipynb")).write_text("damaged")
     assert [resumed(), resumed("other data"), resumed(rings=7), resumed()] == [0, 0, 0, 1]
     notebook(series / "01_each.ipynb", DEFAULTS, "'edited'")
     assert not resumed()

@@ -91,8 +91,8 @@ def typed(given: Mapping[str, object], defaults: Parameters) -> Parameters:
 def _convert(value: object, default: object) -> object:
     text = str(value).strip()
     match default:
-        case str() if isinstance(value, str | Path):
-            return str(value)
+        case str() if isinstance(value, str | Path | dict):  # a dict spells out a data set
+            return str(value) if isinstance(value, Path) else value
         case bool():
             return bool(("false", "true").index(text.lower()))
         case int():

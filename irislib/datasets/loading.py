@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from irislib import paths
 from irislib.datasets import folders
@@ -18,7 +19,7 @@ NAMES = ("synthetic", *KNOWN)
 
 
 def load_dataset(
-    name_or_path: str | os.PathLike[str],
+    name_or_path: str | os.PathLike[str] | dict[str, Any],
     pattern: str | None = None,
     corrections: bool | str | os.PathLike[str] = False,
 ) -> Dataset:
@@ -30,7 +31,8 @@ def load_dataset(
         One of ``synthetic``, ``ubiris-grey``, ``ubiris-colour``, ``upol``, ``mmu``, ``casia1`` and
         ``casia-interval``; or a folder, whose subfolders and file names tell the eyes, sides and
         sessions apart; or a CSV with the columns ``path`` and ``label``, and optionally
-        ``session``, ``shot``, ``person``, the columns of an eye, and ``mask``.
+        ``session``, ``shot``, ``person``, the columns of an eye, and ``mask``. A notebook has
+        one parameter for a set, so this may be a dict of its ``path``, ``pattern`` and ``name``.
     pattern : str, optional
         For a folder whose file names hold the labels: a regular expression with named groups,
         such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
@@ -49,7 +51,9 @@ def load_dataset(
     >>> list(load_dataset("synthetic").samples.columns)
     ['id', 'label', 'session', 'shot', 'path', 'person']
     """
-    data = _load(name_or_path, pattern)
+    given: Any = name_or_path if isinstance(name_or_path, dict) else {"path": name_or_path}
+    data = _load(given.get("path", ""), given.get("pattern") or pattern)
+    data = replace(data, name=str(given.get("name", data.name)))
     return corrected(data, None if corrections is True else corrections) if corrections else data
 
 

@@ -1,20 +1,21 @@
-"""Execute one notebook with papermill, and notice the failures that papermill lets pass."""
+"""Execute notebooks with papermill, and notice the failures that papermill lets pass."""
 
+import json
 import logging
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL
 from threading import Event, Thread
 from typing import Any
 
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from jupyter_client.provisioning.local_provisioner import LocalProvisioner
+from jupyter_client.manager import KernelManager
+from jupyter_core.utils import run_sync
 
 from irislib import errors
 from irislib.errors import IrisError, RunError
@@ -22,87 +23,86 @@ from irislib.files import atomic_write
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
+_PAPERMILL = {"kernel_name": "python3", "progress_bar": False, "start_timeout": 300}
+_PAPERMILL |= {"language": "python", "request_save_on_cell_execute": False}
+_FORGET = """
+import ipywidgets, warnings
+ipywidgets.Widget.close_all()
+warnings.simplefilter("default", UserWarning)  # or a warning would show in one notebook only
+get_ipython().reset()
+"""
 
 # Failures come back as values, so papermill's own account of them is noise.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
 
-def execute(
-    source: Path, target: Path, parameters: Mapping[str, object], stop: Event | None = None
-) -> IrisError | None:
-    """Run `source` in a new kernel of this very Python, and save it with its outputs as `target`.
+class Kernel(KernelManager):
+    """A kernel of this very Python. Setting `stop` kills it, from any thread.
 
-    Return why it stopped, if it did. Safe to call from several threads. Setting `stop` kills the
-    kernel within a second or two.
+    Between notebooks it forgets every variable but keeps its imports, which take seconds.
     """
-    # papermill reads braces in a path as a template, so it sees only a temporary one.
-    with tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True) as scratch:
-        copy = Path(scratch, source.name)
+
+    def __init__(self, stop: Event | None = None) -> None:
+        # With no folders to search, "python3" can only mean the running interpreter.
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        self.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
+        self._client: Any = None
+        self._stop = stop or Event()
+        self._scratch = tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True)
+
+    def start_kernel(self, **options: Any) -> None:
+        environment = os.environ | {
+            "IPYTHONDIR": self._scratch.name,  # no start-up files, and no shared history
+            "IRISLIB_HEADLESS": "1",  # nobody is watching a progress bar
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
+            "PYTHONUTF8": "1",
+        }
+        super().start_kernel(**options | {"stdout": DEVNULL, "stderr": DEVNULL}, env=environment)
+        Thread(target=self._kill_on_stop, args=[self.provisioner], daemon=True).start()
+
+    def _kill_on_stop(self, provisioner: Any) -> None:
+        while (process := provisioner.process) and process.poll() is None:
+            if self._stop.wait(0.2):
+                process.kill()
+
+    def close(self) -> None:
+        """End the kernel, and delete its files."""
+        if self.has_kernel:
+            self.shutdown_kernel(now=True)
+        self._scratch.cleanup()
+
+    def client(self, **options: Any) -> Any:
+        self._client = super().client(**options)  # papermill would leave it open
+        return self._client
+
+    def execute(self, source: Path, target: Path, given: Mapping[str, object]) -> IrisError | None:
+        """Run `source`, save it with its outputs as `target`, and return why it failed, if so."""
+        copy = Path(self._scratch.name, source.name)
         copy.write_bytes(source.read_bytes())
-        name = str(copy).replace("{", "{{").replace("}", "}}")
+        name = str(copy).replace("{", "{{").replace("}", "}}")  # papermill reads a template
+        # The kernel runs in UTF-8 mode, so a path must reach it as that mode would spell it.
+        text = json.dumps(dict(given), default=os.fspath, ensure_ascii=False)
+        parameters = json.loads(
+            text.encode(errors="surrogateescape").decode(errors="surrogateescape")
+        )
         try:
-            papermill.execute_notebook(
-                name,
-                name,
-                {key: _for_kernel(value) for key, value in parameters.items()},
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                start_timeout=300,
-                kernel_manager_class=_kernel_manager(scratch, stop or Event()),
-            )
-        except papermill.PapermillExecutionError:
-            pass  # the saved notebook holds the error
-        except RuntimeError as error:
+            with suppress(papermill.PapermillExecutionError):  # the saved notebook holds the error
+                papermill.execute_notebook(name, name, parameters, km=self, **_PAPERMILL)
+            run_sync(self._client.execute_interactive)(_FORGET, silent=True, timeout=60)
+        except (RuntimeError, TimeoutError) as error:
             return RunError(f"The kernel stopped: {error}. If memory ran out, use --jobs 1.")
+        finally:
+            if self._client:
+                self._client.stop_channels()
         notebook = nbformat.read(copy, as_version=4)  # type: ignore[no-untyped-call]
-    failure = next(_failures(notebook), None)
-    _strip_widgets(notebook)
-    atomic_write(target, nbformat.writes(notebook).encode())  # type: ignore[no-untyped-call]
-    return failure
-
-
-def _kernel_manager(scratch: str, stop: Event) -> type[AsyncKernelManager]:
-    environment = {
-        **os.environ,
-        "IPYTHONDIR": scratch,  # no start-up files, and no history shared between kernels
-        "IRISLIB_HEADLESS": "1",  # nobody is watching a progress bar
-        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
-        "PYTHONUTF8": "1",
-    }
-
-    class ThisPython(AsyncKernelManager):
-        def __init__(self, **options: Any) -> None:
-            # With no folders to search, "python3" can only mean the running interpreter.
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            await super().start_kernel(**options | quiet, env=environment)
-            Thread(target=_kill_on, args=(stop, self.provisioner), daemon=True).start()
-
-    return ThisPython
-
-
-def _kill_on(stop: Event, provisioner: LocalProvisioner) -> None:
-    """Papermill blocks its thread until the notebook ends, so another must end the kernel."""
-    while (process := provisioner.process) and process.poll() is None:
-        if stop.wait(0.2):
-            process.kill()
-            return
-
-
-def _for_kernel(value: object) -> object:
-    """The kernel runs in UTF-8 mode, so a path must reach it as that mode would spell it."""
-    if isinstance(value, list):
-        return [_for_kernel(item) for item in value]
-    if isinstance(value, Path):
-        value = str(value)
-    if isinstance(value, str) and sys.getfilesystemencoding() == "ascii":
-        return value.encode(errors="surrogateescape").decode()
-    return value
+        failure = next(_failures(notebook), None)
+        # Leave each explorer's picture, which shows without a kernel; a dead widget hides it.
+        notebook.metadata.pop("widgets", None)
+        for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+            output.get("data", {}).pop(_WIDGET_VIEW, None)
+        atomic_write(target, nbformat.writes(notebook).encode())  # type: ignore[no-untyped-call]
+        return failure
 
 
 def _failures(notebook: nbformat.NotebookNode) -> Iterator[IrisError]:
@@ -112,17 +112,8 @@ def _failures(notebook: nbformat.NotebookNode) -> Iterator[IrisError]:
     for holder in [*code, *(widget["state"] for widget in widgets.values())]:
         for output in holder.get("outputs", []):
             if output["output_type"] == "error":
-                name, message = output["ename"], output["evalue"]
-                yield vars(errors).get(name, RunError)(
-                    message if name in vars(errors) else f"{name}: {message}"
-                )
+                name, text = output["ename"], output["evalue"]
+                ours = getattr(errors, name, None)
+                yield ours(text) if ours else RunError(f"{name}: {text}")
     if any(cell.execution_count is None for cell in code):
         yield RunError("Not every cell was run.")
-
-
-def _strip_widgets(notebook: nbformat.NotebookNode) -> None:
-    """Leave each explorer's picture, which shows without a kernel; dead widgets hide it."""
-    notebook.metadata.pop("widgets", None)
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(_WIDGET_VIEW, None)

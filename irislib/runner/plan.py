@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from irislib._support.parameters import Parameters, literals, require_known, typ
 from irislib.datasets import Dataset, acquire, load_dataset
 from irislib.datasets.loading import NAMES, locate
 from irislib.errors import DatasetError, ParameterError
-from irislib.files import write_csv
 
 _SET_BY_OPTION = {"dataset": "--dataset", "datasets": "--dataset", "out": "--out"}
 # A set's notebooks go into a folder of its name, beside these.
@@ -21,10 +21,10 @@ _RESERVED = ("unfinished", "tables.csv", "manifest.json", "report.html")
 
 
 class Choice(NamedTuple):
-    """A data set of the run, and its name or path; None if only a new CSV can describe it."""
+    """A data set of the run, and what a notebook passes to ``load_dataset`` to get it."""
 
     data: Dataset
-    source: str | Path | None
+    source: str | Path | Parameters
 
 
 class Step(NamedTuple):
@@ -73,8 +73,7 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
 
     Notebook 01's ``download`` and ``source`` take effect here, since every notebook needs the set.
     """
-    choices = []
-    taken = {*_RESERVED}
+    choices: list[Choice] = []
     pattern = str(settings.get("pattern", ""))
     for source in dict.fromkeys(str(s) if s in NAMES else locate(s) for s in datasets):
         if isinstance(source, str) and source != "synthetic":
@@ -89,57 +88,38 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
                 f"Every class of {source} has a single image, copies aside, so there is nothing to "
                 "recognise. Give some eye two images, or check the labels with: irislib data show"
             )
-        name = stem = re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", data.name)
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken.add(name.casefold())
-        # The notebooks take no pattern and no name, but a CSV carries both.
-        listed = labelled or name != data.name
-        choices.append(Choice(replace(data, name=name), None if listed else source))
+        stem = re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", data.name)
+        taken = {*_RESERVED, *(choice.data.name.casefold() for choice in choices)}
+        names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        name = next(name for name in names if name.casefold() not in taken)
+        spelt_out: Parameters = {"path": source, "pattern": labelled, "name": name}
+        plain = not labelled and name == data.name
+        choices.append(Choice(replace(data, name=name), source if plain else spelt_out))
     return choices
 
 
-def plan(choices: list[Choice], notebooks: dict[Path, Parameters], listings: Path) -> list[Step]:
+def plan(choices: list[Choice], notebooks: dict[Path, Parameters]) -> list[Step]:
     """The steps, in the order in which to start them.
 
     A notebook's parameters say how it runs: with ``dataset``, for each set; with ``pattern`` too,
     for each of the user's own; otherwise once, over all of them if it has ``datasets``.
     """
-    sources = [choice.source or _list(choice.data, listings) for choice in choices]
-    own, shared, each = [], [], []
+    shared, each = [], []
     for notebook, given in notebooks.items():
-        given = {
-            k: v for k, v in given.items() if k not in ("pattern", "download", "mirror", "source")
-        }
+        given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
         declared = defaults(notebook)
+        if "datasets" in declared:
+            given["datasets"] = [choice.source for choice in choices]
         if "dataset" not in declared:
-            every = {"datasets": list(sources)} if "datasets" in declared else {}
-            shared.append(Step(notebook.name, notebook, given | every))
-            continue
-        for choice, source in zip(choices, sources, strict=True):
-            name = f"{on_disk(choice.data.name)}/{notebook.name}"
-            step = Step(name, notebook, given | {"dataset": source})
-            if "pattern" not in declared:
-                each.append(step)
-            elif isinstance(source, Path):
-                own.append(step)
-    # The longest notebook starts early so that no core is left idle at the end, and one set goes
-    # before the rest so that a parameter out of range is soon found.
-    shared.sort(key=lambda step: step.notebook.stat().st_size)
-    first = [step for step in each if step.parameters["dataset"] == sources[0]]
-    rest = [step for step in each if step not in first]
-    return [*own, *shared[-1:], *first, *shared[-2::-1], *rest]
-
-
-def _list(data: Dataset, folder: Path) -> Path:
-    listing = folder / f"{on_disk(data.name)}.csv"
-    rows = data.samples.drop(columns="id")
-    for column in {"path", "mask"} & set(rows):
-        rows[column] = [os.fsencode(path or "").decode(errors="replace") for path in rows[column]]
-    write_csv(rows, listing)
-    return listing
+            shared.append(Step(notebook.name, notebook, given))
+        for data, source in choices if "dataset" in declared else ():
+            if "pattern" not in declared or not isinstance(source, str):
+                name = f"{on_disk(data.name)}/{notebook.name}"
+                each.append(Step(name, notebook, given | {"dataset": source}))
+    # One set goes first, so that a parameter out of range is soon found. The notebooks that take
+    # every set are the longest, and must not be left for the end with the other cores idle.
+    first = [step for step in each if step.parameters["dataset"] == choices[0].source]
+    return [*first, *reversed(shared), *(step for step in each if step not in first)]
 
 
 def on_disk(name: str) -> str:

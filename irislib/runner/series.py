@@ -12,7 +12,6 @@ from textwrap import fill
 import filelock
 import joblib
 import pandas as pd
-from tqdm import tqdm
 
 from irislib import paths
 from irislib.datasets.folders import as_text
@@ -76,7 +75,7 @@ def run(
         for choice in choices:
             confirm_labels(choice.data)
         work = out / MARKER / "work"
-        todo = plan.plan(choices, notebooks, out / MARKER / "listings")
+        todo = plan.plan(choices, notebooks)
         context = (manifest["libraries"], manifest["datasets"])
         outcomes = _follow(todo, work, context, jobs or min(joblib.cpu_count(), _MOST_JOBS))
         failed = {as_text(o.step.name): str(o.failure) for o in outcomes if o.failure}
@@ -142,25 +141,16 @@ def _claim(out: Path, notebooks: list[str]) -> Iterator[Output]:
 def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> list[steps.Outcome]:
     outcomes = []
     print(f"Running {len(todo)} notebooks, {jobs} at a time.", flush=True)
-    with (
-        closing(steps.execute(todo, work, context, jobs)) as ending,
-        tqdm(
-            total=len(todo),
-            unit="notebook",
-            disable=bool(os.environ.get("TQDM_DISABLE")) or None,
-            leave=False,
-        ) as bar,
-    ):
+    with closing(steps.execute(todo, work, context, jobs)) as ending:
         for outcome in ending:
             name, failure = as_text(outcome.step.name), outcome.failure
             if isinstance(failure, ParameterError):
                 raise ParameterError(f"{name}: {failure}")
             outcomes.append(outcome)
             state = "FAILED" if failure else "kept from before" if outcome.resumed else "done"
-            with bar.external_write_mode():
-                print(f"[{len(outcomes)}/{len(todo)}] {name}: {state}", flush=True)
-            bar.update()
-    return sorted(outcomes, key=lambda outcome: todo.index(outcome.step))
+            print(f"[{len(outcomes)}/{len(todo)}] {name}: {state}", flush=True)
+    # In the series' order, in which a later notebook's file replaces an earlier one's.
+    return sorted(outcomes, key=lambda o: (o.step.notebook, todo.index(o.step)))
 
 
 def _gather(
@@ -168,9 +158,9 @@ def _gather(
 ) -> dict[str, Path]:
     """Assemble the whole run in `folder`, and list its files with the summaries last."""
     charts = []
-    # In the series' order, in which a later notebook's file replaces an earlier one's.
-    for outcome in sorted(outcomes, key=lambda outcome: outcome.step.notebook.name):
-        for name, path in sorted(outcome.files.items(), key=lambda f: f[1].stat().st_mtime_ns):
+    for outcome in outcomes:
+        written = files_below(outcome.folder).items()
+        for name, path in sorted(written, key=lambda pair: pair[1].stat().st_mtime_ns):
             atomic_write(folder / name, path.read_bytes())
             charts += [as_text(name)] if path.match("charts/*.png") else []
     manifest = manifest | {"charts": charts}

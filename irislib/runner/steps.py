@@ -1,27 +1,29 @@
 """Execute a run's notebooks side by side, and keep each finished one for a run that resumes."""
 
 import hashlib
-import json
+import shutil
 import tempfile
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from threading import Event
+from threading import Event, get_ident
 from typing import NamedTuple
 
 from irislib import paths
 from irislib._support import source
 from irislib.errors import IrisError
-from irislib.files import atomic_write, file_digest, files_below
-from irislib.runner import kernel
+from irislib.files import file_digest, files_below
+from irislib.runner.kernel import Kernel
 from irislib.runner.plan import Step
+
+_READ_BESIDE_THE_SETS = ("mmu-masks", "casia-interval-circles", "reviews")
 
 
 class Outcome(NamedTuple):
-    """What a step wrote, by name within the run's folder, and why it stopped if it did."""
+    """The folder that a step wrote into, and why it stopped if it did."""
 
     step: Step
-    files: dict[str, Path]
+    folder: Path
     failure: IrisError | None = None
     resumed: bool = False
 
@@ -31,55 +33,45 @@ def execute(
 ) -> Generator[Outcome, None, None]:
     """Yield each step's outcome as it ends. Closing the iterator kills the kernels.
 
-    Each step writes into a folder of its own under `work`. One that an earlier run finished is
-    not repeated if the code, the data, `context` and its parameters are all the same.
+    A step that an earlier run finished under `work` is not repeated if the code, the data,
+    `context` and its parameters are all the same.
     """
-    work.mkdir(parents=True, exist_ok=True)
-    context = (context, source.fingerprint(), _shared_inputs())
-    stop = Event()
-    pool = ThreadPoolExecutor(jobs)
+    stored = (paths.data_folder() / name for name in _READ_BESIDE_THE_SETS)
+    shared = _digest(paths.PACKAGE, paths.DATA, paths.REFERENCE, *stored, salt=source.fingerprint())
+    idle: dict[int, Kernel] = {}
+
+    def run(step: Step) -> Outcome:
+        named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
+        inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]
+        home = work / _digest(salt=(context, shared, step, inputs))
+        home.mkdir(parents=True, exist_ok=True)
+        # A finished folder is named after its content, so a damaged one is passed over.
+        for folder in home.iterdir():
+            if folder.name == _digest(folder):
+                return Outcome(step, folder, resumed=True)
+        # A new folder each time, because a killed run's kernel may still be writing to its own.
+        out = Path(tempfile.mkdtemp(dir=home))
+        kernel = idle.pop(get_ident(), None) or Kernel(stop)
+        if failure := kernel.execute(
+            step.notebook, out / step.name, step.parameters | {"out": out}
+        ):
+            kernel.close()
+            return Outcome(step, out, failure)
+        idle[get_ident()] = kernel
+        shutil.rmtree(finished := home / _digest(out), ignore_errors=True)
+        return Outcome(step, out.rename(finished) if source.fingerprint() else out)
+
+    stop, pool = Event(), ThreadPoolExecutor(jobs)
     try:
-        futures = [pool.submit(_execute, step, work, context, stop) for step in steps]
-        for future in as_completed(futures):
+        for future in as_completed([pool.submit(run, step) for step in steps]):
             yield future.result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+        for kernel in idle.values():
+            kernel.close()
 
 
-def _execute(step: Step, work: Path, context: object, stop: Event) -> Outcome:
-    named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
-    inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]
-    key = hashlib.sha256(ascii((context, step, inputs)).encode()).hexdigest()[:32]
-    seal = work / f"{key}.json"
-    if files := _sealed(seal):
-        return Outcome(step, files, resumed=True)
-    # A new folder each time, because a killed run's kernel may still be writing to its own.
-    out = Path(tempfile.mkdtemp(dir=work))
-    failure = kernel.execute(step.notebook, out / step.name, step.parameters | {"out": out}, stop)
-    files = files_below(out)
-    if not failure and source.fingerprint():
-        atomic_write(seal, json.dumps([out.name, _digests(files)]).encode())
-    return Outcome(step, files, failure)
-
-
-def _sealed(seal: Path) -> dict[str, Path] | None:
-    """A finished step's files, if they are all still as it left them."""
-    try:
-        folder, digests = json.loads(seal.read_bytes())
-        files = files_below(seal.parent / folder)
-        return files if _digests(files) == digests else None
-    except (OSError, ValueError, TypeError):
-        return None
-
-
-def _digests(files: dict[str, Path]) -> dict[str, str]:
-    return {name: file_digest(path) for name, path in files.items()}
-
-
-def _shared_inputs() -> list[dict[str, str]]:
-    """What notebooks run and read, besides their data sets."""
-    stored = paths.data_folder()
-    truth = (stored / name for name in ("mmu-masks", "casia-interval-circles", "reviews"))
-    folders = (paths.PACKAGE, paths.DATA, paths.REFERENCE, *truth)
-    return [_digests(files_below(folder)) for folder in folders]
+def _digest(*folders: Path, salt: object = None) -> str:
+    files = [(name, file_digest(path)) for f in folders for name, path in files_below(f).items()]
+    return hashlib.sha256(ascii((files, salt)).encode()).hexdigest()[:16]
