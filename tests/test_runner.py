@@ -240,14 +240,16 @@ def test_a_killed_run_leaves_earlier_results_and_resumes(series, tmp_path, capsy
     assert after["tables.csv"] == before["tables.csv"]
 
 
-def test_a_finished_notebook_is_kept_only_while_nothing_changes(series, tmp_path, monkeypatch):
+def test_a_finished_notebook_is_kept_only_while_nothing_changes(
+    series, tmp_path, monkeypatch, capsys
+):
     def write_only(kernel, source, target, parameters):
         target.write_text("executed")
 
     def resumed(context="data", rings=6):
         step = plan.Step("a.ipynb", series / "01_each.ipynb", {"rings": rings})
-        (outcome,) = steps.execute([step], tmp_path / "work", context, jobs=1)
-        return outcome.resumed
+        steps.execute([step], tmp_path / "work", context, jobs=1)
+        return "kept from before" in capsys.readouterr().out
 
     monkeypatch.setattr(Kernel, "execute", write_only)
     monkeypatch.setattr(source, "fingerprint", lambda: "code")

@@ -15,7 +15,7 @@ PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, YELLOW)
 
 # A colour keeps its meaning throughout the series.
-MEASURED, PUBLISHED = BLUE, "#000000"
+PUBLISHED = "#000000"
 GENUINE, IMPOSTOR = BLUE, ORANGE
 PUPIL, LIMBUS, MASKED = YELLOW, SKY, PURPLE
 
@@ -37,7 +37,6 @@ def use_style() -> None:
             "figure.titlesize": 11,
             "font.size": 10,
             "grid.color": "#E6E6E6",
-            "image.cmap": "viridis",
             "legend.fontsize": 9,
             "legend.frameon": False,
         }

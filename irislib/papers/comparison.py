@@ -28,7 +28,8 @@ def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
 
 def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: str = "") -> None:
     """Show some rows as a table and as a chart, which is saved if this run measured any."""
-    say(f"**{title}: {tally_text(rows)}.**")
+    counted = tally_text(rows[rows["counted"]]) or "other comparisons, which the verdict leaves out"
+    say(f"**{title}: {counted}.**")
     table = side_by_side(rows)
     show_table(table)
     # Error rates differ in scale, so each kind gets a panel.

@@ -39,13 +39,10 @@ def write_report(out: str | Path) -> Path:
         lstrip_blocks=True,
     )
     pages.filters.update(tally=tally, side_by_side=side_by_side)
-    standings = pd.DataFrame({"dataset": []})
-    if (out / _STANDINGS).exists():
-        standings = read_csv(out / _STANDINGS, text=["dataset"])
     predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
     page = pages.get_template("report.html.jinja").render(
         manifest=manifest,
-        sets=[data | _findings(out, data, standings) for data in manifest["datasets"]],
+        sets=[data | _findings(out, data) for data in manifest["datasets"]],
         papers=[(paper, paper.shown(tables)) for paper in all_papers()],
         charts=[_chart(out / on_disk(name)) for name in manifest["charts"]],
         predictions=[(path.stem, _as_written(path)) for path in predictions],
@@ -55,39 +52,33 @@ def write_report(out: str | Path) -> Path:
     return out / "report.html"
 
 
-def _findings(out: Path, data: dict[str, str], standings: pd.DataFrame) -> dict[str, object]:
+def _findings(out: Path, data: dict[str, str]) -> dict[str, object]:
     """What the run found on one set."""
-    name = data["name"]
+    name, file = data["name"], out / _STANDINGS
+    standings = read_csv(file, ["dataset"]) if file.exists() else pd.DataFrame({"dataset": []})
     rows = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
     found: dict[str, object] = {
         kind: _as_written(out / kind / on_disk(f"{name}.csv")) for kind in ("failures", "doubts")
     }
     if rows.empty:
         return found | {"best": ""}
-    shown = readable(rows.drop(columns=["dataset", "probes"])).map(_cell)
+    shown = readable(rows.drop(columns=["dataset", "probes"]))
     return found | {"best": best_method(rows), "standings": shown, "beside": _beside(rows)}
-
-
-def _cell(value: object) -> object:
-    return f"{value:.2f}".replace("nan", "–") if isinstance(value, float) else value
 
 
 def _beside(rows: pd.DataFrame) -> pd.DataFrame:
     """Each method's equal error rate beside its range on the real sets of the reference run."""
     recorded = experiments.recorded(_STANDINGS).reindex(columns=["protocol", "method", "eer"])
-    rows, recorded = (table[table["protocol"] == "kfold"] for table in (rows, recorded))
-    spans = recorded.groupby("method")["eer"].agg(["min", "max"])
+    spans = recorded.query("protocol == 'kfold'").groupby("method")["eer"].agg(["min", "max"])
     compared = []
-    for row in rows.join(spans, "method", how="inner").to_dict("records"):
-        verdict = "within their range"
-        if row["eer_low"] > row["max"]:
-            verdict = "worse than all"
-        elif row["eer_high"] < row["min"]:
-            verdict = "better than all"
-        elif not row["min"] <= row["eer"] <= row["max"]:
-            verdict = f"{'higher' if row['eer'] > row['max'] else 'lower'}, but could be chance"
-        span = f"{row['min']:.2f} to {row['max']:.2f}"
-        compared.append((row["method"], f"{row['eer']:.2f}", span, verdict))
+    for row in rows.query("protocol == 'kfold'").join(spans, "method", "inner").to_dict("records"):
+        worse, better = row["eer_low"] > row["max"], row["eer_high"] < row["min"]
+        verdict = (
+            "worse than all" if worse else "better than all" if better else "not clearly apart"
+        )
+        compared.append(
+            (row["method"], row["eer"], f"{row['min']:.2f} to {row['max']:.2f}", verdict)
+        )
     return pd.DataFrame(compared, columns=["method", "your EER", "recorded EERs", "yours is"])
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
 
@@ -70,17 +70,16 @@ def run(
     manifest = describe_run([choice.data for choice in choices], settings)
 
     out = Path(out).expanduser().absolute()
-    _refuse_to_hide_images(out, choices)
-    with _claim(out, [notebook.name for notebook in notebooks]) as output:
+    with _claim(out, choices, [notebook.name for notebook in notebooks]) as output:
         for choice in choices:
             confirm_labels(choice.data)
         work = out / MARKER / "work"
         todo = plan.plan(choices, notebooks)
         context = (manifest["libraries"], manifest["datasets"])
-        outcomes = _follow(todo, work, context, jobs or min(joblib.cpu_count(), _MOST_JOBS))
-        failed = {as_text(o.step.name): str(o.failure) for o in outcomes if o.failure}
-        manifest |= {"notebooks": sorted(as_text(o.step.name) for o in outcomes), "failed": failed}
-        files = _gather(outcomes, manifest, Path(tempfile.mkdtemp(dir=work)))
+        jobs = jobs or min(joblib.cpu_count(), _MOST_JOBS)
+        folders, failed = steps.execute(todo, work, context, jobs)
+        manifest |= {"notebooks": sorted(as_text(step.name) for step in todo), "failed": failed}
+        files = _gather(folders, manifest, Path(tempfile.mkdtemp(dir=work)))
         if failed:
             files = {f"unfinished/{name}": path for name, path in files.items()}
         written = [
@@ -111,21 +110,13 @@ def _default_sets() -> list[str]:
     return ["synthetic"]
 
 
-def _refuse_to_hide_images(out: Path, choices: list[plan.Choice]) -> None:
-    """Loading passes a run's folder over, so it must hold nobody's images."""
-    home = out.resolve()
-    used = (path for choice in choices for path in choice.data.samples["path"])
-    inside = (path for path in used if path.parent.resolve().is_relative_to(home))
-    if image := next(inside, None) or foreign_image(out):
-        raise RunError(
-            f"{out} holds images of yours, such as {image}, and results must not mix with them. "
-            "Choose a new folder for --out."
-        )
-
-
 @contextmanager
-def _claim(out: Path, notebooks: list[str]) -> Iterator[Output]:
+def _claim(out: Path, choices: list[plan.Choice], notebooks: list[str]) -> Iterator[Output]:
     """Hold `out` for this run alone. The lock ends with the process, however that ends."""
+    # Loading passes a run's folder over, so it must hold nobody's images.
+    used = {path.parent.resolve() for data, _ in choices for path in data.samples["path"]}
+    if any(folder.is_relative_to(out.resolve()) for folder in used) or foreign_image(out):
+        raise RunError(f"{out} holds images of yours. Choose a new folder for --out.")
     ours = Output(out, RECORD).digests
     for name in (*_SUMMARIES, *notebooks):
         if not ours.get(name) and (out / name).exists():
@@ -138,39 +129,20 @@ def _claim(out: Path, notebooks: list[str]) -> Iterator[Output]:
         yield Output(out, RECORD)
 
 
-def _follow(todo: list[plan.Step], work: Path, context: object, jobs: int) -> list[steps.Outcome]:
-    outcomes = []
-    print(f"Running {len(todo)} notebooks, {jobs} at a time.", flush=True)
-    with closing(steps.execute(todo, work, context, jobs)) as ending:
-        for outcome in ending:
-            name, failure = as_text(outcome.step.name), outcome.failure
-            if isinstance(failure, ParameterError):
-                raise ParameterError(f"{name}: {failure}")
-            outcomes.append(outcome)
-            state = "FAILED" if failure else "kept from before" if outcome.resumed else "done"
-            print(f"[{len(outcomes)}/{len(todo)}] {name}: {state}", flush=True)
-    # In the series' order, in which a later notebook's file replaces an earlier one's.
-    return sorted(outcomes, key=lambda o: (o.step.notebook, todo.index(o.step)))
-
-
-def _gather(
-    outcomes: list[steps.Outcome], manifest: dict[str, object], folder: Path
-) -> dict[str, Path]:
+def _gather(parts: list[Path], manifest: dict[str, object], folder: Path) -> dict[str, Path]:
     """Assemble the whole run in `folder`, and list its files with the summaries last."""
     charts = []
-    for outcome in outcomes:
-        written = files_below(outcome.folder).items()
-        for name, path in sorted(written, key=lambda pair: pair[1].stat().st_mtime_ns):
-            atomic_write(folder / name, path.read_bytes())
-            charts += [as_text(name)] if path.match("charts/*.png") else []
-    manifest = manifest | {"charts": charts}
-    tables = []
-    for paper in all_papers():
-        if not (folder / paper.file).exists():
-            write_csv(paper.rows({}), folder / paper.file)
-        tables.append(read_csv(folder / paper.file, text=COLUMNS))
+    for part in parts:
+        shutil.copytree(part, folder, dirs_exist_ok=True)
+        drawn = sorted(part.glob("charts/*.png"), key=lambda path: path.stat().st_mtime_ns)
+        charts += [f"charts/{as_text(path.name)}" for path in drawn]
+    tables = [
+        read_csv(folder / paper.file, COLUMNS) if (folder / paper.file).exists() else paper.rows({})
+        for paper in all_papers()
+    ]
     write_csv(pd.concat(tables), folder / "tables.csv")
-    atomic_write(folder / "manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
+    text = json.dumps(manifest | {"charts": charts}, indent=2)
+    atomic_write(folder / "manifest.json", f"{text}\n".encode())
     write_report(folder)
     files = files_below(folder)
     return {name: files[name] for name in sorted(files, key=_SUMMARIES.__contains__)}

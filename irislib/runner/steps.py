@@ -3,15 +3,15 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from threading import Event, get_ident
-from typing import NamedTuple
 
 from irislib import paths
 from irislib._support import source
-from irislib.errors import IrisError
+from irislib.datasets.folders import as_text
+from irislib.errors import IrisError, ParameterError
 from irislib.files import file_digest, files_below
 from irislib.runner.kernel import Kernel
 from irislib.runner.plan import Step
@@ -19,19 +19,10 @@ from irislib.runner.plan import Step
 _READ_BESIDE_THE_SETS = ("mmu-masks", "casia-interval-circles", "reviews")
 
 
-class Outcome(NamedTuple):
-    """The folder that a step wrote into, and why it stopped if it did."""
-
-    step: Step
-    folder: Path
-    failure: IrisError | None = None
-    resumed: bool = False
-
-
 def execute(
     steps: Sequence[Step], work: Path, context: object, jobs: int
-) -> Generator[Outcome, None, None]:
-    """Yield each step's outcome as it ends. Closing the iterator kills the kernels.
+) -> tuple[list[Path], dict[str, str]]:
+    """The folder that each step wrote, in the series' order, and why any step stopped.
 
     A step that an earlier run finished under `work` is not repeated if the code, the data,
     `context` and its parameters are all the same.
@@ -40,7 +31,7 @@ def execute(
     shared = _digest(paths.PACKAGE, paths.DATA, paths.REFERENCE, *stored, salt=source.fingerprint())
     idle: dict[int, Kernel] = {}
 
-    def run(step: Step) -> Outcome:
+    def run(step: Step) -> tuple[Path, IrisError | str]:
         named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
         inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]
         home = work / _digest(salt=(context, shared, step, inputs))
@@ -48,7 +39,7 @@ def execute(
         # A finished folder is named after its content, so a damaged one is passed over.
         for folder in home.iterdir():
             if folder.name == _digest(folder):
-                return Outcome(step, folder, resumed=True)
+                return folder, "kept from before"
         # A new folder each time, because a killed run's kernel may still be writing to its own.
         out = Path(tempfile.mkdtemp(dir=home))
         kernel = idle.pop(get_ident(), None) or Kernel(stop)
@@ -56,15 +47,23 @@ def execute(
             step.notebook, out / step.name, step.parameters | {"out": out}
         ):
             kernel.close()
-            return Outcome(step, out, failure)
+            return out, failure
         idle[get_ident()] = kernel
         shutil.rmtree(finished := home / _digest(out), ignore_errors=True)
-        return Outcome(step, out.rename(finished) if source.fingerprint() else out)
+        return out.rename(finished) if source.fingerprint() else out, "done"
 
-    stop, pool = Event(), ThreadPoolExecutor(jobs)
+    print(f"Running {len(steps)} notebooks, {jobs} at a time.", flush=True)
+    stop, pool, failed = Event(), ThreadPoolExecutor(jobs), {}
     try:
-        for future in as_completed([pool.submit(run, step) for step in steps]):
-            yield future.result()
+        futures = {pool.submit(run, step): step for step in steps}
+        for number, future in enumerate(as_completed(futures), 1):
+            name, (_, state) = as_text(futures[future].name), future.result()
+            if isinstance(state, ParameterError):
+                raise ParameterError(f"{name}: {state}")
+            if isinstance(state, IrisError):
+                failed[name], state = str(state), "FAILED"
+            print(f"[{number}/{len(steps)}] {name}: {state}", flush=True)
+        return [f.result()[0] for f in sorted(futures, key=lambda f: futures[f].notebook)], failed
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
