@@ -116,10 +116,11 @@ def plan(choices: list[Choice], notebooks: dict[Path, Parameters]) -> list[Step]
             if "pattern" not in declared or not isinstance(source, str):
                 name = f"{on_disk(data.name)}/{notebook.name}"
                 each.append(Step(name, notebook, given | {"dataset": source}))
-    # One set goes first, so that a parameter out of range is soon found. The notebooks that take
-    # every set are the longest, and must not be left for the end with the other cores idle.
+    # Notebook 08 fills the cache that the later ones read. One set follows, so that a parameter out
+    # of range is soon found. The other sets' notebooks are short, and fill the cores at the end.
+    shared.sort(key=lambda step: not step.name.startswith("08_"))
     first = [step for step in each if step.parameters["dataset"] == choices[0].source]
-    return [*first, *reversed(shared), *(step for step in each if step not in first)]
+    return [*shared[:1], *first, *shared[1:], *(step for step in each if step not in first)]
 
 
 def on_disk(name: str) -> str:
