@@ -85,8 +85,8 @@ def test_unreadable_images_are_shown_as_misses_and_never_as_examples(data, tmp_p
 
 def test_rows_are_named_apart_and_grey_is_marked():
     for paper in papers.all_papers():
-        assert len(set(map(paper.names, paper.figures))) == len(paper.figures)
-    ninth = [PAPER.names(figure)[1] for figure in PAPER.figures if figure.table == "IX"]
+        assert not paper.published.duplicated(["section", "figure"]).any()
+    ninth = PAPER.published.query("table == 'IX'")["figure"]
     assert ["grey" in name for name in ninth] == [True, True, False]
 
 

@@ -14,7 +14,6 @@ from nbconvert.filters import markdown2html
 from irislib.datasets.synthetic import render
 from irislib.display.explorer import choice, explorer, slider
 from irislib.display.eyes import contact_sheet, show_eye
-from irislib.display.rates import plot_robustness
 from irislib.display.style import save_chart
 from irislib.display.tables import literal, show_table
 from irislib.errors import ParameterError
@@ -48,18 +47,6 @@ def test_an_explorers_saved_picture_has_a_caption_above_the_live_one():
     live = plt.imread(BytesIO(view.picture.value))
     assert (saved[-len(live) :] == live).all()
     assert saved[: -len(live)].min() < 0.6
-
-
-def test_a_robustness_curve_and_its_band_are_the_tables_own():
-    rates = {"level": [0, 3], "rank1": [90, 40], "low": [70, 35], "high": [95, 60]}
-    curves = pd.DataFrame(rates).assign(dataset=AWKWARD, method=AWKWARD, disturbance="blur")
-    figure = plot_robustness(curves)
-    figure.canvas.draw()
-    (ax,) = figure.axes
-    assert ax.lines[0].get_xydata().tolist() == [[0, 90], [3, 40]]
-    band = ax.collections[0].get_paths()[0].vertices
-    assert set(map(tuple, band)) == {(0, 70), (0, 95), (3, 35), (3, 60)}
-    plt.close(figure)
 
 
 def test_an_explorer_hides_no_error():

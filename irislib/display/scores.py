@@ -1,6 +1,6 @@
 """Charts of a method's results. None of them shows an eye."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -106,38 +106,28 @@ def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Fi
 
 def threshold_explorer(results: Mapping[str, Result | Verification]) -> Explorer:
     """Slide a threshold across a method's histograms, and watch its point on the DET curve."""
-    views = {name: _threshold_view(name, result) for name, result in results.items()}
-    return explorer(
-        lambda method, threshold: views[method](threshold / 100),
-        method=choice(results),
-        threshold=slider(50, 0, 100, label="threshold (% of range)"),
-    )
+    spans = {name: _span(result) for name, result in results.items()}
 
-
-def _threshold_view(name: str, result: Result | Verification) -> Callable[[float], Figure]:
-    low, high = _span(result)
-
-    def draw(position: float) -> Figure:
-        threshold = low + position * (high - low)
+    def draw(method: str, threshold: float) -> Figure:
+        result, (low, high) = results[method], spans[method]
+        threshold = low + threshold / 100 * (high - low)
         fmr = result.impostor.share_within([threshold])
         fnmr = 1 - result.genuine.share_within([threshold])
-        figure = Figure((8.5, 3.4))
-        figure.set_layout_engine("none")  # laying out would double the time to redraw
-        left, right = (
-            figure.add_axes((0.08, 0.15, 0.5, 0.74)),
-            figure.add_axes((0.68, 0.15, 0.3, 0.74)),
-        )
+        figure = Figure((8.5, 3.4), layout="none")  # laying out would double the time to redraw
+        left, right = figure.subplots(1, 2, width_ratios=(5, 3))
+        figure.subplots_adjust(0.08, 0.15, 0.98, 0.89, wspace=0.25)
         plot_histograms(left, result)
         left.axvline(threshold, color="black")
         left.set_ylim(0, 1.15 * left.get_ylim()[1])
         left.legend(loc="upper right", ncols=2, frameon=True, framealpha=1, edgecolor="white")
         left.set_title(f"Accept at or below {threshold:.3g}")
-        plot_det(right, {name: result})
+        plot_det(right, {method: result})
         right.plot(_deviate(fmr), _deviate(fnmr), "o", color="black", clip_on=False)
         right.set_title(f"FMR {fmr[0]:.2%}, FNMR {fnmr[0]:.2%}")
         return figure
 
-    return draw
+    share = slider(50, 0, 100, label="threshold (% of range)")
+    return explorer(draw, method=choice(results), threshold=share)
 
 
 def _span(result: Result | Verification) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """How accuracy falls when probes are spoilt on purpose and the gallery is left clean."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ import pandas as pd
 from PIL import Image as Pillow
 from PIL import ImageFilter, ImageTransform
 
-from irislib import segmentation
 from irislib._support import checks, parallel
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset
@@ -20,7 +20,7 @@ from irislib.evaluation.protocols import Fold, split
 from irislib.methods.base import Method, Template, profile_of
 from irislib.pipeline.keys import key_of
 from irislib.pipeline.stages import encode_all, segment_all
-from irislib.segmentation import Circle, Eye, Segmenter
+from irislib.segmentation import Circle, Eye, Segmenter, segment
 
 
 def blur(image: Image, eye: Eye, level: float) -> Image:
@@ -115,15 +115,12 @@ def curves(
     gallery, probed = data.subset(fold.gallery), data.subset(fold.probes)
     enrolled = encode_all(gallery, methods.values(), segmenter)
     bound = [(each.method, segmenter or profile_of(each.method, data)) for each in enrolled]
-    eyes = {profile: segment_all(probed, profile) for _, profile in bound}
-    tasks = [
-        _Probe(
-            probed.subset([at]), {profile: found[at] for profile, found in eyes.items()}, 2.4 * at
-        )
-        for at in range(len(probed))
-    ]
-    work = partial(_encode_spoilt, bound, disturbances)
-    spoilt = list(parallel.run(work, tasks, "Spoiling probes"))
+    eyes = {profile: segment_all(probed, profile) for profile in {profile for _, profile in bound}}
+    found = [{profile: eyes[profile][at] for _, profile in bound} for at in range(len(probed))]
+    tasks = [(at, probed.subset([at]), own) for at, own in enumerate(found)]
+    spoilt = list(
+        parallel.run(partial(_encode_spoilt, bound, disturbances), tasks, "Spoiling probes")
+    )
     points = [(n, x) for n, d in disturbances.items() for x in sorted({d.clean, *d.levels})]
     # One enrolment serves every point: each probe is listed again for each.
     listed = data.subset(np.r_[fold.gallery, np.tile(fold.probes, len(points))])
@@ -140,17 +137,14 @@ def curves(
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-class _Probe(NamedTuple):
-    sample: Dataset
-    eyes: dict[Segmenter, Eye | None]
-    angle: float  # of its segmentation error; successive probes go round by the golden angle
-
-
 def _encode_spoilt(
-    methods: list[tuple[Method, Segmenter]], disturbances: Mapping[str, Disturbance], probe: _Probe
+    methods: list[tuple[Method, Segmenter]],
+    disturbances: Mapping[str, Disturbance],
+    probe: tuple[int, Dataset, dict[Segmenter, Eye | None]],
 ) -> dict[tuple[str, float], list[Template | None]]:
     """Each method's template at each disturbance and level; none if the clean image has no eye."""
-    located = probe.eyes.get("auto") or next(filter(None, probe.eyes.values()), None)
+    number, sample, found = probe
+    located = found.get("auto") or next(filter(None, found.values()), None)
     if located is None:
         return {}
 
@@ -159,33 +153,26 @@ def _encode_spoilt(
     distinct = dict(zip(keys, methods, strict=True))
 
     def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> list[Template | None]:
-        made = {key: _encode(m, image, eyes[profile]) for key, (m, profile) in distinct.items()}
+        made = {key: _unless_it_fails(m.encode, image, eyes[p]) for key, (m, p) in distinct.items()}
         return [made[key] for key in keys]
 
-    original = probe.sample.image(0)
-    clean = encode(original, probe.eyes)
+    original = sample.image(0)
+    clean = encode(original, found)
     templates = {(name, each.clean): clean for name, each in disturbances.items()}
     for name, disturbance in disturbances.items():
         for level in disturbance.levels:
             if disturbance.spoil is None:
                 image = original
-                eyes = {p: e and misplace(e, level, probe.angle) for p, e in probe.eyes.items()}
+                # Successive probes go round by the golden angle.
+                eyes = {p: e and misplace(e, level, 2.4 * number) for p, e in found.items()}
             else:
                 image = disturbance.spoil(original, located, level)
-                eyes = {profile: _segment(image, profile) for profile in probe.eyes}
+                eyes = {p: _unless_it_fails(segment, image, p) for p in found}
             templates[name, level] = encode(image, eyes)
     return templates
 
 
-def _segment(image: Image, profile: Segmenter) -> Eye | None:
-    try:
-        return segmentation.segment(image, profile)
-    except SegmentationError:
-        return None
-
-
-def _encode(method: Method, image: Image, eye: Eye | None) -> Template | None:
-    try:
-        return None if eye is None else method.encode(image.copy(), eye)
-    except SegmentationError:
-        return None
+def _unless_it_fails(step: Callable[..., Template], image: Image, given: object) -> Template | None:
+    with suppress(SegmentationError):
+        return None if given is None else step(image.copy(), given)
+    return None
