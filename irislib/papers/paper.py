@@ -167,9 +167,8 @@ class Paper:
         answer = falls or ("largely reproduces" if worse.any() else "reproduces")
         *most, last = (f"{VERDICTS[name]} {count}" for name, count in tally(counted).items())
         counts = f"Of its {len(counted)} figures, we {', '.join(most)}{' and ' * bool(most)}{last}."
-        recorded = judged["recorded"].sum()
-        source = f"{recorded} of our {len(judged)} figures are recorded: they come from irislib's "
-        source += "reference run on the real images, and not from this run."
+        recorded = "All" if judged["recorded"].all() else judged["recorded"].sum()
+        source = f"{recorded} of our figures are recorded from an earlier run on the real images."
         evidence = f"{self.evidence(rows)} {counts}".strip()
         return Verdict(f"{self.title} {answer}.", evidence, source if recorded else "")
 

@@ -48,9 +48,9 @@ def stamp_every_png() -> None:
 def difference(saved: bytes, drawn: bytes) -> str | None:
     """The first thing that two PNGs disagree on, or None if they draw the same."""
     stamps = [PIL.Image.open(BytesIO(png)).info.get(_KEY) for png in (saved, drawn)]
-    if not stamps[0]:
-        return "the saved picture has no summary of its content" if stamps[1] else None
-    before, after = (json.loads(zlib.decompress(b64decode(s))) if s else [] for s in stamps)
+    if not all(stamps):
+        return "it has no summary of its content"
+    before, after = (json.loads(zlib.decompress(b64decode(stamp))) for stamp in stamps)
     for (what, old), (now, new) in zip_longest(before, after, fillvalue=("nothing", "")):
         if what != now or not _agree(old, new):
             return f"{what} {old!r} has become {now} {new!r}"
