@@ -14,7 +14,8 @@ from typing import Any, Self
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw, ImageOps
+from PIL import ImageDraw, ImageOps
+from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from irislib.errors import IrisError
 
@@ -81,9 +82,12 @@ class Explorer:
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         # A viewer shows just one of these, so the picture must carry its own caption.
-        still = ImageOps.expand(Image.open(BytesIO(self.picture.value)), (0, 24, 0, 0), "white")
+        frame, notes = PngImageFile(BytesIO(self.picture.value)), PngInfo()
+        for key, text in frame.text.items():  # `make test` compares figures by these
+            notes.add_text(key, text)
+        still = ImageOps.expand(frame, (0, 24, 0, 0), "white")
         ImageDraw.Draw(still).text((4, 3), _CAPTION, "dimgrey", font_size=14)
-        still.save(png := BytesIO(), "png")
+        still.save(png := BytesIO(), "png", pnginfo=notes)
         picture = b64encode(png.getvalue()).decode("ascii")
         return {**self.widget._repr_mimebundle_(), "text/plain": _CAPTION, "image/png": picture}
 
