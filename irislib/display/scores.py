@@ -113,7 +113,7 @@ def threshold_explorer(results: Mapping[str, Result | Verification]) -> Explorer
         threshold = low + threshold / 100 * (high - low)
         fmr = result.impostor.share_within([threshold])
         fnmr = 1 - result.genuine.share_within([threshold])
-        figure = Figure((8.5, 3.4), layout="none")  # laying out would double the time to redraw
+        figure = plt.figure(figsize=(8.5, 3.4), layout="none")  # a layout would double the redraw
         left, right = figure.subplots(1, 2, width_ratios=(5, 3))
         figure.subplots_adjust(0.08, 0.15, 0.98, 0.89, wspace=0.25)
         plot_histograms(left, result)
