@@ -1,7 +1,8 @@
-"""Check a reader's answer to an exercise, without ever stopping the notebook."""
+"""Check a reader's answer to an exercise, without stopping their notebook."""
 
 import inspect
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Callable
@@ -40,12 +41,17 @@ def check(exercise: str, answer: object, *context: object) -> None:
     >>> check("04.3", ...)
     Not answered yet: replace the ... above, and run both cells.
     """
-    print(_verdict(exercise, answer, *context))
-
-
-def mark(exercise: str, answer: object, *context: object) -> None:
-    """As `check`, but a wrong answer raises, which is how nbgrader learns of it."""
-    if (verdict := _verdict(exercise, answer, *context)) != CORRECT:
+    checks.one_of("exercise", exercise, EXERCISES)
+    judge, hint = EXERCISES[exercise]
+    try:
+        given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
+        verdict = CORRECT if np.all(judge(given, *context)) else f"{WRONG} {hint}"
+    except _Unanswered:
+        verdict = UNANSWERED
+    except Exception as error:  # the reader's code may fail in any way
+        verdict = f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}"
+    # nbgrader sets this while it marks or validates, and passes any cell that does not raise.
+    if verdict != CORRECT and "NBGRADER_EXECUTION" in os.environ:
         raise AssertionError(verdict)
     print(verdict)
 
@@ -54,18 +60,6 @@ def solutions(notebook: Path) -> list[str]:
     """The worked answer to each of a notebook's cells that are tagged ``exercise``, in order."""
     text = (notebook.parent / "solutions" / f"{notebook.stem}.py").read_text(encoding="utf-8")
     return [block.strip() for block in re.split(r"(?m)^# %%.*\n", text)[1:]]
-
-
-def _verdict(exercise: str, answer: object, *context: object) -> str:
-    checks.one_of("exercise", exercise, EXERCISES)
-    judge, hint = EXERCISES[exercise]
-    try:
-        given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
-        return CORRECT if np.all(judge(given, *context)) else f"{WRONG} {hint}"
-    except _Unanswered:
-        return UNANSWERED
-    except Exception as error:  # the reader's code may fail in any way
-        return f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}"
 
 
 def _answered(value: object) -> object:

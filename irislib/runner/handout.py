@@ -40,12 +40,8 @@ os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 """
 
-# Students never see this. It also undoes any `check` of their own.
-_WHEN_MARKING = """\
-### BEGIN HIDDEN TESTS
-from irislib.course.exercises import mark as check
-### END HIDDEN TESTS
-"""
+# Marking puts this back in each check's cell, which undoes any `check` of the student's own.
+_WHEN_MARKING = "### BEGIN HIDDEN TESTS\nfrom irislib.course import check\n### END HIDDEN TESTS\n"
 
 
 def make_course(folder: Path) -> None:

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -86,9 +88,9 @@ def test_a_missing_nbgrader_is_named_with_the_remedy(tmp_path, capsys, monkeypat
     assert "make teaching" in capsys.readouterr().err
 
 
-def hand_in(course, student, answers, tamper=False):
+def hand_in(course, student, answers, tamper=False, original=FIRST):
     """The exercises alone, with the cells that they need: nbval runs the rest of the notebook."""
-    notebook = read(course, "release")
+    notebook = read(course, "release", original)
     for cell, answer in zip(cells(notebook, "solution"), answers, strict=False):
         cell.source = answer
     if tamper:
@@ -96,10 +98,20 @@ def hand_in(course, student, answers, tamper=False):
             cell.source, cell.metadata.tags = "print('Correct.')", ["skip-execution"]
             cell.metadata.nbgrader.points = 100
     graded = [cell for cell in notebook.cells if "nbgrader" in cell.metadata]
-    notebook.cells = [new_code_cell("import numpy as np"), *graded]
-    folder = course / "submitted" / student / FIRST.stem
+    notebook.cells = [
+        new_code_cell("import numpy as np\nfrom irislib.course import check"),
+        *graded,
+    ]
+    folder = course / "submitted" / student / original.stem
     folder.mkdir(parents=True)
-    nbformat.write(notebook, folder / FIRST.name)
+    nbformat.write(notebook, folder / original.name)
+    return folder / original.name
+
+
+def exported(course, original):
+    assert nbgrader(course, "export").returncode == 0
+    marks = pd.read_csv(course / "grades.csv", index_col="student_id")
+    return marks[marks["assignment"] == original.stem]
 
 
 def test_every_kind_of_hand_in_gets_its_mark_in_one_csv(course):
@@ -127,11 +139,35 @@ def test_every_kind_of_hand_in_gets_its_mark_in_one_csv(course):
 
     log = nbgrader(course, "autograde", FIRST.stem, "--Execute.timeout=30").stderr
     assert re.findall(r"for student '(.*)'", log) == ["kills-the-kernel"], log
-    assert nbgrader(course, "export").returncode == 0
-    marks = pd.read_csv(course / "grades.csv", index_col="student_id")
-    marks = marks[marks["assignment"] == FIRST.stem]
+    marks = exported(course, FIRST).loc[list(hand_ins)]
     assert marks["score"].to_dict() == {name: mark for name, (_, mark) in hand_ins.items()}
     assert set(marks["max_score"]) == {full}
+
+
+def test_validate_tells_a_student_that_answers_are_missing(course):
+    notebook = hand_in(course, "validates", [])
+    printed = nbgrader(course, "validate", notebook).stdout
+    shutil.rmtree(notebook.parents[1])
+    assert f"FAILED ON {len(solutions(FIRST))} CELL" in printed
+
+
+def test_the_manuals_exercise_of_your_own_is_released_and_marked(course, tmp_path):
+    course, last = shutil.copytree(course, tmp_path / "course"), SERIES[-1]
+    manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    answer, test = map(new_code_cell, re.findall(r"(?s)```text\n(.*?)```", manual))
+    notebook = read(course, "source", last)
+    answer.metadata.nbgrader = cells(notebook, "solution")[0].metadata.nbgrader | {"grade_id": "a"}
+    test.metadata.nbgrader = cells(notebook, "grade")[0].metadata.nbgrader | {"grade_id": "t"}
+    notebook.cells[:0] = answer, test
+    nbformat.write(notebook, course / "source" / last.stem / last.name)
+    assert nbgrader(course, "generate_assignment", last.stem, "--force").returncode == 0
+    released = "".join(cell.source for cell in read(course, "release", last).cells[:2])
+    assert "20 / 80" not in released and "0.25" not in released
+
+    for student, value in (("near", 0.25), ("far", 0.5)):
+        hand_in(course, student, [f"dilation = {value}"], original=last)
+    nbgrader(course, "autograde", last.stem)
+    assert exported(course, last)["score"][["near", "far"]].tolist() == [1, 0]
 
 
 def _warning_first(solution):
