@@ -6,14 +6,17 @@ UV := .tools/bin/uv
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python "$$($(PYTHON) scripts/platforms.py)"
 REMEDY := { echo "The set-up failed. If this machine has no Python with wheels, docs/install.md lists those that do: install one and pass it as PYTHON=, or use conda." >&2; exit 1; }
 
-.PHONY: results lab teaching author test lint unit nbval bench setup
-.PHONY: check-handout check-install check-wheels notebooks reference segmenter
+.PHONY: results lab book teaching author test lint unit nbval bench setup
+.PHONY: check-book check-handout check-install check-wheels notebooks reference segmenter
 
 results: .venv/.runtime  ## Run the series; pass options as ARGS="--dataset upol"
 	$(BIN)/irislib run --out "$(OUT)" $(ARGS)
 
 lab: .venv/.runtime  ## Open a copy of the notebooks, which git ignores, in JupyterLab
 	$(BIN)/irislib lab $(ARGS)
+
+book: .venv/.book  ## Write the course and the manual as a site, in results/book
+	$(BIN)/python book/build.py results/book
 
 teaching: .venv/.teaching  ## Install nbgrader, which `irislib handout` needs
 
@@ -37,6 +40,9 @@ nbval: setup
 
 bench: setup  ## Measure each stage beside its baseline
 	$(BIN)/python -m benchmarks $(ARGS)
+
+check-book: setup book  ## Build the book, and read it in a browser
+	$(BIN)/pytest tests/extras/test_book.py
 
 check-handout: setup teaching  ## Make a course, and mark hand-ins with nbgrader
 	$(BIN)/pytest tests/extras/test_handout.py
@@ -70,6 +76,10 @@ setup: .venv/.development
 .venv/.development: uv.lock pyproject.toml | $(UV)
 	$(SYNC) || $(REMEDY)
 	touch $@ .venv/.runtime
+
+.venv/.book: .venv/.runtime
+	$(SYNC) --no-dev --group book
+	touch $@
 
 .venv/.teaching: .venv/.runtime
 	$(SYNC) --no-dev --extra teaching

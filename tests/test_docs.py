@@ -12,6 +12,7 @@ import pytest
 
 from irislib.evaluation import experiments
 from irislib.evaluation.verification.one_to_one import THRESHOLDS
+from irislib.runner.plan import series
 from irislib.segmentation.measures import LIMITS
 
 ROOT = Path(__file__).parent.parent
@@ -66,6 +67,11 @@ def test_the_documented_limits_of_quality_are_the_real_ones():
     page = text(ROOT / "docs" / "quality.md")
     for problem, (_, least, most) in LIMITS.items():
         assert f"`{problem}` {f'below {least}' if least else f'above {most}'}" in page
+
+
+def test_the_readme_lists_every_notebook():
+    listed = re.findall(r"\(notebooks/(\w+\.ipynb)\)", text(ROOT / "README.md"))
+    assert listed == [path.name for path in series()]
 
 
 def test_conda_is_asked_for_what_pip_is():

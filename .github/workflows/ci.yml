@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     # Debian, because Ubuntu's chromium package is a snap.
     container: python:3.11-bookworm
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -29,7 +29,7 @@ jobs:
       matrix:
         system: [macos-latest, windows-latest]
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     env:
       PYTHONUTF8: "1"
     steps:

@@ -58,7 +58,8 @@ def check(exercise: str, answer: object, *context: object) -> None:
 
 def solutions(notebook: Path) -> list[str]:
     """The worked answer to each of a notebook's cells that are tagged ``exercise``, in order."""
-    text = (notebook.parent / "solutions" / f"{notebook.stem}.py").read_text(encoding="utf-8")
+    file = notebook.parent / "solutions" / f"{notebook.stem}.py"
+    text = file.read_text(encoding="utf-8") if file.exists() else ""
     return [block.strip() for block in re.split(r"(?m)^# %%.*\n", text)[1:]]
 
 

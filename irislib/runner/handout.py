@@ -14,6 +14,7 @@ from irislib.course.exercises import POINTER_TO_SOLUTIONS, solutions
 from irislib.errors import ParameterError, RunError
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
+from irislib.runner.plan import series
 
 _CONFIG = """\
 import os
@@ -52,7 +53,7 @@ def make_course(folder: Path) -> None:
         raise ParameterError(f"{folder} is not empty. Give a new folder for the course.")
     with tempfile.TemporaryDirectory() as scratch:
         atomic_write(Path(scratch, "nbgrader_config.py"), _CONFIG.encode())
-        for notebook in paths.NOTEBOOKS.glob("*.ipynb"):
+        for notebook in series():
             source = Path(scratch, "source", notebook.stem)
             atomic_write(source / notebook.name, _assignment(notebook).encode())
             for page in paths.NOTEBOOKS.glob("*.md"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from irislib import paths
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
+from irislib.runner.plan import series
 
 COPY = Path("irislib-notebooks")
 
@@ -33,12 +34,12 @@ def copy_notebooks(folder: Path) -> list[str]:
 
 def holds_assignments(folder: Path) -> bool:
     """Whether `folder` is a course that `irislib handout` made, or a student's part of one."""
-    return any(
-        path.is_file() and b'"grade_id"' in path.read_bytes()
-        for notebook in paths.NOTEBOOKS.glob("*.ipynb")
+    places = (
+        folder / inner / notebook.name
+        for notebook in series()
         for inner in ("", notebook.stem, f"release/{notebook.stem}")
-        for path in [folder / inner / notebook.name]
     )
+    return any(b'"grade_id"' in path.read_bytes() for path in places if path.is_file())
 
 
 def launch(arguments: Sequence[str] = ()) -> None:

@@ -1,0 +1,154 @@
+"""Gather the notebooks, the manual and the docstrings, and have Sphinx make a site of them.
+
+The pages keep the places that they have in the repository, so that their links work in both.
+"""
+
+import importlib
+import inspect
+import pkgutil
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from types import ModuleType
+
+import nbformat
+from nbformat.v4 import new_markdown_cell
+from sphinx.cmd.build import build_main
+from sphinx.pycode import ModuleAnalyzer
+
+import irislib
+from irislib import paths
+from irislib.course.exercises import POINTER_TO_SOLUTIONS, solutions
+from irislib.files import atomic_write, files_below
+from irislib.output import Output
+from irislib.papers import all_papers
+from irislib.runner.plan import series
+
+BOOK = Path(__file__).resolve().parent
+ROOT = BOOK.parent
+
+DOWNLOAD = """\
+{{download}}`Download this notebook <../originals/{}>`.
+To run it, [install irislib](../docs/install.md)."""
+SOLUTION = """\
+<details class="solution"><summary>Solution</summary>
+
+```python
+{}
+```
+
+</details>"""
+EXPLORER = """\
+```{note}
+This is a still picture. To use its controls, run the cell in `irislib lab`.
+```"""
+
+
+def chapter(path: Path) -> str:
+    """A notebook with a download, its solutions folded in, and a note under each explorer."""
+    notebook, worked, cells = nbformat.read(path, as_version=4), iter(solutions(path)), []
+    for before, cell in zip([None, *notebook.cells], notebook.cells, strict=False):
+        cells.append(cell)
+        if before is None:
+            cells.append(new_markdown_cell(DOWNLOAD.format(path.name)))
+        elif "exercise" in before.metadata.get("tags", []):
+            cell.outputs = []  # they say only that the exercise is not answered yet
+            cells.append(new_markdown_cell(SOLUTION.format(next(worked))))
+        if cell.cell_type == "markdown":
+            cell.source = POINTER_TO_SOLUTIONS.sub("", cell.source)
+        elif any(map(is_explorer, cell.outputs)):
+            cells.append(new_markdown_cell(EXPLORER))
+        elif cell.source.rstrip().endswith('""")') and "say(" in cell.source:
+            cell.metadata.tags = ["hide-input"]  # the prose would be there twice
+    notebook.cells = cells
+    return nbformat.writes(notebook)
+
+
+def is_explorer(output: nbformat.NotebookNode) -> bool:
+    """Whether an output is the picture that a widget left behind."""
+    return "run this cell" in output.get("data", {}).get("text/plain", "").lower()
+
+
+def api_pages() -> dict[str, str]:
+    """A page for each public module. A name is described on the first page that exports it."""
+    found = pkgutil.walk_packages(irislib.__path__, "irislib.")
+    names = sorted(each.name for each in found if not each.name.endswith("__main__"))
+    modules = [irislib, *map(importlib.import_module, names)]
+    exported = {id(vars(m)[name]) for m in modules for name in vars(m).get("__all__", ())}
+    pages, homes = {}, {id(module): module.__name__ for module in modules}
+    for module in (m for m in modules if hasattr(m, "__all__") or id(m) in exported):
+        title, entries, elsewhere = module.__name__, [], []
+        for name in sorted(vars(module).get("__all__", ()), key=str.lower):
+            home = homes.setdefault(id(vars(module)[name]), f"{title}.{name}")
+            if home == f"{title}.{name}" and not inspect.ismodule(vars(module)[name]):
+                entries.append(api_entry(name, vars(module)[name], modules))
+            else:
+                elsewhere.append(f":py:obj:`{name} <{home}>`")
+        automodule = f".. automodule:: {title}" + "\n   :members:" * (not entries)
+        also = f"It also exports {', '.join(elsewhere)}." * bool(elsewhere)
+        heading = f"{title}\n{'=' * len(title)}"
+        pages[f"api/{title}.rst"] = "\n\n".join([heading, automodule, also, *entries])
+    return pages
+
+
+def api_entry(name: str, value: object, modules: list[ModuleType]) -> str:
+    """The directive for one name. autodoc alone misses the docstring of an imported constant."""
+    if inspect.isclass(value):
+        return f".. autoclass:: {name}\n   :members:"
+    if inspect.isroutine(value):
+        return f".. autofunction:: {name}"
+    holders = (module.__name__ for module in modules if vars(module).get(name) is value)
+    docs = (ModuleAnalyzer.for_module(each).find_attr_docs().get(("", name)) for each in holders)
+    return "\n   ".join([f".. py:data:: {name}\n", *next(filter(None, docs), [])])
+
+
+def verdicts() -> str:
+    """Each paper's verdict on the reference run."""
+    judged = (paper.verdict() for paper in all_papers())
+    return "\n\n".join(f"**{verdict.answer}** {verdict.evidence}" for verdict in judged)
+
+
+def recorded_files() -> str:
+    """A page from which to download the tables of the reference run."""
+    names = [name for name in files_below(paths.REFERENCE) if not name.endswith(".png")]
+    links = "".join(f"- [{name}](reference/{name})\n" for name in names)
+    return f"# The recorded files\n\n[The results](../docs/results.md) come from these.\n\n{links}"
+
+
+def gather(source: Path) -> None:
+    """Put every page, and every file that one links to, in `source`."""
+    for folder in ("docs", "results/reference"):
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("CHANGELOG.md", "CITATION.cff", "LICENSE", "book/index.md"):
+        shutil.copy(ROOT / file, source)
+    pages = api_pages() | {"results/reference.md": recorded_files(), "verdicts.txt": verdicts()}
+    for path in paths.NOTEBOOKS.glob("*.md"):
+        pages[f"notebooks/{path.name}"] = path.read_text(encoding="utf-8")
+    for path in series():
+        pages[f"notebooks/{path.name}"] = chapter(path)
+        pages[f"originals/{path.name}"] = path.read_text(encoding="utf-8")
+    for name, text in pages.items():
+        atomic_write(source / name, text.encode())
+
+
+def render(source: Path, site: Path) -> bool:
+    """Run Sphinx, and say whether it had nothing to warn of."""
+    options = ["--quiet", "--fail-on-warning", "--conf-dir", str(BOOK)]
+    return build_main([*options, str(source), str(site)]) == 0
+
+
+def main(out: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        source, site = Path(scratch, "source"), Path(scratch, "site")
+        gather(source)
+        if not render(source, site):
+            sys.exit("The book was not written. Mend what Sphinx reports above.")
+        output = Output.at(out)
+        files = files_below(site).items()
+        output.remove_all_but({output.write(name, path.read_bytes()) for name, path in files})
+    print(f"Book: {output.folder / 'index.html'}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

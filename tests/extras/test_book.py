@@ -1,0 +1,122 @@
+"""The site that `make book` wrote, as a reader meets it in a browser."""
+
+import importlib
+import re
+import runpy
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from irislib import paths
+from irislib.course.exercises import solutions
+from irislib.papers import all_papers
+
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "results" / "book"
+SERIES = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
+PHONE = {"width": 360, "height": 740}
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def address():
+    """Served from below the root, as on GitHub Pages."""
+    handler = partial(SimpleHTTPRequestHandler, directory=SITE.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{SITE.name}/"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, address):
+    """A page on which any error, missing file or request for another site fails the test."""
+    page, faults = browser.new_page(base_url=address), []
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith(address), refuse)
+    page.on("response", lambda answer: answer.status >= 400 and faults.append(answer.url))
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
+    assert faults == []
+
+
+def test_the_front_page_gives_the_verdicts_and_next_leads_through_the_course(page):
+    page.goto("index.html")
+    for paper in all_papers():
+        expect(page.locator("article")).to_contain_text(paper.verdict().answer)
+    assert page.locator("article img").first.evaluate("image => image.naturalWidth") > 0
+    for notebook in SERIES:
+        page.locator("a.right-next").click()
+        expect(page).to_have_url(re.compile(f"{notebook.stem}.html"))
+        expect(page.locator("details.solution")).to_have_count(len(solutions(notebook)))
+    page.locator("a.left-prev").click()
+    expect(page).to_have_url(re.compile(f"{SERIES[-2].stem}.html"))
+
+
+def test_search_finds_a_notebook_and_a_function(page):
+    for word, found in (("dartboard", "03_partition"), ("unwrap", "#irislib.segmentation.unwrap")):
+        page.goto("index.html")
+        page.locator(".search-button-field:visible").click()
+        page.keyboard.type(f"{word}\n")
+        expect(page.locator(f"ul.search a[href*='{found}']").first).to_be_visible()
+
+
+def test_a_chapter_has_a_formula_an_explorer_a_folded_solution_and_a_download(page):
+    (notebook,) = paths.NOTEBOOKS.glob("03_*.ipynb")
+    page.goto(f"notebooks/{notebook.stem}.html")
+    expect(page.locator("div.math mjx-mfrac").first).to_be_visible()
+    expect(page.locator(".cell:has(img) + .note").first).to_contain_text("irislib lab")
+
+    solution = page.locator("details.solution").first
+    expect(solution.locator("pre")).to_be_hidden()
+    solution.get_by_text("Solution").first.click()
+    expect(solution.locator("pre")).to_be_visible()
+    assert solution.locator("pre").inner_text().strip() == solutions(notebook)[0]
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download this notebook").click()
+    assert download.value.suggested_filename == notebook.name
+    assert download.value.path().read_bytes() == notebook.read_bytes()
+
+
+def test_every_page_fits_a_dark_phone_and_draws_its_formulas(page):
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    for path in [*SITE.glob("*.html"), *SITE.glob("[!_]*/*.html")]:
+        page.goto(path.relative_to(SITE).as_posix())
+        expect(page.locator(".math:not(:has(mjx-container))")).to_have_count(0)
+        assert page.locator("mjx-merror").count() == 0, path
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+        assert page.locator("html").get_attribute("data-theme") == "dark"
+    page.locator("button.primary-toggle:visible").click()
+    page.get_by_role("link", name="Bibliography").click()
+    expect(page).to_have_url(re.compile("bibliography.html"))
+
+
+def test_the_reference_has_every_public_name():
+    pages = list(SITE.glob("api/*.html"))
+    assert {"irislib", "irislib.evaluation.experiments"} <= {path.stem for path in pages}
+    for path in pages:
+        html = path.read_text(encoding="utf-8")
+        for name in getattr(importlib.import_module(path.stem), "__all__", ()):
+            assert re.search(rf'#(module-)?irislib[\w.]*\.{name}"', html), (path.stem, name)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # Sphinx's, about its extensions
+@pytest.mark.parametrize(
+    ("link", "sound"), [("#title", True), ("absent.md", False), ("index.md#absent", False)]
+)
+def test_a_broken_link_fails_the_build(link, sound, tmp_path):
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source" / "index.md").write_text(f"# Title\n\n[A link]({link})\n")
+    render = runpy.run_path(str(ROOT / "book" / "build.py"))["render"]
+    assert render(tmp_path / "source", tmp_path / "site") is sound
