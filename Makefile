@@ -56,7 +56,9 @@ check-wheels: setup  ## Check that the lock has wheels for each platform that th
 notebooks: setup  ## Refresh the outputs committed in notebooks/, on synthetic eyes
 	$(BIN)/python scripts/notebooks.py refresh $(ARGS)
 
-reference: results  ## Run on the real sets, then refresh results/reference/, docs and notebooks
+reference: .venv/.runtime  ## Run on the real sets, then refresh results/reference/, docs and notebooks
+	$(SYNC) --no-dev --extra irisseg
+	$(MAKE) results
 	$(BIN)/python scripts/record_reference.py "$(OUT)"
 	$(BIN)/python scripts/write_results.py
 	$(BIN)/python scripts/notebooks.py refresh
