@@ -76,6 +76,7 @@ def test_the_page_starts_with_the_readers_own_images(run):
     assert yours.count("worse than all") == 1
     assert "Failed: 2 of 9 images" in yours and page.count("<td>001</td>") == 1
     assert f"The first {MOST_ROWS} rows" in yours and f"<td>{MOST_ROWS}</td>" not in page
+    assert "biometrics.idealtest.org" in page
     assert "mine-arp-sdh: 2 of 3" in page and "may name\npeople" in page
     assert re.findall("<figcaption>(.*)<", page) == ["Drawn first", "Drawn second"]
 

@@ -55,9 +55,14 @@ class Kernel(KernelManager):
             "IPYTHONDIR": self._scratch.name,  # no start-up files, and no shared history
             "IRISLIB_HEADLESS": "1",  # nobody is watching a progress bar
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin against the other kernels
             "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
             "PYTHONUTF8": "1",
         }
+        # Importing, compiling and plotting make many objects, and Python would keep scanning them.
+        options["extra_arguments"].append(
+            "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
+        )
         super().start_kernel(**options | {"stdout": DEVNULL, "stderr": DEVNULL}, env=environment)
         Thread(target=self._kill_on_stop, args=[self.provisioner], daemon=True).start()
 

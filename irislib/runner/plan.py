@@ -116,11 +116,11 @@ def plan(choices: list[Choice], notebooks: dict[Path, Parameters]) -> list[Step]
             if "pattern" not in declared or not isinstance(source, str):
                 name = f"{on_disk(data.name)}/{notebook.name}"
                 each.append(Step(name, notebook, given | {"dataset": source}))
-    # Notebook 08 fills the cache that the later ones read. One set follows, so that a parameter out
-    # of range is soon found. The other sets' notebooks are short, and fill the cores at the end.
-    shared.sort(key=lambda step: not step.name.startswith("08_"))
-    first = [step for step in each if step.parameters["dataset"] == choices[0].source]
-    return [*shared[:1], *first, *shared[1:], *(step for step in each if step not in first)]
+    # 08 fills the cache that the later ones read, while 07 compiles loops that 08 needs last. One
+    # set follows, so that a bad parameter is soon found. The others' short notebooks end the run.
+    early = [step for step in reversed(shared) if step.name.startswith(("07_", "08_"))]
+    early += [step for step in each if step.parameters["dataset"] == choices[0].source]
+    return early + [step for step in shared + each if step not in early]
 
 
 def on_disk(name: str) -> str:

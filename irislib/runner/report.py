@@ -8,6 +8,7 @@ import pandas as pd
 import PIL.Image
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from irislib.datasets import KNOWN
 from irislib.datasets.dataset import natural_key
 from irislib.display import readable
 from irislib.evaluation import best_method, experiments
@@ -38,7 +39,8 @@ def write_report(out: str | Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(tally=tally, side_by_side=side_by_side)
+    pages.filters.update(tally=tally, side_by_side=side_by_side, beside=_beside)
+    pages.filters.update(readable=readable, best=best_method)
     predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
     page = pages.get_template("report.html.jinja").render(
         manifest=manifest,
@@ -47,6 +49,7 @@ def write_report(out: str | Path) -> Path:
         charts=[_chart(out / on_disk(name)) for name in manifest["charts"]],
         predictions=[(path.stem, _as_written(path)) for path in predictions],
         most_rows=MOST_ROWS,
+        credits=dict.fromkeys(known.credit for known in KNOWN.values()),
     )
     atomic_write(out / "report.html", page.encode(errors="replace"))
     return out / "report.html"
@@ -56,14 +59,11 @@ def _findings(out: Path, data: dict[str, str]) -> dict[str, object]:
     """What the run found on one set."""
     name, file = data["name"], out / _STANDINGS
     standings = read_csv(file, ["dataset"]) if file.exists() else pd.DataFrame({"dataset": []})
-    rows = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
-    found: dict[str, object] = {
-        kind: _as_written(out / kind / on_disk(f"{name}.csv")) for kind in ("failures", "doubts")
+    return {
+        "failures": _as_written(out / "failures" / on_disk(f"{name}.csv")),
+        "doubts": _as_written(out / "doubts" / on_disk(f"{name}.csv")),
+        "standings": standings[standings["dataset"].isin([name, f"{name} (incomplete)"])],
     }
-    if rows.empty:
-        return found | {"best": ""}
-    shown = readable(rows.drop(columns=["dataset", "probes"]))
-    return found | {"best": best_method(rows), "standings": shown, "beside": _beside(rows)}
 
 
 def _beside(rows: pd.DataFrame) -> pd.DataFrame:
