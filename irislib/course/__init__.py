@@ -7,7 +7,7 @@ from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
 from irislib.course.truth import true_circles, true_masks
 from irislib.images import luminance
-from irislib.papers.comparison import show_verdicts, tally_text
+from irislib.papers.comparison import show_verdicts
 from irislib.segmentation.daugman import Operator, arcs
 
 __all__ = [
@@ -27,7 +27,6 @@ __all__ = [
     "plot_looks",
     "save_table",
     "show_verdicts",
-    "tally_text",
     "true_circles",
     "true_masks",
 ]

@@ -9,11 +9,6 @@ from irislib.evaluation.experiments import RECORDED
 from irislib.papers.paper import tally
 
 
-def tally_text(rows: pd.DataFrame) -> str:
-    """Such as "7 better, 3 matches, 2 not run"."""
-    return ", ".join(f"{count} {verdict}" for verdict, count in tally(rows).items())
-
-
 def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows as text for a reader: what, published, ours, interval, n and verdict."""
     table = []
@@ -28,8 +23,8 @@ def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
 
 def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: str = "") -> None:
     """Show some rows as a table and as a chart, which is saved if this run measured any."""
-    counted = tally_text(rows[rows["counted"]]) or "other comparisons, which the verdict leaves out"
-    say(f"**{title}: {counted}.**")
+    counts = [f"{count} {verdict}" for verdict, count in tally(rows[rows["counted"]]).items()]
+    say(f"**{title}: {', '.join(counts) or 'other comparisons, which the verdict leaves out'}.**")
     table = side_by_side(rows)
     show_table(table)
     # Error rates differ in scale, so each kind gets a panel.

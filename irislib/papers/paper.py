@@ -159,12 +159,13 @@ class Paper:
         """
         rows = self.shown() if rows is None else rows
         counted = rows[rows["counted"]]
-        judged = counted.dropna(subset="measured").sort_values("published")
+        judged = counted.dropna(subset="measured")
         if judged.empty:
             return Verdict(f"{self.title} is not judged.", "None of its sets was whole.", "")
         worse = judged["verdict"] == "worse"
-        falls = "does not reproduce" if worse.iloc[-1] or worse.mean() >= 0.5 else ""
-        answer = falls or ("largely reproduces" if worse.any() else "reproduces")
+        answer = "largely reproduces" if worse.any() else "reproduces"
+        if worse.mean() >= 0.5 or worse[judged["published"] == judged["published"].max()].any():
+            answer = "does not reproduce"
         *most, last = (f"{VERDICTS[name]} {count}" for name, count in tally(counted).items())
         counts = f"Of its {len(counted)} figures, we {', '.join(most)}{' and ' * bool(most)}{last}."
         recorded = "All" if judged["recorded"].all() else judged["recorded"].sum()

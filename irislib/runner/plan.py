@@ -116,10 +116,10 @@ def plan(choices: list[Choice], notebooks: dict[Path, Parameters]) -> list[Step]
             if "pattern" not in declared or not isinstance(source, str):
                 name = f"{on_disk(data.name)}/{notebook.name}"
                 each.append(Step(name, notebook, given | {"dataset": source}))
-    # 08 fills the cache that the later ones read, while 07 compiles loops that 08 needs last. One
-    # set follows, so that a bad parameter is soon found. The others' short notebooks end the run.
+    # 08 fills the cache that the later ones read, while 07 compiles loops that 08 needs last. The
+    # set that 08 reaches last comes next, which doubles no work and soon shows a bad parameter.
     early = [step for step in reversed(shared) if step.name.startswith(("07_", "08_"))]
-    early += [step for step in each if step.parameters["dataset"] == choices[0].source]
+    early += [step for step in each if step.parameters["dataset"] == choices[-1].source]
     return early + [step for step in shared + each if step not in early]
 
 
