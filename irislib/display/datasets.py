@@ -67,11 +67,12 @@ def plot_quality(measures: pd.DataFrame) -> Figure:
     """A histogram of each quality measure in a table of ``irislib.measure``."""
     import seaborn as sns
 
-    figure, axes = plt.subplots(2, 4, figsize=(8, 3.8), sharey=True)
+    figure, axes = plt.subplots(2, 4, figsize=(8, 3.8))
     for ax, (column, label) in zip(axes.flat, _QUALITY_AXES.items(), strict=False):
-        sns.histplot(measures, x=column, bins=20, ax=ax).set(xlabel=label, ylabel="Images")
+        sns.histplot(measures, x=column, bins=20, ax=ax).set(xlabel=label, ylabel="")
         ax.locator_params("x", nbins=3)
     axes[-1, -1].remove()
+    figure.supylabel("Images", fontsize="medium")
     return figure
 
 
