@@ -86,8 +86,8 @@ class ArpSdh:
     --------
     >>> from irislib.datasets.synthetic import render
     >>> image, eye = render(person=1, shot=1)
-    >>> ArpSdh(rings=6, colour=True).encode(image, eye).shape
-    (1512,)
+    >>> ArpSdh(rings=8).encode(image, eye).shape
+    (756,)
     """
 
     rings: int = 12

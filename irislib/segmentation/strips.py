@@ -46,4 +46,6 @@ def rubber_sheet(plane: Image | Floats, eye: Eye, height: int, width: int) -> tu
     depth = (np.arange(height)[:, None] + 0.5) / height
     points = inner[:, None] + depth * (outer - inner)[:, None]
     strip = ndimage.map_coordinates(plane, points, np.float32, order=1, mode="nearest")
-    return strip, ndimage.map_coordinates(eye.mask, points, order=0, mode="grid-constant")
+    rows, columns = np.floor(points + 0.5).astype(np.intp)
+    inside = (rows >= 0) & (rows < plane.shape[0]) & (columns >= 0) & (columns < plane.shape[1])
+    return strip, inside & eye.mask.take(rows * plane.shape[1] + columns, mode="clip")

@@ -19,7 +19,7 @@ from irislib.segmentation import Eye, Segmenter, quality, segment
 THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.378}
 """The iris code's threshold for each false-match rate: the strictest that a real set asks for.
 
-Notebook 08 measures them, and a test holds them to the reference run.
+Notebook 08b measures them, and a test holds them to the reference run.
 """
 
 APART = 0.42
