@@ -4,6 +4,7 @@ The libraries are the locked versions, so that a failure here is irislib's own.
 """
 
 import argparse
+import csv
 import json
 import os
 import secrets
@@ -62,8 +63,8 @@ def check_run(irislib: Path, folder: Path) -> None:
     assert [data["name"] for data in manifest["datasets"]] == ["synthetic"]
     series = {path.name for path in (ROOT / "notebooks").glob("*.ipynb") if path.name[:2] != "09"}
     assert {path.name for path in out.rglob("*.ipynb")} == series
-    rows = (out / "tables.csv").read_text(encoding="utf-8").splitlines()[1:]
-    assert rows and all(row.endswith("not run") for row in rows)
+    rows = csv.DictReader((out / "tables.csv").read_text(encoding="utf-8").splitlines())
+    assert {row["verdict"] for row in rows} == {"not run"}
     assert "synthetic" in (out / "report.html").read_text(encoding="utf-8")
 
 
