@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -77,22 +78,31 @@ def check_compare(irislib: Path, folder: Path) -> None:
     assert answer.startswith(b"same eye"), answer
 
 
+def served_names(runtime: Path, token: str) -> set[str] | None:
+    """The files that the lab shows, or None until it answers. It names its port before that."""
+    if not any(runtime.glob("jpserver-*-open.html")):
+        return None
+    port = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())["port"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(f"http://127.0.0.1:{port}/api/contents?token={token}") as answer:
+            return {entry["name"] for entry in json.load(answer)["content"]}
+    except urllib.error.URLError:
+        return None
+
+
 def check_lab(irislib: Path, folder: Path) -> None:
     """`irislib lab` serves a copy of all the notebooks."""
     token = secrets.token_hex()
     runtime = folder.parent / "runtime"
     environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_RUNTIME_DIR": str(runtime)}
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with subprocess.Popen([irislib, "lab", *options], cwd=folder, env=environment) as lab:
         try:
             deadline = time.monotonic() + 120
-            while not any(runtime.glob("jpserver-*-open.html")):
+            while (served := served_names(runtime, token)) is None:
                 assert lab.poll() is None and time.monotonic() < deadline, "the lab did not start"
                 time.sleep(0.2)
-            port = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())["port"]
-            with direct.open(f"http://127.0.0.1:{port}/api/contents?token={token}") as answer:
-                served = {entry["name"] for entry in json.load(answer)["content"]}
         finally:
             lab.terminate()
     shipped = {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
