@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
+__all__ = ["read_csv"]
+
 TEXT_COLUMNS = ("id", "label", "predicted", "person")
 
 # A leading apostrophe is guarded too, so that removing the guard is never ambiguous.

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import platformdirs
 
+__all__ = ["NOTEBOOKS"]
+
 PACKAGE = Path(__file__).resolve().parent
 
 # A wheel carries the notebooks, data and reference results inside the package; a checkout, beside.
 INSTALLED = (PACKAGE / "bundled").is_dir()
 _ROOT = PACKAGE / "bundled" if INSTALLED else PACKAGE.parent
 NOTEBOOKS = _ROOT / "notebooks"
+"""The folder of the notebooks that ship with irislib."""
 DATA = _ROOT / "data"
 REFERENCE = _ROOT / "results" / "reference"
 
