@@ -145,8 +145,11 @@ def main(out: str) -> None:
         if not render(source, site):
             sys.exit("The book was not written. Mend what Sphinx reports above.")
         output = Output.at(out)
-        files = files_below(site).items()
-        output.remove_all_but({output.write(name, path.read_bytes()) for name, path in files})
+        files = files_below(site)
+        output.claim(files)
+        for name, path in files.items():
+            output.write(name, path.read_bytes())
+        output.remove_all_but(files)
     print(f"Book: {output.folder / 'index.html'}")
 
 

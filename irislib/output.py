@@ -1,56 +1,48 @@
-"""The one way into a user's output folder. It loses none of their files, and shows git no eye."""
+"""The one way into a user's output folder. It loses none of their files, and shows git no eye.
+
+A name always holds the newest result. A file of ours that the user edited is moved aside, and one
+that we never wrote stops the command. Pictures of eyes lie in folders that git ignores whole.
+"""
 
 import itertools
 import json
 import os
-import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO
 
 import pandas as pd
 
 from irislib.errors import ParameterError
-from irislib.files import csv_bytes, file_digest, partial_beside
+from irislib.files import atomic_write, csv_bytes, file_digest, files_below, partial_beside
 from irislib.images import SUFFIXES
 
 MARKER = ".irislib-run"
 """Holds an output folder's records, and marks it so that its charts are not taken for eyes."""
 
-_ALL_IGNORED = "# irislib made this folder. Git ignores the files that it wrote, and no others."
-_ITSELF = "/.gitignore"
-_BY_PRODUCTS = (".*.partial", ".ipynb_checkpoints/")
+_RECORD = f"{MARKER}/written.jsonl"
+_ONE_WRITER = Lock()  # on Windows, threads that append to one file overwrite each other
 
 
 class Output:
-    """A folder, with a record of what irislib wrote there. Any other file is the user's.
+    """A folder, with a record of the files that irislib wrote there and of their digests."""
 
-    A file that has changed since irislib wrote it is the user's too.
-    """
-
-    def __init__(self, folder: Path, record: str = f"{MARKER}/written.json") -> None:
-        self.folder, self._journal = folder, (folder / record).with_suffix(".jsonl")
-        self.digests: dict[str, list[str]] = {}
-        # A line is added for each file, so that threads and processes need no lock.
-        for entry in ("".join(_lines(folder / record)), *_lines(self._journal)):
-            with suppress(ValueError, TypeError):
-                self.digests |= json.loads(entry)
-        self._ignored = {folder: set(_lines(folder / ".gitignore"))}
+    def __init__(self, folder: Path, record: str = _RECORD) -> None:
+        self.folder, self._record = folder, folder / record
+        self.digests = self._read_record()
+        self._ignored: set[str] = set()
 
     @classmethod
-    def at(cls, out: str | os.PathLike[str], record: str = f"{MARKER}/written.json") -> "Output":
+    def at(cls, out: str | os.PathLike[str], record: str = _RECORD) -> "Output":
         """Make and mark `out`; or ``irislib-output`` in it, if the mark would hide its images."""
         folder = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on "~eyes")
         with _named(folder):
             while foreign_image(folder):
                 folder /= "irislib-output"
-            folder.mkdir(parents=True, exist_ok=True)
-            if not any(folder.iterdir()):
-                _append(folder / ".gitignore", [_ALL_IGNORED, _ITSELF])
-            if not (folder / MARKER / ".gitignore").exists():
-                _append(folder / MARKER / ".gitignore", ["*"])
+            _ignore_whole(folder / MARKER)
         return cls(folder, record)
 
     def may_replace(self, name: str) -> bool:
@@ -60,82 +52,101 @@ class Output:
             return not os.path.lexists(path)
         return file_digest(path) in self.digests.get(name, ())
 
-    def write(self, name: str, content: bytes | pd.DataFrame, **how: str | bool) -> Path:
-        """Write bytes, or a table as a CSV, as `open` does. Return where it went."""
-        with self.open(name, **how) as file:  # type: ignore[arg-type]
+    def hides_users_files(self, folder: str = "") -> bool:
+        """Whether to have git ignore a subfolder, or all of this one, would hide the user's own."""
+        ours = {self.folder / name for name, digests in self.digests.copy().items() if digests}
+        there = set(files_below(self.folder / folder).values())
+        # What the user put among our pictures, such as a painted copy, may show an eye too.
+        if there <= ours or (folder and there & ours):
+            return False
+        return not _is_ignored(self.folder / folder)
+
+    def claim(self, names: Iterable[str], *, shows_eyes: bool = False) -> None:
+        """Stop if something of the user's is in the way of these files. Call it before any work."""
+        for name in names:
+            if os.path.lexists(self.folder / name) and not self._wrote(name):
+                raise ParameterError(
+                    f"{self.folder / name} is there already, and this command did not write it. "
+                    "Move it away, or choose another folder for the output."
+                )
+            if shows_eyes:
+                self._ignore(name.partition("/")[0] if "/" in name else "")
+
+    def write(self, name: str, content: bytes | pd.DataFrame, *, shows_eyes: bool = False) -> Path:
+        """Write bytes, or a table as a CSV, as `open` does. Return the file's path."""
+        with self.open(name, shows_eyes=shows_eyes) as file:
             file.write(content if isinstance(content, bytes) else csv_bytes(content))
-        return self.folder / next(filter(self.may_replace, _alternatives(name)))
+        return self.folder / name
 
     @contextmanager
-    def open(self, name: str, *, shows_eyes: bool = False, aside: str = "") -> Iterator[BinaryIO]:
-        """Write a file, whole or not at all. If the user's has its name, it is ``NAME.new-1.EXT``.
+    def open(self, name: str, *, shows_eyes: bool = False) -> Iterator[BinaryIO]:
+        """Write a file, whole or not at all. An edited version becomes ``NAME.yours-1.EXT``.
 
-        Parameters
-        ----------
-        shows_eyes
-            Have git ignore it, even in a folder that irislib did not make.
-        aside
-            Rename an edited version to ``NAME.<aside>-1.EXT`` instead, and take its place.
+        With `shows_eyes`, git ignores the first folder of the name.
         """
+        self.claim([name], shows_eyes=shows_eyes)
         path = self.folder / name
         with _named(path), partial_beside(path) as partial:
-            self._ignore(name, shows_eyes)
             with partial.open("wb") as file:
                 yield file
-            digest = file_digest(partial)
-            if not (self.may_replace(name) or (path.is_file() and file_digest(path) == digest)):
-                name = self._give_way(name, aside, shows_eyes)
-            partial.replace(self.folder / name)
-            self._record(name, [digest])
+            self._move_edit_aside(name)
+            # Both versions are on record first, so that a kill leaves no file that looks foreign.
+            self._note(name, [*map(file_digest, filter(Path.is_file, (path, partial)))])
+            partial.replace(path)
 
-    def remove_all_but(self, kept: Collection[Path]) -> None:
+    def remove_all_but(self, kept: Collection[str]) -> None:
         """Delete the other files on record, and the folders that this empties."""
-        for name in [name for name in self.digests if self.folder / name not in kept]:
+        for name in [name for name, known in self.digests.items() if known and name not in kept]:
             path = self.folder / name
-            inside = path.resolve().is_relative_to(self.folder.resolve())
-            if inside and path.is_file() and self.may_replace(name):
-                path.unlink()
+            if path.is_file() and path.resolve().is_relative_to(self.folder.resolve()):
+                with _named(path):
+                    self._move_edit_aside(name)
+                    path.unlink(missing_ok=True)
                 for parent in path.parents:
                     if parent == self.folder or parent.is_symlink() or any(parent.iterdir()):
                         break
                     parent.rmdir()
-            self._record(name, [])
+            self._note(name, [])
 
-    def _give_way(self, name: str, aside: str, shows_eyes: bool) -> str:
-        """Keep the user's file, and return the name for ours."""
-        if aside and self.digests.get(name):
-            other = next(n for n in _numbered(name, aside) if not os.path.lexists(self.folder / n))
-            self._ignore(other, shows_eyes)
-            (self.folder / name).rename(self.folder / other)
-            warnings.warn(f"Your edited {name} is now {self.folder / other}", stacklevel=1)
-            return name
-        other = next(filter(self.may_replace, _alternatives(name)))
-        self._ignore(other, shows_eyes)
-        warnings.warn(
-            f"Your {name} is kept as it was, and the new one is {self.folder / other}", stacklevel=1
-        )
-        return other
+    def _wrote(self, name: str) -> bool:
+        if not self.digests.get(name):
+            self.digests |= self._read_record()  # another process may just have written it
+        return bool(self.digests.get(name))
 
-    def _ignore(self, name: str, shows_eyes: bool) -> None:
-        home = self.folder
-        if _ALL_IGNORED not in self._ignored[home]:
-            if not shows_eyes:
-                return
-            if "/" in name:  # which spares the user's own .gitignore
-                top, name = name.split("/", 1)
-                home /= top
-        if home not in self._ignored:
-            self._ignored[home] = set(_lines(home / ".gitignore"))
-        literal = re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]", r"\\\g<0>", name))
-        wanted = [*_BY_PRODUCTS, f"/{literal}"] + [_ITSELF] * (not self._ignored[home])
-        if new := [line for line in wanted if line not in self._ignored[home]]:
-            _append(home / ".gitignore", new)
-            self._ignored[home].update(new)
+    def _move_edit_aside(self, name: str) -> None:
+        if not self.may_replace(name):
+            self.digests |= self._read_record()
+        if not self.may_replace(name):
+            path = self.folder / name
+            others = (path.with_stem(f"{path.stem}.yours-{n}") for n in itertools.count(1))
+            other = path.rename(next(each for each in others if not os.path.lexists(each)))
+            warnings.warn(f"Your edited {name} is now {other}", stacklevel=1)
 
-    def _record(self, name: str, digests: list[str]) -> None:
-        if self.digests.get(name) != digests:
+    def _ignore(self, folder: str) -> None:
+        if folder in self._ignored:
+            return
+        if self.hides_users_files(folder):
+            raise ParameterError(
+                f"{self.folder / folder} holds files of yours, and git would have to ignore it "
+                "for its pictures of eyes. Move them away, or choose another folder for the output."
+            )
+        with _named(self.folder / folder):
+            _ignore_whole(self.folder / folder)
+        self._ignored.add(folder)
+
+    def _read_record(self) -> dict[str, list[str]]:
+        digests: dict[str, list[str]] = {}
+        for line in _lines(self._record):
+            with suppress(ValueError, TypeError):  # a kill may have cut it short
+                digests |= json.loads(line)
+        return digests
+
+    def _note(self, name: str, digests: list[str]) -> None:
+        if set(self.digests.get(name, ())) != set(digests):
             self.digests[name] = digests
-            _append(self._journal, [json.dumps({name: digests})])
+            self._record.parent.mkdir(exist_ok=True)
+            with _ONE_WRITER, self._record.open("a") as file:
+                file.write(f"\n{json.dumps({name: digests})}")
 
 
 def foreign_image(folder: Path) -> Path | None:
@@ -154,25 +165,19 @@ def foreign_image(folder: Path) -> Path | None:
     return None
 
 
-def _numbered(name: str, word: str) -> Iterator[str]:
-    stem, suffix = os.path.splitext(name)  # noqa: PTH122 (a name has forward slashes everywhere)
-    return (f"{stem}.{word}-{number}{suffix}" for number in itertools.count(1))
+def _lines(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines() if path.is_file() else []
 
 
-def _alternatives(name: str) -> Iterator[str]:
-    return itertools.chain([name], _numbered(name, "new"))
+def _is_ignored(folder: Path) -> bool:
+    return b"*" in _lines(folder / ".gitignore")
 
 
-def _lines(path: Path) -> list[str]:
-    return [*map(os.fsdecode, path.read_bytes().splitlines())] if path.is_file() else []
-
-
-def _append(path: Path, lines: list[str]) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with path.open("a+b") as file:
-        file.seek(max(file.tell() - 1, 0))
-        unfinished = file.read(1) not in b"\n"
-        file.write(os.fsencode("\n" * unfinished + "\n".join(lines) + "\n"))
+def _ignore_whole(folder: Path) -> None:
+    with _ONE_WRITER:
+        if not _is_ignored(folder):
+            rules = folder / ".gitignore"
+            atomic_write(rules, b"\n".join([*_lines(rules), b"*", b""]))
 
 
 @contextmanager
@@ -181,5 +186,6 @@ def _named(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise ParameterError(
-            f"Cannot write to {path} ({error.strerror}). Choose another folder for the output."
+            f"Cannot write to {path} ({error.strerror}). If another program has it open, close "
+            "that. Otherwise choose another folder for the output."
         ) from None

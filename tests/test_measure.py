@@ -76,7 +76,7 @@ def test_the_csv_loads_once_labelled_and_is_never_overwritten(folder, capsys):
 
     edited = (out / "measures.csv").read_bytes()
     measure(folder, out)
-    assert (out / "measures.earlier-1.csv").read_bytes() == edited
+    assert (out / "measures.yours-1.csv").read_bytes() == edited
 
 
 def test_version_1_of_the_csv_opens_whole(folder):

@@ -1,8 +1,8 @@
 """The output folder: no file of the user's is lost or hidden, and git sees no eye."""
 
 import errno
-import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -10,7 +10,7 @@ from PIL import Image
 import irislib
 from irislib import ParameterError, cli, load_dataset
 from irislib.datasets import render
-from irislib.files import atomic_write, file_digest
+from irislib.files import atomic_write, files_below
 from irislib.output import Output
 
 
@@ -38,62 +38,82 @@ def test_output_neither_joins_nor_hides_a_data_set(out, used, tmp_path):
     for _ in range(2):
         assert Output.at(tmp_path / out).write("chart.png", b"") == tmp_path / used / "chart.png"
     assert list(load_dataset(tmp_path).samples.id) == ["a/1.png", "b/1.png"]
-    assert seen_by_git(tmp_path) == {"a/1.png", "b/1.png"}
+    assert seen_by_git(tmp_path) == {"a/1.png", "b/1.png", f"{used}/chart.png"}
 
 
-def test_evaluate_writes_beside_a_file_of_the_users(eyes, tmp_path, capsys):
+def test_a_file_that_irislib_never_wrote_stops_the_command(eyes, tmp_path, capsys):
     atomic_write(tmp_path / "paper" / "methods.tex", b"mine")
-    for _ in range(2):
-        assert cli.main(["evaluate", str(eyes), "--out", str(tmp_path / "paper")]) == 0
-        assert "methods.new-1.tex" in capsys.readouterr().err
-    texts = {path.name: path.read_text() for path in (tmp_path / "paper").glob("*.tex")}
-    assert texts.keys() == {"methods.tex", "methods.new-1.tex"}
-    assert texts["methods.tex"] == "mine" and "tabular" in texts["methods.new-1.tex"]
+    assert cli.main(["evaluate", str(eyes), "--out", str(tmp_path / "paper")]) == 1
+    assert "methods.tex is there already" in capsys.readouterr().err
+    assert [path.read_text() for path in (tmp_path / "paper").glob("*.tex")] == ["mine"]
 
 
-def test_a_painted_mask_stays_where_it_is(eyes, tmp_path):
-    irislib.measure(eyes, tmp_path / "out", ["masks"])
-    mask = tmp_path / "out" / "masks" / "a" / "2.png.png"
-    original = mask.read_bytes()
-    mask.write_bytes(b"painted")
-    with pytest.warns(UserWarning, match="kept as it was"):
-        irislib.measure(eyes, tmp_path / "out", ["masks"])
-    assert mask.read_bytes() == b"painted"
-    assert mask.with_name("2.png.new-1.png").read_bytes() == original
+def test_each_edit_is_moved_aside_and_the_name_holds_the_newest(tmp_path):
+    Output.at(tmp_path).write("a/b.csv", b"0")
+    for number in (1, 2):
+        (tmp_path / "a" / "b.csv").write_text(f"edit {number}")
+        with pytest.warns(UserWarning, match=f"b.yours-{number}.csv"):
+            Output.at(tmp_path).write("a/b.csv", b"%d" % number)
+    texts = {path.name: path.read_text() for path in (tmp_path / "a").iterdir()}
+    assert texts == {"b.csv": "2", "b.yours-1.csv": "edit 1", "b.yours-2.csv": "edit 2"}
 
 
-@pytest.mark.parametrize("existing", [False, True])
-def test_git_sees_the_users_files_and_no_eye(existing, eyes, tmp_path):
-    out, mine = tmp_path / "repository" / "out", {"notes.txt", "overlays/notes.txt"}
-    if existing:
-        atomic_write(out / ".gitignore", b"*.log")
+def test_a_result_that_is_no_longer_made_does_not_keep_its_name(tmp_path):
+    output = Output.at(tmp_path)
+    for name in ("kept.csv", "old/gone.csv", "edited.csv"):
+        output.write(name, b"ours")
+    (tmp_path / "edited.csv").write_text("edit")
+    with pytest.warns(UserWarning, match="edited.yours-1.csv"):
+        output.remove_all_but(["kept.csv"])
+    assert set(files_below(tmp_path)) == {"kept.csv", "edited.yours-1.csv"}
+
+
+def test_two_writers_know_each_others_files(tmp_path):
+    one, other = Output.at(tmp_path), Output.at(tmp_path)
+    for number, output in enumerate([one, other, one, other]):
+        output.write("chart.png", b"%d" % number)
+    assert [path.read_bytes() for path in files_below(tmp_path).values()] == [b"3"]
+
+
+def test_git_sees_the_users_files_and_no_eye_even_after_a_rename(eyes, tmp_path):
+    out = tmp_path / "repository" / "out"
+    atomic_write(out / "notes.txt", b"")
     irislib.measure(eyes, out, ["masks", "strips", "overlays"])
-    Output.at(out).write("07.ipynb", b"eyes", shows_eyes=True)
-    for name in (*mine, "a.log", ".ipynb_checkpoints/07-checkpoint.ipynb"):
-        atomic_write(out / name, b"")
-    others = {"measures.csv"} if existing else {"a.log"}
-    assert seen_by_git(out.parent) - {"out/.gitignore"} == {f"out/{n}" for n in mine | others}
-    assert ("out/.gitignore" in seen_by_git(out.parent)) == existing
+    (out / "overlays").rename(out / "first try")
+    assert seen_by_git(out.parent) == {"out/notes.txt", "out/measures.csv"}
+
+
+@pytest.mark.parametrize("name", ["eye.png", "mine/eye.png"])
+def test_git_is_never_told_to_ignore_a_folder_of_the_users(name, tmp_path):
+    atomic_write(tmp_path / "mine" / "thesis.tex", b"")
+    with pytest.raises(ParameterError, match="holds files of yours"):
+        Output.at(tmp_path).write(name, b"", shows_eyes=True)
+    assert seen_by_git(tmp_path) == {"mine/thesis.tex"}
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path):
     Output.at(tmp_path).write("measures.csv", b"old").write_bytes(b"labelled")
     with (
         pytest.raises(ParameterError, match=r"measures\.csv \(No space"),
-        Output.at(tmp_path).open("measures.csv", aside="earlier") as file,
+        Output.at(tmp_path).open("measures.csv") as file,
     ):
         file.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert [p.read_bytes() for p in tmp_path.glob("*") if p.suffix] == [b"labelled"]
 
 
-def test_the_record_of_a_run_of_release_0_2_0_is_read(tmp_path):
-    atomic_write(tmp_path / "tables.csv", b"old")
-    record = json.dumps({"tables.csv": [file_digest(tmp_path / "tables.csv")]}, indent=1)
-    atomic_write(tmp_path / ".irislib-run" / "files.json", record.encode())
-    for content in (b"new", b"newer"):
-        Output.at(tmp_path, ".irislib-run/files.json").write("tables.csv", content)
-        assert (tmp_path / "tables.csv").read_bytes() == content
+def test_a_folder_of_release_0_3_0_is_known_by_its_record(tmp_path):
+    record = Path(__file__).with_name("samples") / "output-record-0.3.0.jsonl"
+    atomic_write(tmp_path / ".irislib-run" / "written.jsonl", record.read_bytes())
+    for name, content in {"a.csv": b"second", "overlays/é.png": b"eye", "b.csv": b"edit"}.items():
+        atomic_write(tmp_path / name, content)
+    output = Output.at(tmp_path)
+    output.write("a.csv", b"new")
+    output.write("overlays/é.png", b"new", shows_eyes=True)
+    with pytest.warns(UserWarning, match="Your edited b.csv"):
+        output.write("b.csv", b"new")
+    assert seen_by_git(tmp_path) == {"a.csv", "b.csv", "b.yours-1.csv"}
+    assert all(map(Output.at(tmp_path).may_replace, ["a.csv", "b.csv", "overlays/é.png"]))
 
 
 def test_a_linked_subfolder_is_rewritten_in_place(tmp_path):

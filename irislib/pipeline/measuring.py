@@ -119,9 +119,7 @@ def _write_table(data: Dataset, table: pd.DataFrame, out: Output) -> Path:
     labels = data.samples[["label", *(["session", "shot", "person"] if labelled else [])]]
     paths = [_portable(data, path, out.folder.absolute()) for path in table["path"]]
     rest = table.drop(columns="path").round(dict.fromkeys(Quality._fields, 2))
-    return out.write(
-        "measures.csv", pd.DataFrame({"path": paths}).join([labels, rest]), aside="earlier"
-    )
+    return out.write("measures.csv", pd.DataFrame({"path": paths}).join([labels, rest]))
 
 
 def _portable(data: Dataset, image: Path, folder: Path) -> str:

@@ -24,7 +24,7 @@ def copy_notebooks(folder: Path) -> list[str]:
     # A saved notebook holds the eyes that it showed, which must not slip into a repository.
     if not (folder / ".gitignore").exists():
         atomic_write(folder / ".gitignore", b"*\n")
-    output = Output(folder, ".irislib-files.json")
+    output = Output(folder, ".irislib-files.jsonl")
     shipped = files_below(paths.NOTEBOOKS)
     changed = [name for name in shipped if not output.may_replace(name)]
     for name in shipped.keys() - changed:

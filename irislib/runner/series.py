@@ -27,7 +27,7 @@ from irislib.runner import plan, steps
 from irislib.runner.manifest import describe_run
 from irislib.runner.report import write_report
 
-RECORD = f"{MARKER}/files.json"
+RECORD = f"{MARKER}/files.jsonl"
 """A run has a record of its own, since it removes what an earlier run wrote, and no more."""
 
 _SUMMARIES = ("tables.csv", "report.html", "manifest.json")
@@ -82,17 +82,15 @@ def run(
         files = _gather(folders, manifest, Path(tempfile.mkdtemp(dir=work)))
         if failed:
             files = {f"unfinished/{name}": path for name, path in files.items()}
-        written = [
-            output.write(name, path.read_bytes(), shows_eyes=path.suffix == ".ipynb", aside="yours")
-            for name, path in files.items()
-        ]
+        for name, path in files.items():
+            output.write(name, path.read_bytes(), shows_eyes=path.suffix == ".ipynb")
         if failed:
             name, message = next(iter(failed.items()))
             raise RunError(
                 f"{name} stopped: {message}\n{len(failed)} of {len(todo)} notebooks failed. What "
                 f"was made is in {out / 'unfinished'}; the same command resumes the run."
             )
-        output.remove_all_but(written)
+        output.remove_all_but(files)
         shutil.rmtree(work, ignore_errors=True)
     tables = read_csv(out / "tables.csv", text=["table"])
     for paper in all_papers():
@@ -126,7 +124,9 @@ def _claim(out: Path, choices: list[plan.Choice], notebooks: list[str]) -> Itera
     except filelock.Timeout:
         raise RunError(f"Another run is writing to {out}. Wait, or choose another --out.") from None
     with lock:
-        yield Output(out, RECORD)
+        output = Output(out, RECORD)
+        output.claim(notebooks, shows_eyes=True)
+        yield output
 
 
 def _gather(parts: list[Path], manifest: dict[str, object], folder: Path) -> dict[str, Path]:
