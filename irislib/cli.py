@@ -71,6 +71,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a parameter in every notebook that has it; may be repeated",
     )
+    run.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NOTEBOOK",
+        help="a number of the series, such as 06, or a notebook of your own; may be repeated",
+    )
     run.add_argument("--jobs", type=int, metavar="N", help="how many notebooks run at once")
     run.set_defaults(command=_run)
 
@@ -139,7 +146,7 @@ def _run(options: argparse.Namespace) -> None:
     for name, value in pairs:
         if parameters[name] != value:
             raise ParameterError(f"The parameter {name} is given two values. Keep one.")
-    report = runner.run(options.dataset, options.out, parameters, options.jobs)
+    report = runner.run(options.dataset, options.out, parameters, options.jobs, options.only)
     print(f"Report: {report}")
 
 

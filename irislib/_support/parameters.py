@@ -34,7 +34,8 @@ def check_parameters() -> None:
     shell: Any = get_ipython()
     cells = shell.history_manager.input_hist_parsed if hasattr(shell, "kernel") else []
     for before, cell in pairwise(cells):
-        if cell.startswith(_INJECTED):
+        # A kernel is never told a cell's tags, and the user's own cell may have the same heading.
+        if cell.startswith(_INJECTED) and _only_assigns(before):
             defaults, passed = literals(before), literals(cell)
             try:
                 shell.push(typed({name: shell.user_ns.get(name) for name in passed}, defaults))
@@ -59,6 +60,12 @@ def literals(cell: str) -> Parameters:
                     with suppress(ValueError):
                         found[name] = ast.literal_eval(value)
     return found
+
+
+def _only_assigns(cell: str) -> bool:
+    with suppress(SyntaxError):
+        return 0 < len(ast.parse(cell).body) == len(literals(cell))
+    return False
 
 
 def require_known(given: Collection[str], names: Collection[str]) -> None:

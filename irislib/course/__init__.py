@@ -7,7 +7,7 @@ from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
 from irislib.course.truth import true_circles, true_masks
 from irislib.images import luminance
-from irislib.papers.comparison import show_verdicts
+from irislib.papers.comparison import show_readings, show_verdicts
 from irislib.segmentation.daugman import Operator, arcs
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "plot_filling",
     "plot_looks",
     "save_table",
+    "show_readings",
     "show_verdicts",
     "true_circles",
     "true_masks",

@@ -10,7 +10,7 @@ from irislib.display.datasets import (
 )
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import contact_sheet, show_eye
-from irislib.display.rates import plot_rates
+from irislib.display.rates import plot_rates, plot_readings
 from irislib.display.scores import compare_methods, plot_verification, threshold_explorer
 from irislib.display.style import save_chart, show_chart, use_style
 from irislib.display.tables import literal, readable, say, show_table, to_latex
@@ -26,6 +26,7 @@ __all__ = [
     "literal",
     "plot_quality",
     "plot_rates",
+    "plot_readings",
     "plot_verification",
     "read_or_none",
     "readable",

@@ -1,5 +1,6 @@
-"""The chart of a table of rates, with a panel for each data set."""
+"""Charts of a table of rates."""
 
+from collections.abc import Sequence
 from itertools import cycle, islice
 
 import matplotlib.pyplot as plt
@@ -7,7 +8,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from irislib.display.style import PUBLISHED, plain
+from irislib.display.style import BLUE, GREY, ORANGE, PUBLISHED, plain
 
 
 def plot_rates(
@@ -51,4 +52,38 @@ def plot_rates(
         keys |= {str(line.get_label()): line for line in ax.get_legend_handles_labels()[0]}
     figure.suptitle(plain(title))
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=4, title=xlabel)
+    return figure
+
+
+def plot_readings(
+    table: pd.DataFrame, choices: Sequence[str], title: str, published: float | None = None
+) -> Figure:
+    """A specification curve: readings sorted by rank-1, with their `choices` marked below.
+
+    `table` is from ``experiments.cross``. Its first row, the default, is picked out.
+    """
+    ours = table.iloc[0]
+    table = table.reset_index(drop=True).sort_values("rank1", kind="stable")
+    places, colours = range(len(table)), [BLUE if at else ORANGE for at in table.index]
+    marks = [(c, value) for c in choices for value in table.sort_index()[c].dropna().unique()]
+    heights = [2.6, 0.19 * len(marks)]
+    figure, (curve, grid) = plt.subplots(
+        2, sharex=True, height_ratios=heights, figsize=(8, 1 + sum(heights))
+    )
+    curve.vlines(places, table["low"], table["high"], colours, alpha=0.35)
+    curve.scatter(places, table["rank1"], 10, colours, label="a reading, with its 95% interval")
+    curve.plot(table.index.get_loc(0), ours["rank1"], "o", color=ORANGE, label="our defaults")
+    if published is not None:
+        curve.axhline(published, color=PUBLISHED, linewidth=1, label=f"published, {published:g}")
+    curve.set_ylabel("Recognised (%)")
+    curve.legend(loc="lower right")
+    for row, (choice, value) in enumerate(marks):
+        used = (table[choice] == value).to_numpy().nonzero()[0]
+        grid.scatter(used, [row] * len(used), 36, [colours[at] for at in used], marker="|")
+        if row and choice != marks[row - 1][0]:
+            grid.axhline(row - 0.5, color=GREY, linewidth=0.5)
+    grid.set_yticks(range(len(marks)), [plain(f"{choice}: {value}") for choice, value in marks])
+    grid.set(ylim=(len(marks) - 0.5, -0.5), xticks=[], xlabel="Readings, from worst to best")
+    grid.grid(False)
+    figure.suptitle(plain(title))
     return figure

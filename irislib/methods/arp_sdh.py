@@ -21,6 +21,7 @@ from irislib.segmentation.sectors import DEGREES, Annulus, polar_walk
 Span = Literal["iris", "disc"]
 Centre = Literal["pupil", "limbus"]
 Grey = Literal["luminance", "red"]
+Circles = Literal["tuned", "printed"]
 
 _CHOICES: dict[str, tuple[object, ...]] = {
     "colour": (False, True),
@@ -32,6 +33,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "rounding": get_args(Rounding),
     "fill": (None, False, True),
     "grey": (None, *get_args(Grey)),
+    "circles": get_args(Circles),
 }
 _PROFILES: dict[str | None, str] = {
     "ubiris-grey": "ubiris",
@@ -72,7 +74,7 @@ class ArpSdh:
     neighbours
         V1 to V4 are found by "polar" steps or on the "cartesian" pixel grid.
     rounding
-        The neighbours' mean is rounded "half-up" or "down".
+        The neighbours' mean is rounded "half-up", also called "nearest", or "down".
     homogeneity_limit
         The largest difference that homogeneity sums over.
     fill
@@ -81,6 +83,9 @@ class ArpSdh:
     grey
         A colour image becomes grey by "luminance" or as its "red" channel. None: red on UBIRIS,
         whose grey edition is that channel, and luminance elsewhere.
+    circles
+        On UBIRIS and UPOL, they come from our "tuned" search, or from eq. 1 as it is "printed".
+        Every other set has those of ``auto``.
 
     Examples
     --------
@@ -103,8 +108,11 @@ class ArpSdh:
     homogeneity_limit: int = WHITE
     fill: bool | None = None
     grey: Grey | None = None
+    circles: Circles = "tuned"
 
     def __post_init__(self) -> None:
+        if str(self.rounding) == "nearest":  # `RunLength`'s word, so that one value suits both
+            object.__setattr__(self, "rounding", "half-up")
         for name, choices in _CHOICES.items():
             checks.one_of(name, getattr(self, name), choices)
         for name, limits in _RANGES.items():
@@ -112,7 +120,7 @@ class ArpSdh:
 
     def for_dataset(self, data: Dataset) -> Self:
         """A copy in which ``fill`` and ``grey`` are settled for this data set."""
-        ubiris = self.profile(data) == "ubiris"
+        ubiris = _PROFILES.get(data.known) == "ubiris"
         return replace(
             self,
             fill=ubiris if self.fill is None else self.fill,
@@ -121,12 +129,14 @@ class ArpSdh:
 
     def profile(self, data: Dataset) -> str:
         """The paper's segmentation on the paper's data sets, and "auto" elsewhere."""
-        return _PROFILES.get(data.known, "auto")
+        if data.known not in _PROFILES:
+            return "auto"
+        return _PROFILES[data.known] + ("-printed" if self.circles == "printed" else "")
 
     @property
     def encoding(self) -> "ArpSdh":
         """This method without its matching parameters: equal encodings give equal templates."""
-        return replace(self, distance="manhattan", scaling="none", k=1)
+        return replace(self, distance="manhattan", scaling="none", k=1, circles="tuned")
 
     def annulus(self, eye: Eye) -> Annulus:
         """The region that the rings divide."""

@@ -1,14 +1,17 @@
-"""A folder for each paper: its published figures, how each is measured, and its charts."""
+"""Set a paper's published figures beside measured ones, and judge its claims."""
 
-import importlib
-import pkgutil
+from irislib.papers.claims import AGREES, LEADS, Claim, Verdict, agreeing, judge, leading
+from irislib.papers.paper import Measurement, Paper, proportion
+from irislib.papers.published import Figure
 
-from irislib.papers.paper import Figure, Measurement, Paper, Verdict, proportion
-
-__all__ = ["Figure", "Measurement", "Paper", "Verdict", "all_papers", "proportion"]
+__all__ = [
+    "AGREES", "LEADS", "Claim", "Figure", "Measurement", "Paper", "Verdict", "agreeing",
+    "all_papers", "judge", "leading", "proportion",
+]  # fmt: skip
 
 
 def all_papers() -> list[Paper]:
-    """The ``PAPER`` of each folder here, in alphabetical order."""
-    folders = (found.name for found in pkgutil.iter_modules(__path__) if found.ispkg)
-    return [importlib.import_module(f"{__name__}.{name}").PAPER for name in sorted(folders)]
+    """The papers that come with irislib."""
+    from irislib.papers import arp_sdh, run_length
+
+    return [arp_sdh.PAPER, run_length.PAPER]

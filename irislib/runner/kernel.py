@@ -40,14 +40,15 @@ class Kernel(KernelManager):
     """A kernel of this very Python. Setting `stop` kills it, from any thread.
 
     Between notebooks it forgets every variable but keeps its imports, which take seconds.
+    Given a `home`, it works in that folder and imports from it, as Jupyter would.
     """
 
-    def __init__(self, stop: Event | None = None) -> None:
+    def __init__(self, stop: Event | None = None, home: Path | None = None) -> None:
         # With no folders to search, "python3" can only mean the running interpreter.
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         self.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
         self._client: Any = None
-        self._stop = stop or Event()
+        self._stop, self._home = stop or Event(), home
         self._scratch = tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True)
 
     def start_kernel(self, **options: Any) -> None:
@@ -56,14 +57,15 @@ class Kernel(KernelManager):
             "IRISLIB_HEADLESS": "1",  # nobody is watching a progress bar
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin against the other kernels
-            "PYTHONSAFEPATH": "1",  # a random.py in the user's folder must not replace Python's
+            "PYTHONSAFEPATH": "" if self._home else "1",  # or a random.py would replace Python's
             "PYTHONUTF8": "1",
         }
         # Importing, compiling and plotting make many objects, and Python would keep scanning them.
         options["extra_arguments"].append(
             "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
         )
-        super().start_kernel(**options | {"stdout": DEVNULL, "stderr": DEVNULL}, env=environment)
+        options |= {"stdout": DEVNULL, "stderr": DEVNULL, "cwd": self._home, "env": environment}
+        super().start_kernel(**options)
         Thread(target=self._kill_on_stop, args=[self.provisioner], daemon=True).start()
 
     def _kill_on_stop(self, provisioner: Any) -> None:

@@ -17,7 +17,9 @@ from irislib.errors import DatasetError, ParameterError
 
 _SET_BY_OPTION = {"dataset": "--dataset", "datasets": "--dataset", "out": "--out"}
 # A set's notebooks go into a folder of its name, beside these.
-_RESERVED = ("unfinished", "tables.csv", "manifest.json", "report.html")
+_RESERVED = ("unfinished", "notebooks", "tables.csv", "manifest.json", "report.html")
+
+Sources = Sequence[str | os.PathLike[str]]
 
 
 class Choice(NamedTuple):
@@ -40,9 +42,46 @@ def series() -> list[Path]:
     return sorted(paths.NOTEBOOKS.glob("[0-9][0-9]*_*.ipynb"))
 
 
+def is_users(notebook: Path) -> bool:
+    """Whether a notebook is the user's own, and not one of the series."""
+    return notebook.parent != paths.NOTEBOOKS
+
+
+def select(only: Sources) -> list[Path]:
+    """The notebooks that ``--only`` names, by their number in the series or by their path."""
+    numbered = {notebook.name.split("_")[0]: notebook for notebook in series()}
+    chosen: dict[str, Path] = {}
+    for name in map(str, only):
+        notebook = numbered.get(name) or numbered.get(f"0{name}") or Path(name).resolve()
+        if notebook.suffix != ".ipynb" or not notebook.is_file():
+            raise ParameterError(
+                f"--only {name} is no notebook. Give the path of an .ipynb file, or a number of "
+                f"the series: {', '.join(numbered)}."
+            )
+        if chosen.setdefault(notebook.name, notebook) != notebook:
+            raise ParameterError(f"Two of the notebooks are named {notebook.name}. Rename one.")
+        if is_users(notebook) and "out" not in defaults(notebook):
+            raise ParameterError(
+                f'{name} cannot be told where to write. Add the parameter out = ""'
+            )
+    return list(chosen.values())
+
+
+def own_sets(notebook: Path) -> list[str | Path]:
+    """The sets that a user's notebook names. A path is relative to it, as it is in Jupyter."""
+    declared = defaults(notebook)
+    named = declared.get("datasets", declared.get("dataset", []))
+    names = map(str, named if isinstance(named, list | tuple) else [named])
+    beside = {name: notebook.parent / name for name in names}
+    return [path if name not in NAMES and path.exists() else name for name, path in beside.items()]
+
+
 def defaults(notebook: Path) -> Parameters:
     """The names and values in a notebook's ``parameters`` cell."""
-    cells = json.loads(notebook.read_bytes())["cells"]
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+    except (ValueError, KeyError):
+        raise ParameterError(f"{notebook} is damaged. Save it again from Jupyter.") from None
     tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
     found = literals("".join(tagged[0]["source"])) if len(tagged) == 1 else {}
     # A value derived from another would keep its default when the other is overridden.
@@ -55,7 +94,7 @@ def defaults(notebook: Path) -> Parameters:
 
 
 def assign(
-    given: Mapping[str, object], datasets: Sequence[str | os.PathLike[str]]
+    given: Mapping[str, object], datasets: Sources, only: Sequence[Path] = ()
 ) -> dict[Path, Parameters]:
     """The notebooks of the run, each with the given parameters that it takes."""
     own = any(name not in NAMES for name in datasets)
@@ -63,19 +102,23 @@ def assign(
         raise ParameterError("A pattern labels your own images. Give --dataset FOLDER with it.")
     for name in given.keys() & _SET_BY_OPTION:
         raise ParameterError(f"Set {name} with {_SET_BY_OPTION[name]}, not as a parameter.")
-    declared = {n: defaults(n) for n in series() if own or "pattern" not in defaults(n)}
-    require_known(given, set().union(*declared.values()) - {*_SET_BY_OPTION})
+    declared = {notebook: defaults(notebook) for notebook in only or series()}
+    for notebook in [n for n in declared if not own and _is_for_own_sets(n)]:
+        if only:
+            raise ParameterError(f"{notebook.name} is for your own images. Give --dataset FOLDER.")
+        del declared[notebook]
+    require_known(given, {"pattern"}.union(*declared.values()) - {*_SET_BY_OPTION})
     return {notebook: typed(given, values) for notebook, values in declared.items()}
 
 
-def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> list[Choice]:
-    """Load each set, under a name that no other has.
+def choose(datasets: Sources, settings: Parameters) -> dict[str | Path, Choice]:
+    """Load each set, under a name that no other has. The keys are those of `place`.
 
     Notebook 01's ``download`` and ``source`` take effect here, since every notebook needs the set.
     """
-    choices: list[Choice] = []
+    choices: dict[str | Path, Choice] = {}
     pattern = str(settings.get("pattern", ""))
-    for source in dict.fromkeys(str(s) if s in NAMES else locate(s) for s in datasets):
+    for source in dict.fromkeys(map(place, datasets)):
         if isinstance(source, str) and source != "synthetic":
             if settings.get("source"):
                 acquire.add(source, str(settings["source"]))
@@ -89,38 +132,48 @@ def choose(datasets: Sequence[str | os.PathLike[str]], settings: Parameters) -> 
                 "recognise. Give some eye two images, or check the labels with: irislib data show"
             )
         stem = re.sub(r'[<>:"\\|?*\x00-\x1f]', "_", data.name)
-        taken = {*_RESERVED, *(choice.data.name.casefold() for choice in choices)}
+        taken = {*_RESERVED, *(choice.data.name.casefold() for choice in choices.values())}
         names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
         name = next(name for name in names if name.casefold() not in taken)
         spelt_out: Parameters = {"path": source, "pattern": labelled, "name": name}
         plain = not labelled and name == data.name
-        choices.append(Choice(replace(data, name=name), source if plain else spelt_out))
+        choices[source] = Choice(replace(data, name=name), source if plain else spelt_out)
     return choices
 
 
-def plan(choices: list[Choice], notebooks: dict[Path, Parameters]) -> list[Step]:
-    """The steps, in the order in which to start them.
+def place(source: str | os.PathLike[str]) -> str | Path:
+    """A known set's name, or the absolute path of any other."""
+    return str(source) if source in NAMES else locate(source)
+
+
+def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -> list[Step]:
+    """The steps, in the order in which to start them. `sets` has each notebook's own.
 
     A notebook's parameters say how it runs: with ``dataset``, for each set; with ``pattern`` too,
     for each of the user's own; otherwise once, over all of them if it has ``datasets``.
     """
-    shared, each = [], []
+    shared, each, last = [], [], []
     for notebook, given in notebooks.items():
-        given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
-        declared = defaults(notebook)
+        if not is_users(notebook):
+            given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
+        declared, choices = defaults(notebook), sets[notebook]
         if "datasets" in declared:
             given["datasets"] = [choice.source for choice in choices]
         if "dataset" not in declared:
             shared.append(Step(notebook.name, notebook, given))
         for data, source in choices if "dataset" in declared else ():
-            if "pattern" not in declared or not isinstance(source, str):
+            if not (_is_for_own_sets(notebook) and isinstance(source, str)):
                 name = f"{on_disk(data.name)}/{notebook.name}"
-                each.append(Step(name, notebook, given | {"dataset": source}))
+                step = Step(name, notebook, given | {"dataset": source})
+                (last if data is choices[-1].data else each).append(step)
     # 08 fills the cache that the later ones read, while 07 compiles loops that 08 needs last. The
     # set that 08 reaches last comes next, which doubles no work and soon shows a bad parameter.
     early = [step for step in reversed(shared) if step.name.startswith(("07_", "08_"))]
-    early += [step for step in each if step.parameters["dataset"] == choices[-1].source]
-    return early + [step for step in shared + each if step not in early]
+    return early + last + [step for step in shared if step not in early] + each
+
+
+def _is_for_own_sets(notebook: Path) -> bool:
+    return not is_users(notebook) and "pattern" in defaults(notebook)
 
 
 def on_disk(name: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import PIL.Image
@@ -11,11 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from irislib.datasets import KNOWN
 from irislib.datasets.dataset import natural_key
 from irislib.display import readable
-from irislib.evaluation import best_method, experiments
+from irislib.evaluation import METHODS, best_method, experiments
 from irislib.files import atomic_write, read_csv
-from irislib.papers import all_papers
 from irislib.papers.comparison import side_by_side
-from irislib.papers.paper import tally
+from irislib.papers.paper import Judged
 from irislib.runner.plan import on_disk
 
 MOST_ROWS = 300
@@ -27,11 +27,11 @@ _STANDINGS = "experiments/standings.csv"
 def write_report(out: str | Path) -> Path:
     """Write ``report.html`` from what a run left in its folder, and return its path.
 
-    It needs ``tables.csv`` and ``manifest.json``, and takes whatever else is there.
+    It needs ``manifest.json``, and takes whatever else is there.
     """
     out = Path(out)
     manifest = json.loads((out / "manifest.json").read_bytes())
-    tables = read_csv(out / "tables.csv", text=["table"])
+    runs = [manifest, *manifest.get("earlier", [])]
     pages = Environment(
         loader=PackageLoader("irislib.runner", "."),
         autoescape=True,
@@ -39,14 +39,23 @@ def write_report(out: str | Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(tally=tally, side_by_side=side_by_side, beside=_beside)
+    pages.filters.update(side_by_side=side_by_side, beside=_beside)
     pages.filters.update(readable=readable, best=best_method)
     predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
+    sets: dict[str, dict[str, Any]] = {}
+    for data in (data for run in runs for data in run.get("datasets", [])):
+        sets.setdefault(data["name"], data | _findings(out, data))
+    old = {name for run in runs[1:] for name in run["files"]}
+    papers = sorted(out.glob("published/*.json"), key=lambda p: (f"published/{p.name}" in old, p))
+    charts = dict.fromkeys(name for run in runs for name in run.get("charts", []))
     page = pages.get_template("report.html.jinja").render(
         manifest=manifest,
-        sets=[data | _findings(out, data) for data in manifest["datasets"]],
-        papers=[(paper, paper.shown(tables)) for paper in all_papers()],
-        charts=[_chart(out / on_disk(name)) for name in manifest["charts"]],
+        old=old,
+        settings=_settings(runs),
+        methods=METHODS,
+        sets=sets.values(),
+        papers=[(f"published/{path.name}", Judged.read(path)) for path in papers],
+        charts=[(name, _chart(out / on_disk(name))) for name in charts if _has(out, name)],
         predictions=[(path.stem, _as_written(path)) for path in predictions],
         most_rows=MOST_ROWS,
         credits=dict.fromkeys(known.credit for known in KNOWN.values()),
@@ -55,15 +64,24 @@ def write_report(out: str | Path) -> Path:
     return out / "report.html"
 
 
+def _settings(runs: list[dict[str, Any]]) -> dict[str, object]:
+    """For each file, the parameters that were set in the notebook that last wrote it."""
+    steps = (step for run in reversed(runs) for step in run.get("steps", {}).values())
+    return {name: step["parameters"] for step in steps for name in step["files"]}
+
+
+def _has(out: Path, name: str) -> bool:
+    return (out / on_disk(name)).is_file()
+
+
 def _findings(out: Path, data: dict[str, str]) -> dict[str, object]:
     """What the run found on one set."""
     name, file = data["name"], out / _STANDINGS
     standings = read_csv(file, ["dataset"]) if file.exists() else pd.DataFrame({"dataset": []})
-    return {
-        "failures": _as_written(out / "failures" / on_disk(f"{name}.csv")),
-        "doubts": _as_written(out / "doubts" / on_disk(f"{name}.csv")),
-        "standings": standings[standings["dataset"].isin([name, f"{name} (incomplete)"])],
-    }
+    standings = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
+    lists = {k: _as_written(out / k / on_disk(f"{name}.csv")) for k in ("failures", "doubts")}
+    found = data["note"] or len(standings) or any(rows is not None for rows in lists.values())
+    return lists | {"standings": standings, "found": found}
 
 
 def _beside(rows: pd.DataFrame) -> pd.DataFrame:

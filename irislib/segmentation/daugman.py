@@ -26,12 +26,14 @@ class Operator:
     It keeps the sign, since both boundaries get brighter outwards, and limits each point's
     derivative to ±`cap`, so that a short, strong edge such as a lash cannot outscore a circle.
     With a `threshold`, a centre's circle is the first peak above it, and not the highest.
+    Eq. 1 as it is printed has no cap, and its search takes the `absolute` value.
     """
 
     angles: Floats
     sigma: float = 1.0
     cap: float = np.inf
     threshold: float = np.inf
+    absolute: bool = False
 
     def response(self, pixels: Floats, x: float, y: float, radii: Floats) -> Floats:
         """The operator's value at each of `radii`, which are one pixel apart, about (x, y)."""
@@ -51,7 +53,7 @@ class Operator:
         """
         limits = float(low), float(high), float(self.cap), float(self.threshold)
         x, y, radius, response = _search(
-            _paired(pixels), np.array(around, float), *self._tables, *limits
+            _paired(pixels), np.array(around, float), *self._tables, *limits, self.absolute
         )
         return Circle(x, y, radius), response
 
@@ -83,6 +85,7 @@ def _search(
     high: float,
     cap: float,
     threshold: float,
+    absolute: bool,
 ) -> tuple[float, float, float, float]:
     x, y, first, last = around[0], around[1], low, high
     stride = max(min(low / 11, around[2] / 2), 1.0)
@@ -92,7 +95,7 @@ def _search(
         xs, ys = x + offsets, y + offsets
         count = int(np.ceil(last + 1 - first))
         responses = _integrate(pairs, xs, ys, directions, first, count, taps, cap)
-        peaks = _choose_peaks(responses, threshold)
+        peaks = _choose_peaks(np.abs(responses) if absolute else responses, threshold)
         best = peaks[:, 1].argmax()
         x, y, radius = xs[best // len(ys)], ys[best % len(ys)], first + peaks[best, 0]
         if stride < 0.4:

@@ -20,6 +20,10 @@ _UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.12)
 # The threshold is above half the cap, so that one side of the eye cannot reach it alone.
 _UPOL_LIMBUS = Operator(arcs(60, 60, 5), sigma=1.2, cap=0.15, threshold=0.1)
 _MMU_LIMBUS = Operator(arcs(15, 45, 4), sigma=1.5, cap=0.04)
+# Eq. 1 just as it is printed. The paper gives no angles or σ, so they are those above.
+_PRINTED_PUPIL = Operator(_PUPIL.angles, _PUPIL.sigma, absolute=True)
+_PRINTED_UBIRIS = Operator(_UBIRIS_LIMBUS.angles, _UBIRIS_LIMBUS.sigma, absolute=True)
+_PRINTED_UPOL = Operator(_UPOL_LIMBUS.angles, _UPOL_LIMBUS.sigma, threshold=6, absolute=True)
 
 
 def ubiris(grey: Image) -> tuple[Circle, Circle]:
@@ -37,6 +41,25 @@ def upol(grey: Image) -> tuple[Circle, Circle]:
     levels = log_levels(small.pixels)
     limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(small, 20), 58, 82)
     pupil = _pupil(levels, limbus, 0.16, 0.48)
+    return small.to_image(pupil), small.to_image(limbus)
+
+
+def ubiris_printed(grey: Image) -> tuple[Circle, Circle]:
+    """Eq. 1 on side arcs of the plain grey levels, once the highlights are filled."""
+    small = view(grey, grey.shape[1] / 200)
+    levels = level_peaks(small.pixels)
+    limbus = _limbus(_PRINTED_UBIRIS, levels, _middle(small, 48), 38, 56)
+    around, radius = limbus._replace(radius=0.17 * limbus.radius), limbus.radius
+    pupil, _ = _PRINTED_PUPIL.search(levels, around, 0.17 * radius, 0.5 * radius)
+    return small.to_image(pupil), small.to_image(limbus)
+
+
+def upol_printed(grey: Image) -> tuple[Circle, Circle]:
+    """Eq. 1 on the plain grey levels: the pupil, then the first strong peak outwards from it."""
+    small = view(grey, grey.shape[1] / 200)
+    # A smaller circle would settle on the bright ring inside the pupil.
+    pupil, _ = _PRINTED_PUPIL.search(small.pixels, _middle(small, 20), 14, 34)
+    limbus = _limbus(_PRINTED_UPOL, small.pixels, pupil._replace(radius=1), 58, 82)
     return small.to_image(pupil), small.to_image(limbus)
 
 

@@ -24,6 +24,8 @@ _SEARCHES: dict[str, Callable[[Image], tuple[Circle, Circle]]] = {
     "ubiris": fixed_cameras.ubiris,
     "upol": fixed_cameras.upol,
     "mmu": fixed_cameras.mmu,
+    "ubiris-printed": fixed_cameras.ubiris_printed,
+    "upol-printed": fixed_cameras.upol_printed,
 }
 PROFILES = ("auto", *_SEARCHES)
 MIN_SIDE = 32
@@ -41,6 +43,7 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
         its red channel, where a brown iris differs most from its pupil.
     profile
         "auto" for any camera, or a paper's search for its own data set: "ubiris", "upol", "mmu".
+        "ubiris-printed" and "upol-printed" use Daugman's operator just as the paper prints it.
         Or a function of your own that returns an `Eye`, or raises `SegmentationError`.
 
     Raises

@@ -53,7 +53,7 @@ class RunLength:
     enhancement
         The strip's contrast is stretched by "local" or "global" statistics, or "none" at all.
     rounding
-        Algorithm 1's quotient is rounded to the "nearest" level, or "down".
+        Algorithm 1's quotient is rounded to the "nearest" level, also called "half-up", or "down".
     blocks
         The strip's size, in rows and columns of blocks: from 1 to 60 of each.
     weights
@@ -80,6 +80,8 @@ class RunLength:
     weights: Weights = "both"
 
     def __post_init__(self) -> None:
+        if str(self.rounding) == "half-up":  # `ArpSdh`'s word, so that one value suits both
+            object.__setattr__(self, "rounding", "nearest")
         given = self.features if isinstance(self.features, Iterable) else ()
         features = sorted(checks.whole("features", feature, 1, 16) for feature in given)
         if not features or len(set(features)) < len(features):

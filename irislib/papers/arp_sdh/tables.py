@@ -8,8 +8,10 @@ from irislib.datasets import Dataset
 from irislib.evaluation import Result, evaluate_many, review
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.nearest import Distance
-from irislib.papers.paper import Figure, Measurement, proportion
+from irislib.papers.paper import Measurement, proportion
+from irislib.papers.published import Figure
 from irislib.pipeline import segment_all
+from irislib.segmentation import Eye
 
 
 def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
@@ -24,29 +26,35 @@ def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     return [
         _rate(results[methods[figure]], figure.measure)
         if figure in methods
-        else proportion(int(count_verdicts(data)["right"].item()), int(data.in_kfold.sum()))
+        else _segmented(data, printed="printed" in figure.measure)
         for figure in figures
     ]
 
 
-def evidence(rows: pd.DataFrame) -> str:
-    """Our rates beside the paper's at the setting that it calls best, and the main caveat."""
-    best = rows.query("rings == 12 and distance == 'manhattan'")
-    ubiris, upol = (best[best["table"] == table].iloc[0] for table in ("III", "VI"))
-    return (
-        f"At its best setting it recognises {ubiris.published:.2f}% of UBIRIS in grey and "
-        f"{upol.published:.2f}% of UPOL in colour. We recognise {ubiris.measured:.2f}% and "
-        f"{upol.measured:.2f}%. The main caveat is that we scale each feature. The paper mentions "
-        "no such step, and we chose it with the UBIRIS results in view."
-    )
-
-
 def count_verdicts(data: Dataset) -> pd.DataFrame:
-    """For Table VIII: how many of the k-fold's circles are right, wrong and unreviewed."""
+    """How many of the k-fold's circles are right, wrong and unreviewed, as in Table VIII."""
     used = data.subset(data.in_kfold)
     verdicts = review.score(used, segment_all(used, ArpSdh().profile(data)))["verdict"]
     kinds = (*review.VERDICTS, "unreviewed")
     return pd.DataFrame([{kind: (verdicts == kind).sum() for kind in kinds}])
+
+
+def _segmented(data: Dataset, *, printed: bool) -> Measurement:
+    """Nobody inspected the circles of eq. 1. They count if they lie near ones judged right."""
+    data = data.subset(data.in_kfold)
+    tuned = segment_all(data, ArpSdh().profile(data))
+    right = review.score(data, tuned)["verdict"].to_numpy() == "right"
+    if printed:
+        eyes = segment_all(data, ArpSdh(circles="printed").profile(data))
+        right &= [*map(_within_tolerance, eyes, tuned)]
+    return proportion(int(right.sum()), len(data))
+
+
+def _within_tolerance(eye: Eye | None, truth: Eye | None) -> bool:
+    if eye is None or truth is None:
+        return False
+    radius = truth.limbus.radius
+    return eye.pupil.gap(truth.pupil) <= radius / 20 and eye.limbus.gap(truth.limbus) <= radius / 10
 
 
 def false_acceptance(result: Result) -> Measurement:

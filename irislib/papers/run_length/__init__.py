@@ -11,7 +11,6 @@ from irislib.papers.run_length.tables import (
     NUMBERINGS,
     SUBSETS,
     chosen_on_all,
-    evidence,
     measure,
     without_two_classes,
 )
@@ -20,10 +19,11 @@ PAPER = Paper(
     Path(__file__).parent,
     "The run-length paper",
     measure,
-    evidence,
     note="By Ali and George. It uses 88 of MMU's 90 eyes, and names no split between enrolled and "
     "tested images. We keep each probe out of its own template, except under resubstitution, which "
-    "flatters any method. “Held out” has the features that it names, or a search inside each fold.",
+    "flatters any method. “Held out” has the features that it names, or a search inside each fold. "
+    "Our enhancement and circle search were tuned on MMU, and our verdicts on the circles are "
+    "model-labelled.",
 )
 
 __all__ = [

@@ -9,29 +9,36 @@ import pandas as pd
 
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
-from irislib.evaluation import Result, evaluate
+from irislib.evaluation import Result, evaluate, review
 from irislib.files import read_csv
 from irislib.methods import Method
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length.search import BestFeatures, best_subsets
-from irislib.papers.paper import Figure, Measurement, proportion
-from irislib.pipeline import encode_all
+from irislib.papers.paper import Measurement, proportion
+from irislib.papers.published import Figure
+from irislib.pipeline import encode_all, segment_all
 
 SUBSETS = {(5,): 45.68, (16,): 98.64, (8, 15): 99.09, (1, 10, 15): 99.09, (1, 4, 9, 10): 99.3}
 """The paper's worst feature and its best one, two, three and four, with their published rates."""
 
 NUMBERINGS = {
+    "0° first": ALL_FEATURES,
     "90° first": (*range(9, 17), *range(1, 9)),
     "directions alternate": tuple(first + turn for first in range(1, 9) for turn in (0, 8)),
 }
-"""Other orders that the authors may have used: our number for each of their features 1 to 16."""
+"""Orders that the authors may have used: our number for each of their features 1 to 16."""
 
 
 def measure(data: Dataset, figures: list[Figure]) -> Iterator[Measurement]:
     """Each figure, under the settings in its row of ``published.csv``."""
-    rows = read_csv(Path(__file__).with_name("published.csv"), ["features"]).set_index("measure")
+    csv = Path(__file__).with_name("published.csv")
+    rows = read_csv(csv, ["features", "protocol"]).set_index("measure")
     winners = chosen_on_all(data)
     for row in rows.loc[[figure.measure for figure in figures]].to_dict("records"):
+        if not row["protocol"]:
+            verdicts = review.score(data, segment_all(data, "mmu"))["verdict"]
+            yield proportion(int((verdicts == "right").sum()), len(verdicts))
+            continue
         method: Method
         if row["features"]:
             method = RunLength(map(int, row["features"].split()))
@@ -41,20 +48,6 @@ def measure(data: Dataset, figures: list[Figure]) -> Iterator[Measurement]:
             method = BestFeatures(row["best"], row["protocol"] == "resubstitution")
         result = evaluate(data, method, row["protocol"])
         yield proportion(result.hits, result.n)
-
-
-def evidence(rows: pd.DataFrame) -> str:
-    """Our rate beside the paper's highest, what an unseen probe would get, and the main caveat."""
-    four = rows[rows["published"] == rows["published"].max()]
-    alike = four[four["counted"]].iloc[0]
-    searched, named = four.loc[four["section"] == "Held out", "measured"]
-    return (
-        f"It reports {alike.published}% on MMU, for four features that it chose on those same "
-        f"images. Choosing in the same way, we get {alike.measured:.2f}% (95% interval "
-        f"{alike.low:.2f} to {alike.high:.2f}). Choosing without sight of the tested images, we "
-        f"get {searched:.2f}%. The main caveat is that the four features which it names give us "
-        f"{named:.2f}%. Our enhancement and circle search were tuned on MMU."
-    )
 
 
 def chosen_on_all(data: Dataset) -> list[RunLength]:
