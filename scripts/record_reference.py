@@ -1,4 +1,4 @@
-"""Replace results/reference/ with a finished run's tables, predictions, manifest and charts.
+"""Replace results/reference/ with a finished run's tables, verdicts, predictions and charts.
 
 Executed notebooks, the report and the lists of failures are left behind: they may show real eyes
 or name people.
@@ -13,12 +13,14 @@ from pathlib import Path
 from irislib import paths
 from irislib.files import atomic_write
 from irislib.output import Output
+from irislib.runner import plan
 from irislib.runner.series import RECORD
 
 _COPIED = {
     "": (".csv", ".json"),
     "predictions": (".csv",),
     "experiments": (".csv",),
+    "published": (".json",),
     "charts": (".png",),
 }
 
@@ -43,6 +45,9 @@ def record(run: Path, reference: Path) -> int:
 
 
 def _require_standard_run(manifest: dict, reference: Path) -> None:
+    ran = {Path(name).name for name in manifest["notebooks"]}
+    if ran != {notebook.name for notebook in plan.assign({}, [])}:
+        sys.exit("The run was of some notebooks alone, and the reference is a run of them all.")
     if manifest["parameters"]:
         sys.exit("The run changed parameters, and the reference is a run with the defaults.")
     for data in manifest["datasets"]:

@@ -1,6 +1,6 @@
-"""The published figures, the verdicts, and how each paper's rows are measured."""
+"""The published figures, and how each paper's rows are measured."""
 
-import sys
+import shutil
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,10 +8,9 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
 
 import irislib
-from irislib import ArpSdh, RunLength, papers, paths, runner
+from irislib import ArpSdh, RunLength, papers, paths
 from irislib.evaluation import evaluate_templates, experiments, split
 from irislib.files import write_csv
 from irislib.papers import Measurement, proportion, run_length
@@ -33,7 +32,7 @@ def data():
 
 def test_every_figure_is_listed_once():
     counts = pd.Series([figure.table for figure in FIGURES]).value_counts().to_dict()
-    assert counts == {"III": 10, "IV": 10, "V": 10, "VI": 10, "VII": 8, "VIII": 2, "IX": 3}
+    assert counts == {"III": 10, "IV": 10, "V": 10, "VI": 10, "VII": 8, "VIII": 4, "IX": 3}
     assert len({figure[:-1] for figure in FIGURES}) == len(FIGURES)
 
 
@@ -58,54 +57,34 @@ def test_each_published_rate_is_a_whole_number_of_images():
         ("far", 48, 49, "better"),
     ],
 )
-def test_verdicts(measure, low, high, expected):
-    paper = replace(PAPER)
-    figure = papers.Figure("V", "upol", False, 12, "manhattan", measure, 50)
-    vars(paper)["figures"] = [figure]
-    rows = paper.rows({figure: Measurement(0.5, low / 100, high / 100, 9)})
+def test_verdicts(measure, low, high, expected, tmp_path):
+    (tmp_path / "a.csv").write_text(f"dataset,measure,published\nupol,{measure},50\n")
+    paper = papers.Paper(tmp_path / "a.csv", "A", None)
+    middle = (low + high) / 200
+    rows = paper.rows({paper.figures[0]: Measurement(middle, low / 100, high / 100, 9)})
     assert rows["verdict"].item() == expected
 
 
 def test_each_published_figure_counts_once():
     counted = run_length.PAPER.published.query("counted")
-    assert counted["published"].tolist() == list(run_length.SUBSETS.values())
-    assert set(counted["protocol"]) == {"kfold"}
-    assert set(PAPER.published.query("not counted")["table"]) == {"IX"}
+    assert counted["published"].tolist() == [*run_length.SUBSETS.values(), 98]
+    assert set(PAPER.published.query("counted")["table"]) == {"III", "IV", "V", "VI", "VIII"}
 
 
-@pytest.mark.parametrize(
-    ("short", "answer", "counts"),
-    [
-        ((), "reproduces", "we match 5."),
-        ((98.64,), "largely reproduces", "we match 4 and fall short of 1."),
-        ((98.64, 99.09), "does not reproduce", "we match 2 and fall short of 3."),
-        ((99.3,), "does not reproduce", "we match 4 and fall short of 1."),
-    ],
-)
-def test_the_verdict_follows_the_counted_figures(short, answer, counts):
-    paper = run_length.PAPER
-    measured = {
-        figure: proportion(round(4.5 * figure.published) if counted else 9, 450)
-        if figure.published not in short
-        else proportion(9, 450)
-        for figure, counted in zip(paper.figures, paper.published["counted"], strict=True)
-    }
-    verdict = paper.verdict(paper.shown(paper.rows(measured)))
-    assert verdict.answer == f"The run-length paper {answer}."
-    assert verdict.evidence.endswith(counts) and not verdict.source
-    assert f"we get {2 if 99.3 in short else 99.33:.2f}% (95%" in verdict.evidence
-
-
-def test_the_readme_and_the_notebook_print_the_same_verdict():
-    verdict = PAPER.verdict()
-    text = f"**{verdict.answer}** {verdict.evidence}"
-    notebook = nbformat.read(paths.NOTEBOOKS / "06_compare_to_paper.ipynb", as_version=4)
+@pytest.mark.parametrize(("paper", "number"), [(PAPER, "06"), (run_length.PAPER, "07b")])
+def test_the_readme_and_the_notebook_print_the_same_verdict(paper, number):
+    verdict = paper.verdict()
+    notebook = nbformat.read(next(paths.NOTEBOOKS.glob(f"{number}_*")), as_version=4)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any(text in output.get("data", {}).get("text/markdown", "") for output in outputs)
-    assert text in (paths.PACKAGE.parent / "README.md").read_text(encoding="utf-8")
+    shown = [output.get("data", {}).get("text/markdown", "") for output in outputs]
+    assert any(verdict.markdown() in text for text in shown)
+    readme = (paths.PACKAGE.parent / "README.md").read_text(encoding="utf-8")
+    assert verdict.markdown(tests=False) in readme
 
 
 def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_path, monkeypatch):
+    (tmp_path / "published").mkdir()
+    shutil.copy(paths.REFERENCE / "published" / "arp-sdh.json", tmp_path / "published")
     monkeypatch.setattr(paths, "REFERENCE", tmp_path)
     assert set(PAPER.reproduce([])["verdict"]) == {"not run"}
 
@@ -125,7 +104,7 @@ def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_pa
     assert pd.read_csv(tmp_path / "out" / PAPER.file)["measured"].isna().all()
 
 
-@pytest.mark.parametrize("paper", papers.all_papers(), ids=lambda paper: paper.folder.name)
+@pytest.mark.parametrize("paper", papers.all_papers(), ids=lambda paper: paper.source.name)
 def test_synthetic_and_incomplete_sets_fill_no_row(data, paper):
     partial = [replace(data, known=name, whole=False) for name in ("upol", "mmu")]
     assert measured_now(paper, data, *partial, replace(data, known="casia1", whole=True)).empty
@@ -211,41 +190,8 @@ def test_the_run_length_paper_on_mmu(real_dataset):
     assert default.crr >= 0.90 and three.crr >= 0.96 and variant.crr >= 0.97
 
 
-TOY = """
-from pathlib import Path
-from irislib.papers import Paper, proportion
-
-PAPER = Paper(Path(__file__).parent, "A toy", lambda data, figures: [proportion(9, 10)])
-"""
-TOY_NOTEBOOK = """
-from dataclasses import replace
-import irislib.papers
-irislib.papers.__path__.append({folder!r})
-from irislib.papers.toy import PAPER
-
-PAPER.reproduce([replace(irislib.load_dataset(datasets[0]), known="upol", whole=True)], out)
-"""
-
-
-def test_a_third_paper_is_one_folder_and_one_notebook(tmp_path, monkeypatch):
-    (tmp_path / "toy").mkdir()
-    (tmp_path / "toy" / "__init__.py").write_text(TOY)
-    figures = "table,dataset,measure,published\nIII,upol,crr,88.5\n"  # another paper has a III
-    (tmp_path / "toy" / "published.csv").write_text(figures)
-    cells = [
-        new_code_cell('datasets = ["synthetic"]\nout = ""', metadata={"tags": ["parameters"]}),
-        new_code_cell(TOY_NOTEBOOK.format(folder=str(tmp_path))),
-    ]
-    nbformat.write(new_notebook(cells=cells), tmp_path / "11_toy.ipynb")
-    monkeypatch.setattr(paths, "NOTEBOOKS", tmp_path)
-    monkeypatch.setattr(papers, "__path__", [*papers.__path__, str(tmp_path)])
-
-    report = runner.run(["synthetic"], tmp_path / "out").read_text(encoding="utf-8")
-    del sys.modules["irislib.papers.toy"]
-
-    rows = (tmp_path / "out" / "tables.csv").read_text().splitlines()
-    assert rows[-1] == "III,upol,False,,,crr,88.5,90.0,59.58,98.21,10,matches,True"
-    assert len(rows) == 2 + len(FIGURES) + len(run_length.PAPER.figures)
-    assert report.split("<h3>A toy</h3>")[1].count('<td class="n">') == 1
-    assert "<b>A toy reproduces.</b> Of its 1 figures, we match 1." in report
-    assert "90.00<small>59.58 to 98.21</small>" in report
+def test_the_circles_of_equation_1_are_those_of_most_ubiris_irises(real_dataset):
+    data = real_dataset("ubiris-grey")
+    data = data.subset(data.in_kfold).subset(range(0, 1200, 20))
+    tuned, printed = (tables._segmented(data, printed=each).measured for each in (False, True))
+    assert 0.85 < printed <= tuned

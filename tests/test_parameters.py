@@ -19,8 +19,8 @@ DEFAULTS = 'flag = True\nfeatures = (8, 15)\nsets = ["a"]\nfill = None\nrings = 
 CHECK = "import irislib\nirislib.check_parameters()"
 
 
-def papermill(folder, *pairs):
-    tagged = new_code_cell(DEFAULTS, metadata={"tags": ["parameters"]})
+def papermill(folder, *pairs, heading=""):
+    tagged = new_code_cell(heading + DEFAULTS, metadata={"tags": ["parameters"]})
     cells = [tagged, new_code_cell(CHECK), new_code_cell("print([flag, features, sets, fill])")]
     about = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
     nbformat.write(new_notebook(cells=cells, metadata=about), folder / "a.ipynb")
@@ -30,7 +30,14 @@ def papermill(folder, *pairs):
 
 
 def test_plain_papermill_gives_each_value_the_type_of_its_default(tmp_path):
-    run = papermill(tmp_path, "flag false", "features 1,4,9", "sets upol", "fill false")
+    run = papermill(
+        tmp_path,
+        "flag false",
+        "features 1,4,9",
+        "sets upol",
+        "fill false",
+        heading="# Parameters\n",
+    )
     assert run.returncode == 0, run.stderr
     (output,) = nbformat.read(tmp_path / "b.ipynb", as_version=4).cells[-1].outputs
     assert output.text == "[False, [1, 4, 9], ['upol'], False]\n"
@@ -89,6 +96,7 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
         3,
         True,
         "red",
+        "printed",
     )
     given = {name: str(value) for name, value in dataclasses.asdict(method).items()}
 
@@ -97,3 +105,10 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
     expected = irislib.evaluate(irislib.load_dataset("synthetic"), method).predictions
     written = read_csv(tmp_path / "predictions" / "synthetic-arp-sdh.csv")
     assert written["distance"].tolist() == pytest.approx(expected["distance"].tolist(), abs=1e-3)
+    (rate,) = read_csv(next((tmp_path / "rates").iterdir()), given).to_dict("records")
+    assert rate.items() >= given.items() and rate["low"] < rate["rank1"] < rate["high"]
+
+
+@pytest.mark.parametrize("method", [irislib.ArpSdh, irislib.RunLength])
+def test_one_word_for_rounding_suits_both_methods(method):
+    assert method(rounding="half-up") == method(rounding="nearest") == method()

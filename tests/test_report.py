@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from irislib import paths
 from irislib.display import save_chart
 from irislib.files import write_csv
+from irislib.output import Output
 from irislib.papers import all_papers, proportion
 from irislib.runner.report import MOST_ROWS, write_report
 
@@ -19,10 +20,12 @@ MARKUP = '<b id="label">Zoë & {{ 7 * 7 }}</b>'
 
 
 def lay_out(out, measured, **changes):
-    tables = [
-        paper.rows({figure: proportion(370, 384) for figure in paper.figures if measured(figure)})
-        for paper in all_papers()
-    ]
+    tables = []
+    for paper in all_papers():
+        figures = filter(measured, paper.figures)
+        tables.append(paper.rows(dict.fromkeys(figures, proportion(370, 384))))
+        verdict = paper.verdict()
+        paper.conclude(paper.shown(tables[-1]), verdict.claims, verdict.evidence, out)
     write_csv(pd.concat(tables), out / "tables.csv")
     dataset = {"name": "mine", "known": None, "own": True, "images": 9, "classes": 3}
     manifest = {
@@ -42,6 +45,7 @@ def lay_out(out, measured, **changes):
 
 @pytest.fixture
 def run(tmp_path):
+    Output.at(tmp_path)
     for name, title in (("b", "Drawn first"), ("a", "Drawn second")):
         figure = Figure((9, 3))
         figure.suptitle(title)
@@ -85,9 +89,9 @@ def test_every_figure_is_there_and_recorded_ones_are_marked(run):
     page = write_report(run).read_text(encoding="utf-8")
     assert page.count('<td class="n">') == len(pd.read_csv(run / "tables.csv"))
     assert "96.35<small>93.97 to 97.82</small>" in page
-    assert "<b>Held out</b> " in page and "<b>Resubstitution</b> " in page
+    assert "<b>Held out</b>" in page and "<b>Resubstitution</b>" in page
     assert "UBIRIS in grey</b> (recorded)" in page and "UPOL in grey</b> (recorded)" not in page
-    assert page.count("figures are recorded") == 1
+    assert page.count("Our figures on ubiris-grey are recorded") == 1
 
 
 def test_only_charts_are_embedded(run):
@@ -102,7 +106,9 @@ def test_a_run_without_the_papers_sets_shows_the_recorded_reproduction_first(tmp
     page = write_report(tmp_path).read_text(encoding="utf-8")
     assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["papers", "figures", "measured"]
     top = html.unescape(re.sub("<.*?>", "", page.split('<h2 id="figures"')[0]))
-    assert all(str(paper.verdict()) in " ".join(top.split()) for paper in all_papers())
+    for verdict in (paper.verdict() for paper in all_papers()):
+        assert f"{verdict.answer} {verdict.evidence}" in " ".join(top.split())
+        assert all(claim.ours in top and claim.test in top for claim in verdict.claims)
     assert "upol: incomplete" in page
     absent = sum(f.dataset == "ubiris-colour" for paper in all_papers() for f in paper.figures)
     assert page.count("<td>–</td>") == absent

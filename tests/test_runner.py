@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,7 +15,6 @@ from nbformat.v4 import new_code_cell, new_notebook
 from irislib import ParameterError, cli, paths
 from irislib._support import source
 from irislib._support.parameters import typed
-from irislib.papers import all_papers
 from irislib.papers.paper import COLUMNS
 from irislib.runner import lab, plan, steps
 from irislib.runner.kernel import Kernel
@@ -181,7 +181,8 @@ def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path)
     settings = {"pattern": r"(?P<label>\d)"}
     notebooks = plan.assign(settings, sets)
     choices = plan.choose([*sets, sets[0]], settings)
-    todo = plan.plan(choices, notebooks)
+    choices = list(choices.values())
+    todo = plan.plan(dict.fromkeys(notebooks, choices), notebooks)
 
     sources = {step.name: step.parameters.get("dataset") for step in todo}
     names = ["eyes", "Eyes-2", "unfinished-2"]
@@ -196,8 +197,7 @@ def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
     arguments = ["run", "--dataset", "eyes", "--out", "out", "-p", "subject"]
     assert cli.main([*arguments, "old"]) == 0
     printed = capsys.readouterr().out
-    assert printed.index("class a: a/1.png, a/2.png") < printed.index("Running 2 notebooks")
-    assert all(str(paper.verdict()) in " ".join(printed.split()) for paper in all_papers())
+    assert printed.index("class a: a/1.png, a/2.png") < printed.index("Notebooks to run: 2")
     assert (out / "tables.csv").read_text().splitlines()[1:] == [
         f"{table},upol,False,12,manhattan,crr,96.10,,,,,not run,True" for table in ("III", "RLM 1")
     ]
@@ -217,6 +217,27 @@ def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
     assert {path.name for path in (out / "predictions").iterdir()} == {"eyes-new.csv", "mine.csv"}
     assert (out / "eyes" / "01_each.yours-1.ipynb").read_text() == "annotated"
     assert not (out / "unfinished").exists()
+
+
+def test_a_partial_run_keeps_the_rest_and_says_that_it_is_older(series, tmp_path):
+    out, arguments = tmp_path / "out", ["run", "--dataset", "eyes", "--out", "out"]
+    assert cli.main([*arguments, "-p", "subject", "old"]) == 0
+    before = contents(out)
+    kept = ["eyes/01_each.ipynb", "predictions/eyes-old.csv"]
+
+    for _ in range(2):
+        assert cli.main([*arguments, "--only", "6"]) == 0
+        after = contents(out)
+        assert after.keys() == before.keys() and all(after[name] == before[name] for name in kept)
+        manifest = json.loads(after["manifest.json"])
+        assert manifest["notebooks"] == ["06_all.ipynb"] and manifest["parameters"] == {}
+        (earlier,) = manifest["earlier"]
+        assert earlier["files"] == kept and earlier["parameters"] == {"subject": "old"}
+        (line,) = re.findall("<p>eyes-old: .*?</p>", after["report.html"].decode(), re.DOTALL)
+        assert "from an earlier run" in line and "subject = old" in line
+
+    assert cli.main([*arguments, "--only", "01"]) == 0
+    assert contents(out)["tables.csv"] == before["tables.csv"]
 
 
 def test_a_killed_run_leaves_earlier_results_and_resumes(series, tmp_path, capsys):
@@ -290,11 +311,14 @@ def test_accents_work_without_a_utf8_locale(series, tmp_path):
         ("run -p ring 6", "Did you mean rings"),
         ("run -p rings 6 -p rings 7", "two values"),
         ("run --pattern x", "--dataset FOLDER"),
+        ("run --only 99", "a number of the series: 01, 06"),
+        ("run --only series", "is no notebook"),
+        ("run --only 06 -p rings 6", "no parameter 'rings'"),
         ("run --jobs 0", "1 or more"),
         ("run --dataset upol", "irislib data download upol"),
         ("run --dataset eyes/a", "single class"),
         ("run --dataset eyes --out eyes/a/1.png", "Cannot write"),
-        ("run --dataset eyes --out theirs", "not from an earlier run"),
+        ("run --dataset eyes --out theirs", "is there already"),
         ("run --dataset eyes --out busy", "Another run"),
         ("data add upol absent.zip", "does not exist"),
         ("data add iitd eyes", "not a known data set"),

@@ -15,6 +15,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from irislib import paths
 from irislib.files import files_below
 from irislib.output import Output
+from irislib.runner import plan
 from irislib.runner.series import RECORD
 
 SCRIPTS = Path(__file__).parent.parent / "scripts"
@@ -94,11 +95,13 @@ def test_committed_outputs_come_from_the_defaults(path):
     assert "widgets" not in notebook.metadata
 
 
-def finished_run(folder, names=("upol",), whole=True, **parameters):
+def finished_run(folder, names=("upol",), whole=True, first=0, **parameters):
     datasets = [{"name": name, "whole": whole} for name in names]
+    notebooks = [path.name for path in plan.assign({}, [])][first:]
+    manifest = {"parameters": parameters, "datasets": datasets, "notebooks": notebooks}
     folder.mkdir()
     source = folder.with_suffix(".json")
-    source.write_text(json.dumps({"parameters": parameters, "datasets": datasets}))
+    source.write_text(json.dumps(manifest))
     files = ["manifest.json", "tables.csv", "charts/a.png", "predictions/a.csv", "report.html"]
     files += ["failures/upol.csv", "upol/02_segment.ipynb"]
     for name in files:
@@ -120,6 +123,7 @@ def test_the_reference_gets_nothing_that_may_show_an_eye(tmp_path):
     ("options", "cause"),
     [
         ({"whole": False}, "not a whole, known data set"),
+        ({"first": 6}, "some notebooks alone"),
         ({"rings": 6}, "changed parameters"),
         ({"names": ["mmu"]}, "results for upol"),
     ],
