@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from irislib.evaluation import experiments
 from irislib.papers import all_papers
+from irislib.papers.comparison import effects
 
 ROOT = Path(__file__).resolve().parent.parent
 START, END = "<!-- From scripts/templates/readme.md -->\n", "<!-- End of the results -->\n"
@@ -49,6 +50,7 @@ def pages() -> dict[Path, str]:
         keep_trailing_newline=True,
     )
     templates.globals.update(row=row, rows=rows, verdicts=[p.verdict() for p in all_papers()])
+    templates.globals.update(effects=effects)
     templates.filters.update(f=fixed, ci=with_interval)
     before, rest = (ROOT / "README.md").read_text(encoding="utf-8").split(START)
     readme = before, START, templates.get_template("readme.md").render(), END, rest.split(END)[1]

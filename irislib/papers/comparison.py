@@ -40,6 +40,12 @@ def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: st
         show_chart(chart, out, name)
 
 
+def effects(table: pd.DataFrame, choices: Iterable[str]) -> pd.Series:
+    """How many points each choice moves the mean rank-1 of crossed readings, largest first."""
+    moved = {choice: np.ptp(table.groupby(choice)["rank1"].mean()) for choice in choices}
+    return pd.Series(moved).sort_values(ascending=False)
+
+
 def show_readings(
     table: pd.DataFrame,
     choices: Iterable[str],
@@ -52,10 +58,10 @@ def show_readings(
     choices = [choice for choice in choices if table[choice].nunique() > 1]
     show_chart(plot_readings(table, choices, title, published), out, name)
     rates = table["rank1"]
-    effects = pd.Series({c: np.ptp(rates.groupby(table[c]).mean()) for c in choices}).nlargest(2)
+    largest = effects(table, choices).head(2)
     text = f"The {len(table)} readings give from {rates.min():.1f}% to {rates.max():.1f}%."
     if published is not None:
         reach = rates >= published
         text += f" **{reach.sum()} of them ({reach.mean():.0%}) reach the published {published}%.**"
-    moves = [f"**{literal(choice)}** ({points:.1f} points)" for choice, points in effects.items()]
+    moves = [f"**{literal(choice)}** ({points:.1f} points)" for choice, points in largest.items()]
     say(f"{text} On average, the choice that moves the rate most is {', and then '.join(moves)}.")
