@@ -18,23 +18,30 @@ from irislib.datasets.known import present
 from irislib.evaluation import Verification, evaluate, metrics
 from irislib.evaluation.scores import Scores
 
-SHOTS, FMR = 5, 0.01
-NOISE = {"good": 0.3, "fair": 0.55, "poor": 0.9}
+FMR = 0.01
+NOISES = 0.3, 0.55, 0.9  # of a good, a fair and a poor method
 
 
 class Population(NamedTuple):
-    """Eyes as points. Some people are harder than others, and a bad image fails or is noise."""
+    """Eyes as points. Some people are harder than others, and a bad image fails or is noise.
+
+    A share `blinking` of the people fail alike: each in just one image.
+    """
 
     noise: float
     bad: float
+    blinking: float = 0
+    shots: int = 5
 
     def vectors(self, people: int, rng: np.random.Generator, eyes: int = 0) -> np.ndarray:
         """(people, shots, 16). Two calls with one seed for the `eyes` show the same people."""
         own = np.random.default_rng([eyes, people])
         centres, scales = own.normal(size=(people, 1, 16)), own.lognormal(0, 0.2, (people, 1, 1))
-        points = centres + self.noise * scales * rng.normal(size=(people, SHOTS, 16))
-        luck = rng.random((people, SHOTS, 1))
+        points = centres + self.noise * scales * rng.normal(size=(people, self.shots, 16))
+        luck = rng.random((people, self.shots, 1))
         points = np.where(luck < self.bad, rng.normal(size=points.shape), points)
+        blinks = np.flatnonzero(rng.random(people) < self.blinking)
+        points[blinks, rng.integers(self.shots, size=len(blinks))] = np.nan
         return np.where(luck < self.bad / 2, np.nan, points)
 
     def truth(self) -> tuple[float, float]:
@@ -49,7 +56,7 @@ class Population(NamedTuple):
 
     def draw(self, people: int, seed: int) -> tuple[Dataset, Embeddings, Embeddings]:
         """A set, and two methods that are equally good."""
-        labels = np.repeat(np.arange(people), SHOTS).astype(str)
+        labels = np.repeat(np.arange(people), self.shots).astype(str)
         ids = [str(number) for number in range(len(labels))]
         samples = pd.DataFrame({"id": ids, "label": labels, "session": 1, "path": Path("none")})
         rng = np.random.default_rng([seed, people, 1])
@@ -64,11 +71,12 @@ class Population(NamedTuple):
 
 def holds(check: Verification, eer: float, fnmr: float) -> dict[str, float]:
     (low, high), (least, most) = check.eer_interval, check.fnmr_interval(FMR)
-    return {"EER held": low <= eer <= high, "FNMR held": least <= fnmr <= most, "width": high - low}
+    held = np.nan if np.isnan(least) else float(least <= fnmr <= most)  # too few pairs give none
+    return {"EER held": low <= eer <= high, "FNMR held": held, "width": high - low}
 
 
-def simulated(name: str, bad: float, people: int, draws: int) -> dict[str, object]:
-    population, rows = Population(NOISE[name], bad), []
+def simulated(population: Population, people: int, draws: int) -> dict[str, object]:
+    rows = []
     eer, fnmr = population.truth()
     for seed in range(1000, 1000 + draws):
         data, one, other = population.draw(people, seed)
@@ -79,7 +87,7 @@ def simulated(name: str, bad: float, people: int, draws: int) -> dict[str, objec
             "FNMR alarms": check.against(rival, FMR).p_value < 0.05,
         }
         rows.append(holds(check, eer, fnmr) | alarms)
-    about = {"case": f"{name}, {bad:.0%} bad", "people": people, "true EER": 100 * eer}
+    about = population._asdict() | {"people": people, "true EER": 100 * eer}
     return about | dict(100 * pd.DataFrame(rows).mean())
 
 
@@ -100,7 +108,12 @@ def ubiris(draws: int) -> Iterator[dict[str, object]]:
 
 if __name__ == "__main__":
     draws = int(sys.argv[1]) if sys.argv[1:] else 200
-    cases = product(NOISE, (0, 0.01, 0.02), (10, 30, 100))
-    rows = Parallel(-1)(delayed(simulated)(*case, draws) for case in cases)
+    cases = product(NOISES, (0, 0.01, 0.02), (10, 30, 100))
+    sets = [(Population(noise, bad), people) for noise, bad, people in cases]
+    cases = product(NOISES, (3, 8, 30))
+    sets += [(Population(noise, 0, blinking=0.9), people) for noise, people in cases]
+    cases = product(NOISES, (2, 5), (3, 5))
+    sets += [(Population(noise, 0.1, shots=shots), people) for noise, shots, people in cases]
+    rows = Parallel(-1)(delayed(simulated)(*each, draws) for each in sets)
     rows += ubiris(draws) if "ubiris-grey" in present() else []
-    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.1f}".format, na_rep="–"))
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format, na_rep="–"))

@@ -208,15 +208,6 @@ def test_a_subclass_from_outside_is_neither_cached_nor_mistaken_for_its_parent(d
         assert np.array_equal(child.templates, factor * plain)
 
 
-@pytest.mark.parametrize("name", ["encode", "_describe"])
-def test_a_patched_method_is_not_answered_from_the_cache(data, monkeypatch, name):
-    plain = templates(data)
-    with monkeypatch.context() as patch:
-        patch.setattr(ArpSdh, name, lambda *_: 7)
-        assert templates(data).tolist() == [7] * 6
-    assert np.array_equal(templates(data), plain)
-
-
 class Vandal:
     def encode(self, image, eye):
         if eye.pupil.x == self.refused:

@@ -1,5 +1,8 @@
 """Scores and pair lists from elsewhere."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,8 +67,8 @@ def test_a_missing_pair_is_an_error_unless_it_is_not_asked_for(data, method):
     ("spoil", "message"),
     [
         (lambda t: t.assign(score=1), "just one"),
-        (lambda t: t.rename(columns={"distance": "value"}), "a,b,distance"),
-        (lambda t: t.assign(distance="far"), "Give numbers"),
+        (lambda t: t.rename(columns={"distance": "value"}), "headed distance"),
+        (lambda t: t.assign(distance="far"), "no number.*far"),
         (lambda t: t.assign(distance=t["distance"].shift()), "no distance for"),
         (lambda t: pd.concat([t, t[:1].assign(distance=9)]), "two distances"),
         (lambda t: t.assign(a="x" + t["a"]), "names no pair"),
@@ -94,5 +97,114 @@ def test_pair_lists_load_as_they_are_published(text, data, method, tmp_path):
 
 
 def test_a_name_that_fits_two_images_is_refused():
-    with pytest.raises(IrisError, match="1_1 could be any of"):
+    with pytest.raises(IrisError, match="1_1, which fit no image of synthetic, or several"):
         verify(irislib.load_dataset("synthetic"), irislib.IrisCode(), [("1_1", "1/1/2")])
+
+
+@pytest.mark.parametrize(
+    "header", ["probe,target,score", "enroll,verify,score", "score,x,y", "Bild,Bild,Score"]
+)
+def test_the_columns_that_name_images_are_the_pair(header, data, method, tmp_path):
+    check = verify(data, method)
+    table = bare(check.scores).assign(score=-check.scores["distance"], flag=1)
+    columns = ["score", "a", "b"] if header.startswith("score") else ["a", "b", "score"]
+    rows = table[["flag", *columns]].to_csv(index=False, header=False)
+    (tmp_path / "genuine.txt").write_text(f"label,{header}\n{rows}", encoding="utf-8")
+    again = verify(data, Distances(tmp_path / "genuine.txt"), tmp_path / "genuine.txt")
+    pd.testing.assert_frame_equal(again.scores, check.scores, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("9-é0,8-é1\n0-é0,0-é1\n0-é0,2-é1\n", "9-é0, 8-é1"),
+        ("ann.png,bo.png\n0-é0,0-é1\n0-é0,2-é1\n", "ann.png"),
+        ("x,y\nann,bo\n0-é0,0-é1\n0-é0,2-é1\n", "ann"),
+        ("0-é0,0-é1\n0-é0,\n0-é0,2-é1\n", "fit no image"),
+        ("0-é0,0-é1,1-é0\n0-é2,2-é1,3-é1\n", "Three columns"),
+        ("", "two columns"),
+    ],
+)
+def test_no_pair_of_a_list_is_dropped_or_guessed(text, message, data, method, tmp_path):
+    (tmp_path / "pairs.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(IrisError, match=message):
+        verify(data, method, tmp_path / "pairs.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b,score\n0-é0,0-é1,0,5\n0-é0,2-é1,0,1\n", "more cells"),
+        ("a;b;score\n0-é0;0-é1;1,234\n0-é0;2-é1;987\n", "thousands"),
+        ("probe,target,value\n0-é0,0-é1,1\n", "a,b,distance"),
+    ],
+)
+def test_unclear_numbers_are_refused(text, message, tmp_path):
+    (tmp_path / "scores.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(IrisError, match=message):
+        Distances(tmp_path / "scores.csv")
+
+
+def test_inverted_scores_stop_and_the_remedy_works(data, method, tmp_path):
+    check = verify(data, method)
+    scores = bare(check.scores).query("distance < inf")
+    for table in (
+        scores.rename(columns={"distance": "score"}),
+        scores.assign(distance=9 - scores["distance"]),
+    ):
+        with pytest.raises(IrisError, match="inverted"):
+            verify(data, Distances(table), table)
+
+    def folder(header):
+        for name, rows in scores.groupby(np.where(scores["genuine"], "genuine", "impostor")):
+            lines = rows[["a", "b", "distance"]].to_csv(sep=" ", header=header, index=False)
+            (tmp_path / f"{name}.txt").write_text(lines, encoding="utf-8")
+        return tmp_path
+
+    with pytest.raises(IrisError, match=r"inverted.*a b distance"):
+        verify(data, Distances(folder(header=False)), scores)
+    assert verify(data, Distances(folder(header=True)), scores).eer == check.eer_without_failures
+
+
+@pytest.mark.parametrize("marker", [-1, 0, 999])
+@pytest.mark.parametrize("column", ["distance", "score"])
+def test_a_marker_for_failure_is_named(marker, column, data, method):
+    scores = verify(data, method).scores
+    distances = scores.pop("distance")
+    values = (distances if column == "distance" else 9 - distances).where(distances < np.inf)
+    with pytest.raises(IrisError, match=f"{marker} looks like a marker.* p 1/1-é1.png"):
+        verify(data, Distances(scores.assign(**{column: values.fillna(marker)})))
+    with pytest.raises(IrisError, match="-1 looks like a marker"):
+        verify(data, Distances(scores.assign(**{column: values.fillna(-1)})[:6]))
+
+
+def test_ties_and_chance_are_neither_markers_nor_inverted(data, method):
+    scores = verify(data, method).scores
+    distances, rng = scores.pop("distance"), np.random.default_rng(0)
+    for score in (
+        0 * scores["genuine"],
+        1 * (distances < 1.5),
+        (100 * (2 - distances)).clip(0).round(),
+        *rng.random((5, len(scores))),
+    ):
+        assert len(verify(data, Distances(scores.assign(score=score))).scores) == len(scores)
+
+
+def test_the_scores_that_0_2_0_exported_open_whole_and_are_never_passed_off(data, method, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "samples/scores-0.2.0", tmp_path / "old")
+    three = data.subset(range(9))
+    check = verify(three, method)
+    for source in (folder, folder / "bob.txt"):
+        stored = verify(three, Distances(source))
+        pd.testing.assert_frame_equal(stored.scores, check.scores)
+        assert stored.failures["id"].tolist() == ["p 1/1-é1.png"]
+    with pytest.raises(IrisError, match=r"genuine\.txt is there already"):
+        check.export(folder)
+
+
+def test_an_edited_export_is_not_read_back(data, method, tmp_path):
+    check = verify(data, method)
+    (check.export(tmp_path / "out") / "genuine.txt").write_text("edited")
+    with pytest.warns(UserWarning, match="genuine"):
+        folder = check.export(tmp_path / "out")
+    assert verify(data, Distances(folder)).scores.equals(check.scores)

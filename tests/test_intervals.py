@@ -9,9 +9,9 @@ from irislib import ParameterError, evaluate, verify
 from irislib.evaluation import wilson
 
 
-@pytest.mark.parametrize(("method", "bad"), [("good", 0.01), ("fair", 0.02)])
-def test_intervals_hold_the_truth_and_equal_methods_raise_few_alarms(method, bad):
-    found = simulated(method, bad, people=20, draws=50)
+@pytest.mark.parametrize(("noise", "bad"), [(0.3, 0.01), (0.55, 0.02)])
+def test_intervals_hold_the_truth_and_equal_methods_raise_few_alarms(noise, bad):
+    found = simulated(Population(noise, bad), people=20, draws=50)
     assert min(found["EER held"], found["FNMR held"]) >= 92
     assert max(found["EER alarms"], found["FNMR alarms"]) <= 8
     assert found["width"] < 12
@@ -43,3 +43,24 @@ def test_rank_1_allows_for_eyes_that_fail_whole():
         held.append([low <= 0.95 <= high for low, high in bounds])
     ours, independent = np.mean(held, axis=0)
     assert ours >= 0.92 and independent < 0.8
+
+
+def test_people_who_fail_alike_still_leave_room_for_chance():
+    data, method, _ = Population(0.1, 0, blinking=1).draw(8, 0)
+    check = verify(data, method)
+    low, high = wilson(32, 80)
+    assert check.eer == pytest.approx(0.4, abs=0.001)
+    for interval in (check.eer_interval, check.fnmr_interval(0.01)):
+        assert interval[0] <= low and high <= interval[1]
+    assert simulated(Population(0.3, 0, blinking=0.9), people=4, draws=20)["EER held"] >= 95
+
+
+def test_a_paired_test_needs_the_very_same_pairs():
+    data, method, _ = Population(0.55, 0).draw(4, 0)
+    genuine = [("0", "1"), ("5", "6"), ("10", "11")]
+    # The same images, each as often, and only the impostors' partners swapped.
+    one, other = [("0", "5"), ("1", "10")], [("0", "10"), ("1", "5")]
+    check = verify(data, method, genuine + one)
+    assert check.against(verify(data, method, [pair[::-1] for pair in one + genuine])).p_value == 1
+    with pytest.raises(ParameterError, match="same pairs"):
+        check.against(verify(data, method, genuine + other))

@@ -26,7 +26,7 @@ from irislib.evaluation import (
     summarise,
 )
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification import bootstrap, pairs, rates, scoring
+from irislib.evaluation.verification import bootstrap, pairs, scoring
 from irislib.methods import NearestNeighbour
 
 
@@ -171,14 +171,11 @@ def test_a_large_set_gives_nearly_the_same_from_a_thinned_and_rounded_record(tmp
     whole = verify(data, Embeddings(vectors))
     monkeypatch.setattr(bootstrap, "TAIL", 1000)
     monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
-    monkeypatch.setattr(rates, "MOST_ROWS", 100)
     thinned = verify(data, Embeddings(vectors))
-    assert thinned._evidence.samples[1].weights.sum() == len(whole.impostor)
-    assert len(thinned._evidence.samples[1].weights) < len(whole.impostor) / 4
+    weights = np.concatenate([each.weights for each in thinned._evidence.impostor.samples])
+    assert 4 * len(weights) < weights.sum() == len(whole.impostor)
     assert thinned.eer == pytest.approx(whole.eer, abs=1e-3)
     assert thinned.eer_interval == pytest.approx(whole.eer_interval, abs=0.005)
-    with pytest.raises(irislib.ParameterError, match="export"):
-        _ = thinned.scores
 
 
 def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):

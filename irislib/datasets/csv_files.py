@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pandas.errors import ParserError
 
 from irislib.datasets.records import CIRCLE_COLUMNS, ELLIPSE_COLUMNS, eye_of
 from irislib.errors import DatasetError, ParameterError, SegmentationError
@@ -18,17 +20,12 @@ from irislib.files import atomic_write, guard, text_bytes, unguard
 csv.field_size_limit(2**24)  # a large photograph's mask
 
 _DELIMITERS = ",;\t|"
-_SCORES = ("distance", "score")
-_NUMBERS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS, *_SCORES)
-_TITLE_ROWS = 20
-_MISSING = ("", "NA", "NaN", "nan")  # as R, MATLAB and NumPy write a row with no circles
-_INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
+_NUMBERS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS)
+TITLE_ROWS = 20
+MISSING = ("", "NA", "NaN", "nan")  # as R, MATLAB and NumPy write a row with no circles
+INVISIBLE = dict.fromkeys([0x0000, 0x200B, 0x200E, 0x200F, 0x202A, 0x202C, 0xFEFF])
 # Either reading of 1,234 could be a place in a large photograph. No image is 123,456 pixels wide.
 _FRACTION_OR_THOUSANDS = re.compile(r"[-+]?(?:[1-9]|1\d)[.,]\d{3}")
-
-
-class HeaderError(DatasetError):
-    """No line of a CSV names the columns that it needs."""
 
 
 class Row(NamedTuple):
@@ -57,14 +54,14 @@ class CsvFile:
 
     def record(self, row: Row) -> dict[str, Any]:
         """The row's `EYE_COLUMNS`, as far as the file has them. An empty number is NaN."""
-        empty = [column for column in CIRCLE_COLUMNS if row.cells[column] in _MISSING]
+        empty = [column for column in CIRCLE_COLUMNS if row.cells[column] in MISSING]
         if 0 < len(empty) < len(CIRCLE_COLUMNS):
             raise DatasetError(
                 f"{self.where(row)}: {empty[0]} is empty. Give all six numbers of the two circles."
             )
         record: dict[str, Any] = {c: self.number(row, c) for c in _NUMBERS if c in row.cells}
         if "found" in row.cells:
-            record["found"] = "" if row.cells["found"] in _MISSING else row.cells["found"]
+            record["found"] = "" if row.cells["found"] in MISSING else row.cells["found"]
         try:
             # A verdict may well be on circles that make no eye.
             if record.get("found") or "verdict" not in row.cells:
@@ -118,12 +115,8 @@ class CsvFile:
     def number(self, row: Row, column: str) -> float:
         """A cell's number, with either decimal mark. NaN if it is empty."""
         text = row.cells[column].replace("−", "-")
-        endless = column in _SCORES and text.casefold().lstrip("-+") in (
-            "inf",
-            "infinity",
-        )
-        if text in _MISSING or endless:
-            return float("nan" if text in _MISSING else text)
+        if text in MISSING:
+            return float("nan")
         if self.delimiter == "," and row.width > self._width:
             raise DatasetError(
                 f"{self.where(row)}: more cells than the header has. Write decimals with a point."
@@ -139,30 +132,32 @@ class CsvFile:
         return float(text.replace(",", "."))
 
 
-def open_csv(
-    path: Path,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    rename: Callable[[list[str]], list[str]] = list,
-) -> CsvFile:
-    """Read the columns that `rename` names so. The header may follow a title, in any case."""
-    try:
+def open_csv(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> CsvFile:
+    """Read some columns. The header may follow a title, in any case."""
+    with reading(path):
         lines = io.StringIO(path.read_bytes().decode(), newline="").readlines()
-        visible = [line.translate(_INVISIBLE) for line in lines]
-        start, delimiter, header = _find_header(visible, path, required, rename)
+        visible = [line.translate(INVISIBLE) for line in lines]
+        start, delimiter, header = _find_header(visible, path, required)
         wanted = [column for column in (*required, *optional) if column in header]
         if twice := [column for column in wanted if header.count(column) > 1]:
             raise DatasetError(f"{path} has two columns named {twice[0]}. Rename one.")
         rows = list(_rows(path, visible, start, delimiter, header, wanted))
-    except (UnicodeDecodeError, csv.Error):
+    return CsvFile(path, lines, delimiter, header, rows, start)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file, if it cannot be read as a CSV."""
+    try:
+        yield
+    except (UnicodeDecodeError, csv.Error, ParserError) as error:
         raise DatasetError(
-            f"{path} is not a CSV in UTF-8. In a spreadsheet, save it as 'CSV UTF-8'."
+            f"{path} is not a CSV in UTF-8 ({error}). In a spreadsheet, save it as 'CSV UTF-8'."
         ) from None
     except OSError as error:
         raise DatasetError(
-            f"{path} cannot be read ({error.strerror}). Check its permissions."
+            f"{path} cannot be read ({error.strerror}). Check its name and its permissions."
         ) from None
-    return CsvFile(path, lines, delimiter, header, rows, start)
 
 
 def _rows(
@@ -197,18 +192,16 @@ def _rows(
 
 
 def _find_header(
-    lines: list[str], path: Path, required: Sequence[str], rename: Callable[[list[str]], list[str]]
+    lines: list[str], path: Path, required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     """The header's line number, the delimiter that splits it, and its names."""
-    # Spaces come last, since a title may hold the same words.
-    for delimiters in (_DELIMITERS, " "):
-        for (number, line), delimiter in product(enumerate(lines[:_TITLE_ROWS], 1), delimiters):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = rename([column_name(cell) for cell in cells])
-            if set(required) <= set(header):
-                return number, delimiter, header
+    for (number, line), delimiter in product(enumerate(lines[:TITLE_ROWS], 1), _DELIMITERS):
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        header = [column_name(cell) for cell in cells]
+        if set(required) <= set(header):
+            return number, delimiter, header
     start = "".join(lines[:1]).strip()[:60]
-    raise HeaderError(
+    raise DatasetError(
         f"{path} has no header with the columns that it needs; it starts with {start!r}. "
         f"Add the line: {','.join(required)}"
     )

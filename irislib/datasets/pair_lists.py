@@ -5,108 +5,81 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
-from irislib._support.arrays import Integers
-from irislib.datasets.csv_files import CsvFile, HeaderError, column_name, open_csv
+from irislib._support.arrays import Floats, Integers
+from irislib.datasets.csv_files import INVISIBLE, MISSING, TITLE_ROWS, column_name, reading
 from irislib.datasets.dataset import Dataset, some
 from irislib.datasets.folders import as_text
 from irislib.errors import DatasetError, ParameterError
+from irislib.files import unguard
 
 PairList = Iterable[Sequence[str]] | pd.DataFrame | str | os.PathLike[str]
-"""Pairs of names, or a table or a CSV with the columns ``a`` and ``b``."""
+"""Pairs of names, or a table or a file in which two columns name images."""
 
 REJECTED = 1e30
 """Stands for inf in files, since other tools average neighbouring scores."""
 
-_IMAGE = r"(?:(?:image|img|file|filename|path|name|id|sample|template|iris)_?){0,2}"
-_COLUMNS = {
-    "a": rf"{_IMAGE}(?:a|(?<=.)1)|(?:first|probe|query|test)_?{_IMAGE}",
-    "b": rf"{_IMAGE}(?:b|(?<=.)2)|(?:second|gallery|reference|ref|enroll?)_?{_IMAGE}",
-    "distance": r"(?:hamming_)?dist(?:ance)?|hamming|hd|dissimilarity",
-    "score": r"(?:match_|similarity_)?score|similarity",
-}
-_EXPORTED = re.compile(r"(genuine|impostor|bob)(\.new-\d+)?\.txt")
+_VALUE = re.compile(
+    r"((hamming_)?dist(ance)?|hamming|hd|dissimilarity)|(match_|similarity_)?score|similarity"
+)
 
 
 def read_pairs(data: Dataset, pairs: PairList) -> Integers:
     """(pairs, 2) positions in the data set."""
-    if isinstance(pairs, str | os.PathLike):
-        path = Path(pairs).expanduser()
-        pairs = _exported(path) if _is_exported(path) else _listed(data, path)
-    if isinstance(pairs, pd.DataFrame):
-        table = pairs.set_axis(_header([*map(column_name, map(str, pairs))]), axis=1)
-        pairs = (table[["a", "b"]] if {"a", "b"} <= set(table) else table).to_numpy()
-    names = np.array(list(pairs) if isinstance(pairs, Iterable) else [], object)
-    if names.ndim != 2 or names.shape[1] != 2:
-        raise ParameterError("pairs must be a list of (id, id), or a CSV with the columns a and b.")
-    positions = locate_images(data, names)
+    if isinstance(pairs, Iterable) and not isinstance(pairs, str | pd.DataFrame):
+        pairs = pd.DataFrame(list(pairs), dtype=object)
+    names, positions = find_pairs(data, _table(pairs))
+    start = 0 if isinstance(pairs, pd.DataFrame) else int((positions >= 0).any(axis=1).argmax())
+    # Titles and one header may come first, but nothing that could be a pair of absent images.
+    above = ["".join(row) for row in names[:start] if all(row)]
+    if len(above) < 2 and not re.search(r"[./\\]|\d.*\d.*\d", "".join(above)):
+        names, positions = names[start:], positions[start:]
     if (positions < 0).any():
         raise DatasetError(
-            f"pairs names {some(pd.unique(names[positions < 0]))}, which {data.name} does not "
-            f"have. Use its ids, such as {data.samples['id'].iloc[0]}, or its file names, as text."
+            f"pairs names {some(pd.unique(names[positions < 0]))}, which fit no image of "
+            f"{data.name}, or several. Use its ids, such as {data.samples['id'].iloc[0]}, as text."
         )
     if len(alone := names[positions[:, 0] == positions[:, 1], 0]):
         raise ParameterError(f"pairs sets {some(alone)} against itself. Remove that pair.")
     return positions
 
 
-def read_scores(source: pd.DataFrame | str | os.PathLike[str]) -> pd.DataFrame:
-    """The columns ``a``, ``b`` and ``distance``, which is minus any score."""
-    if isinstance(source, pd.DataFrame):
-        table = source.set_axis(_header([*map(column_name, map(str, source))]), axis=1)
-    elif not isinstance(source, str | os.PathLike):
+def read_scores(source: pd.DataFrame | str | os.PathLike[str]) -> tuple[pd.DataFrame, Floats, int]:
+    """A table's other columns, its values, and 1 if they are distances or −1 if scores."""
+    table = _table(source)
+    if not any(table.columns) and table.shape[1] in (3, 5):  # the two layouts of ``export``
+        table.columns = ["", "", "score"] if table.shape[1] == 3 else ["", "score", "", "", ""]
+    headings = [found for name in table if (found := _VALUE.fullmatch(str(name)))]
+    if len(headings) != 1:
         raise ParameterError(
-            f"table is a {type(source).__name__}: pass a DataFrame or a CSV's path."
+            "The table needs just one column headed distance, if lower is more alike, or score, "
+            "if higher is. Give it a header such as a,b,distance."
         )
-    elif _is_exported(path := Path(source).expanduser()):
-        table = _exported(path)
-    else:
-        table = pd.DataFrame()
-        with suppress(HeaderError):
-            table = _table(open_csv(path, "ab", ("distance", "score"), _header))
-    if sorted(name for name in table if name in _COLUMNS) not in (
-        ["a", "b", "distance"],
-        ["a", "b", "score"],
-    ):
+    return table, _numbers(table.pop(headings[0].string)), 1 if headings[0][1] else -1
+
+
+def find_pairs(data: Dataset, table: pd.DataFrame) -> tuple[np.ndarray, Integers]:
+    """The two columns that name the set's images, and each name's position, or −1."""
+    headed = {"a", "b"} <= set(table)
+    cells = (table[["a", "b"]] if headed else table).to_numpy(object)
+    if cells.shape[1] < 2 or not len(cells):
         raise ParameterError(
-            f"{'table' if isinstance(source, pd.DataFrame) else source} needs the header "
-            "a,b,distance if lower is more alike, or a,b,score if higher is. Give just one of them."
+            "Give a list of (id, id), or a table in which two columns name images."
         )
-    given = table["distance" if "distance" in table else "score"]
-    values = pd.to_numeric(given, errors="coerce").astype(float)
-    if len(text := given[values.isna() & given.notna()]):
-        raise ParameterError(f"table has {text.iloc[0]!r} for a {given.name}. Give numbers.")
-    distances = values if "distance" in table else -values
-    return table[["a", "b"]].assign(distance=distances.mask(distances >= REJECTED, np.inf))
-
-
-def locate_images(data: Dataset, names: np.ndarray) -> Integers:
-    """The position of each name's image, or −1. A name is an id, or the end of a file's path."""
-    codes, distinct = pd.factorize(names.ravel(), use_na_sentinel=False)
-    ids = {sample_id: at for at, sample_id in enumerate(data.samples["id"])}
-    ends = _path_ends(data) if any(name not in ids for name in distinct) else {}
-
-    def locate(name: str) -> int:
-        if name in ids:
-            return ids[name]
-        parts = PurePosixPath(as_text(name.replace("\\", "/"))).parts
-        # A path from another machine ends in an id.
-        tails = ("/".join(parts[start:]) for start in range(len(parts)) if "." in parts[-1])
-        found = ends.get("/".join(parts).casefold()) or [ids[t] for t in tails if t in ids][:1]
-        if len(found) > 1:
-            raise DatasetError(
-                f"{name} could be any of {some(data.samples['id'].iloc[found])}. Name it by its id."
-            )
-        return found[0] if found else -1
-
-    return np.array([locate(str(name)) for name in distinct], np.intp)[codes].reshape(names.shape)
+    positions = _locate(data, cells)
+    # A column of flags or counts may hit on a few files that are named by numbers.
+    named = np.array([len(np.unique(at[at >= 0])) * np.mean(at >= 0) for at in positions.T])
+    order = np.argsort(-named, kind="stable")
+    if len(order) > 2 and 2 * named[order[2]] > named[order[1]]:
+        raise DatasetError(f"Three columns name images of {data.name}. Head the pair's a and b.")
+    return cells[:, np.sort(order[:2])], positions[:, np.sort(order[:2])]
 
 
 def pair_key(a: Integers, b: Integers) -> Integers:
@@ -114,83 +87,93 @@ def pair_key(a: Integers, b: Integers) -> Integers:
     return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
 
 
-def _path_ends(data: Dataset) -> dict[str, list[int]]:
-    ends = defaultdict(list)
+def _locate(data: Dataset, names: np.ndarray) -> Integers:
+    """The position of each name's image. A name is an id, or the end of a file's path."""
+    codes, distinct = pd.factorize(names.ravel(), use_na_sentinel=False)
+    ids = {quote(name, errors="replace"): at for at, name in enumerate(data.samples["id"])}
+    ids |= {name: at for at, name in enumerate(data.samples["id"])}
+    ends = defaultdict(set)
     for position, path in enumerate(data.samples["path"]):
-        for form in {path, path.with_suffix("")}:
+        for form in (path, path.with_suffix("")):
             parts = PurePosixPath(as_text(form).casefold()).parts
             for start in range(len(parts)):
-                ends["/".join(parts[start:])].append(position)
-    return ends
+                ends["/".join(parts[start:])].add(position)
+
+    def locate(name: str) -> int:
+        parts = PurePosixPath(as_text(name.replace("\\", "/"))).parts
+        # A path from another machine ends in an id.
+        tails = ("/".join(parts[start:]) for start in range(len(parts)) if "." in parts[-1])
+        found = ends.get("/".join(parts).casefold()) or [ids[t] for t in tails if t in ids][:1]
+        return min(found) if len(found) == 1 else -1
+
+    cleaned = (n if n in ids else unguard(str(n).translate(INVISIBLE).strip()) for n in distinct)
+    found = [ids[name] if name in ids else locate(name) for name in cleaned]
+    return np.array(found, np.intp)[codes].reshape(names.shape)
 
 
-def _header(names: list[str]) -> list[str]:
-    """The same header, with the columns that irislib knows under its own names for them."""
-    known = [
-        next((own for own, others in _COLUMNS.items() if re.fullmatch(others, name)), name)
-        for name in names
-    ]
-    others = [at for at, name in enumerate(known) if name and name not in _COLUMNS]
-    if len(others) == 2 and len(set(known) & set(_COLUMNS)) == 1:
-        known[others[0]], known[others[1]] = "ab"
-    return known
-
-
-def _listed(data: Dataset, path: Path) -> pd.DataFrame:
-    """A list with no header that irislib knows starts with two names, or has them after a flag."""
-    try:
-        return _table(open_csv(path, "ab", (), _header))
-    except HeaderError:
-        lines = path.read_text("utf-8-sig").splitlines()
-        delimiter = next((each for each in ",;\t|" if each in "".join(lines[:1])), " ")
-        cells = csv.reader(map(str.strip, lines), delimiter=delimiter, skipinitialspace=True)
-        table = pd.DataFrame([row for row in cells if any(row)], dtype=object)
-        found = locate_images(data, table.to_numpy()) >= 0
-        columns = np.flatnonzero(2 * found.sum(axis=0) > len(table) - 1)
-        if len(columns) != 2:
-            raise
-        headed = not found[0, columns].any() and found[1:, columns].all()
-        return table.iloc[int(headed) :, columns]
-
-
-def _table(file: CsvFile) -> pd.DataFrame:
-    columns = [name for name in file.header if name in _COLUMNS]
-    table = pd.DataFrame([row.cells for row in file.rows], columns=columns).dropna(axis=1)
-    for column in {"distance", "score"} & set(table):
-        table[column] = [file.number(row, column) for row in file.rows]
-    return table
-
-
-def _is_exported(path: Path) -> bool:
-    return path.is_dir() or bool(_EXPORTED.fullmatch(path.name))
-
-
-def _exported(path: Path) -> pd.DataFrame:
-    """What ``export`` wrote: its folder, or one of its files."""
-    columns = (
-        ["kind", "score", "mark", "a", "b"] if path.name[:4] == "bob." else ["a", "b", "score"]
-    )
-    files = [path / "genuine.txt", path / "impostor.txt"] if path.is_dir() else [path]
-    kinds: dict[str, Any] = {"a": "category", "b": "category", "score": float}
-    try:
-        table = pd.concat(
-            pd.read_csv(
-                file,
-                sep=r"\s+",
-                names=columns,
-                dtype=kinds,
-                na_filter=False,
-            )
-            for file in files
+def _table(source: object) -> pd.DataFrame:
+    """A table, a file, or a folder that ``export`` wrote. A column with no name is called ""."""
+    if isinstance(source, pd.DataFrame):
+        return source.rename(
+            columns=lambda name: column_name(name) if isinstance(name, str) else ""
         )
-    except (OSError, ValueError) as error:
-        raise DatasetError(
-            f"{path} cannot be read as scores that export wrote ({error}). Give that folder, or a "
-            "CSV with the header a,b,score."
+    if not isinstance(source, str | os.PathLike):
+        raise ParameterError(f"A {type(source).__name__} holds no pairs: pass a table or a path.")
+    path = Path(source).expanduser()
+    files = [path / "genuine.txt", path / "impostor.txt"] if path.is_dir() else [path]
+    tables = [_read(file) for file in files]
+    if list(tables[0]) != list(tables[-1]):
+        raise DatasetError(f"The two files of {path} differ in their columns. Give them the same.")
+    return pd.concat(tables, ignore_index=True)
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """A file's cells as text. A header is taken as one only if it has a value, or a and b."""
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        head = [line.translate(INVISIBLE).strip() for line in islice(file, 5 * TITLE_ROWS)]
+        head = [*filter(None, head)]
+        sep = next((s for s in "\t;|," if 2 * sum(s in line for line in head) > len(head)), " ")
+        rows = [*csv.reader(head, delimiter=sep, skipinitialspace=True)]
+        file.seek(0)
+        names = range(max(map(len, rows), default=0) + 1)  # one more, for a separator at the end
+        table = pd.read_csv(
+            file, sep=sep, names=names, dtype=object, na_filter=False, skipinitialspace=True
+        )
+    filled = table != ""
+    table = table.loc[filled.any(axis=1), filled.any()].reset_index(drop=True)
+    for at, row in enumerate(table.head(TITLE_ROWS).to_numpy()):
+        header = [column_name(cell.translate(INVISIBLE)) for cell in row]
+        if {"a", "b"} <= set(header) or (any(header[1:]) and any(map(_VALUE.fullmatch, header))):
+            table = table[at:][(table[at:] != row).any(axis=1)]  # it may be repeated
+            if not header[-1] and (table.iloc[:, -1] != "").any():
+                raise DatasetError(
+                    f"{path} has more cells in a row than in its header. Name every column, and "
+                    "write decimals with a point."
+                )
+            return table.set_axis(header, axis=1)
+    return table.set_axis([""] * table.shape[1], axis=1)
+
+
+def _numbers(cells: "pd.Series[Any]") -> Floats:
+    """Either decimal mark will do. An empty cell is NaN."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(float, na_value=np.nan)
+    texts = [str(cell).strip().replace("−", "-") for cell in cells.fillna("").tolist()]
+    texts = ["nan" if text in MISSING else text for text in texts]
+    for mark in ".,":
+        # 1,234 beside 987 is no fraction, unless another value shows that the mark is decimal.
+        grouped = re.compile(rf"[-+]?[1-9]\d?\d?[{mark}]\d\d\d")
+        if all(grouped.fullmatch(text) for text in texts if mark in text) and (
+            {mark in text for text in texts if re.search("[1-9]", text)} == {True, False}
+        ):
+            raise DatasetError(
+                f"Each {mark!r} among the {cells.name}s may mark a fraction or thousands. "
+                "Write them with no thousands separator, and with four decimals."
+            )
+    try:
+        return np.array([float(text.replace(",", ".")) for text in texts])
+    except ValueError as error:
+        raise ParameterError(
+            f"A {cells.name} is no number ({error}). Give numbers, under a header such as "
+            "a,b,distance. A pair that failed has the distance inf, or the score -inf."
         ) from None
-    names = {name: unquote(name) for column in "ab" for name in table[column].unique()}
-    return (
-        table[["score"]]
-        .assign(a=table["a"].map(names), b=table["b"].map(names))
-        .reset_index(drop=True)
-    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
@@ -15,7 +15,7 @@ from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
 from irislib.evaluation import Result, Verification
 
 # Line styles repeat what the colours say, for readers who cannot tell them apart.
-LINES = ("-", "--", "-.", ":")
+LINES = ("-", "--", "-.", ":", (0, (6, 6)), (0, (1, 4)))
 _DET_TICKS = np.array([0.01, 0.1, 1, 5, 20, 50, 90])
 _DET_FLOOR = 5e-5
 
@@ -23,7 +23,7 @@ _DET_FLOOR = 5e-5
 def plot_cmc(ax: Axes, results: Mapping[str, Result], ranks: int = 10) -> None:
     """Cumulative match curves: how often the right class is among the nearest few."""
     for number, (name, result) in enumerate(results.items()):
-        ax.plot(100 * result.cmc(ranks), LINES[number % len(LINES)], label=plain(name))
+        ax.plot(100 * result.cmc(ranks), ls=LINES[number % len(LINES)], label=plain(name))
     ax.set(xlabel="Rank", ylabel="Probes identified (%)")
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
@@ -36,7 +36,8 @@ def plot_det(ax: Axes, results: Mapping[str, Result | Verification]) -> None:
         fmr = np.r_[result.impostor.share_within(thresholds), 1]
         fnmr = 1 - result.genuine.share_within(thresholds)
         x, y = _deviate(fmr), _deviate(np.r_[fnmr, fnmr[-1]])
-        (line,) = ax.step(x, y, LINES[number % len(LINES)], where="post", label=plain(name))
+        label = plain(name) + (" (no EER)" if np.isnan(result.eer) else "")
+        (line,) = ax.step(x, y, ls=LINES[number % len(LINES)], where="post", label=label)
         eer = _deviate(np.array([result.eer]))
         ax.scatter(eer, eer, 18, color=line.get_color(), zorder=3)
     limits = ndtri([_DET_FLOOR * 0.8, 0.95])
@@ -53,7 +54,7 @@ def plot_open_set(ax: Axes, results: Mapping[str, Result]) -> None:
     for number, (name, result) in enumerate(results.items()):
         curve = 100 * result.open_set()
         style = LINES[number % len(LINES)]
-        ax.step(curve["fpir"], curve["fnir"], style, where="post", label=plain(name))
+        ax.step(curve["fpir"], curve["fnir"], ls=style, where="post", label=plain(name))
     ax.set(xlim=(0.1, 100), ylim=(-2, 102))
     ax.set_xscale("log")  # after the limits: there may be no positive rate to scale by
     ax.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
@@ -83,7 +84,7 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
     plot_open_set(curves[2], results)
     for ax, name in zip(curves, ("Identification", "Verification", "Open set"), strict=True):
         ax.set_title(name)
-    upper.legend(curves[0].lines, [*map(plain, results)], loc="outside lower center", ncols=4)
+    _legend(upper, curves[1], len(results), 4)
     (histograms,) = lower.subplots(1, len(results), squeeze=False)
     for ax, (name, result) in zip(histograms, results.items(), strict=True):
         plot_histograms(ax, result)
@@ -97,9 +98,7 @@ def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Fi
     """The DET curves of several methods. The equal error rate is where one meets the diagonal."""
     figure, ax = plt.subplots(figsize=(5.2, 5), layout="constrained")
     plot_det(ax, checks)
-    figure.legend(
-        ax.lines[: len(checks)], [*map(plain, checks)], loc="outside lower center", ncols=2
-    )
+    _legend(figure, ax, len(checks), 2)
     figure.suptitle(plain(title))
     return figure
 
@@ -128,6 +127,12 @@ def threshold_explorer(results: Mapping[str, Result | Verification]) -> Explorer
 
     share = slider(50, 0, 100, label="threshold (% of range)")
     return explorer(draw, method=choice(results), threshold=share)
+
+
+def _legend(figure: Figure | SubFigure, det: Axes, curves: int, columns: int) -> None:
+    lines = det.lines[:curves]  # named outright, as a label that starts with _ would be left out
+    names = [str(line.get_label()) for line in lines]
+    figure.legend(lines, names, loc="outside lower center", ncols=columns)
 
 
 def _span(result: Result | Verification) -> tuple[float, float]:

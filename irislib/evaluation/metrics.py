@@ -47,20 +47,20 @@ def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, flo
 
 
 def clustered_interval(
-    rate: float, variance: float, people: int, slip: float
+    rate: float, variance: float, trials: int, people: int, slip: float
 ) -> tuple[float, float]:
     """A 95% interval for an error rate whose errors come in clumps.
 
     Each end is a quantile of a beta distribution with the rate's mean and variance. No sample
     shows the variance of a clump that it happened to miss, so the upper end allows for one more.
+    People who happen to fail alike show no variance at all, so the interval is never narrower than
+    Wilson's for that many independent `trials`.
 
     Parameters
     ----------
     slip
         How much one more clump would add to a rate of 0.
     """
-    if np.isnan(rate):
-        return np.nan, np.nan
     if people < 2:
         return 0.0, 1.0
     variance *= (scipy.stats.t.ppf(0.975, people - 1) / scipy.stats.norm.ppf(0.975)) ** 2
@@ -74,7 +74,9 @@ def clustered_interval(
 
     more = _SLIP_SHARE * min(slip, 0.5)
     low = 1 - upper(1 - rate, more * rate**_FADING)
-    return min(low, rate), max(upper(rate, more * (1 - rate) ** _FADING), rate)
+    high = upper(rate, more * (1 - rate) ** _FADING)
+    independent = wilson(round(rate * trials), trials)
+    return min(low, independent[0], rate), max(high, independent[1], rate)
 
 
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
@@ -127,10 +129,10 @@ def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
 
 
 def d_prime(genuine: Scores, impostor: Scores) -> float:
-    """How far impostor distances lie above genuine ones, in pooled standard deviations."""
+    """How far impostor distances lie above genuine ones, in pooled standard deviations, if any."""
     (near, near_variance), (far, far_variance) = genuine.moments(), impostor.moments()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return float((far - near) / np.sqrt((near_variance + far_variance) / 2))
+    spread = np.sqrt((near_variance + far_variance) / 2)
+    return float((far - near) / spread) if spread else np.nan
 
 
 def open_set(found_at: Floats, nonmated: Floats) -> pd.DataFrame:

@@ -59,7 +59,8 @@ def split(
         A key for each file that is equal for copies, by default from ``copy_groups``. Outside
         resubstitution, no probe's gallery holds a copy of it.
     """
-    return hold_out_copies(data, *plan(data, protocol), digests)
+    name, folds = plan(data, protocol)
+    return hold_out_copies(data, name, folds, copy_groups(data) if digests is None else digests)
 
 
 def plan(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
@@ -76,18 +77,15 @@ def plan(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
     return name, folds
 
 
-def hold_out_copies(
-    data: Dataset, name: str, folds: list[Fold], digests: Sequence[str] | None = None
-) -> list[Fold]:
+def hold_out_copies(data: Dataset, name: str, folds: list[Fold], keys: Iterable[str]) -> list[Fold]:
     """The folds with no copy of a probe in its gallery, unless the protocol is resubstitution."""
     if name == "resubstitution":
         return folds
-    labels = data.samples["label"].tolist()
-    twins = _twins(copy_groups(data) if digests is None else digests)
+    labels, twins = data.samples["label"].tolist(), _twins(keys)
     return [part for fold in folds for part in _without_twins(fold, labels, twins)]
 
 
-def members(folds: Sequence[Fold]) -> Integers:
+def members(folds: Iterable[Iterable[Integers]]) -> Integers:
     """The positions of all the images that some folds use."""
     return np.unique(np.concatenate([part for fold in folds for part in fold])).astype(np.intp)
 
@@ -198,7 +196,7 @@ PROTOCOLS: dict[str, Callable[[Dataset, Integers], list[Fold]]] = {
 """Each protocol's folds, from a data set and the positions of its k-fold's images."""
 
 
-def _twins(digests: Sequence[str]) -> dict[int, list[int]]:
+def _twins(digests: Iterable[str]) -> dict[int, list[int]]:
     """For each file that has copies, the positions of them all."""
     copies = defaultdict(list)
     for position, digest in enumerate(digests):

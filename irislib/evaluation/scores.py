@@ -25,6 +25,9 @@ class Scores:
     values: Floats
     counts: Integers
 
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = self.counts.flags.writeable = False
+
     @classmethod
     def of(cls, distances: ArrayLike, rounding: Literal["up", "down"] | None = None) -> Scores:
         """Count distances exactly, or rounded to 16 significant bits.
@@ -58,12 +61,6 @@ class Scores:
     def __len__(self) -> int:
         return int(self._cumulative[-1])
 
-    def same_as(self, other: Scores) -> bool:
-        """Whether the two hold the same distances."""
-        return np.array_equal(self.values, other.values) and np.array_equal(
-            self.counts, other.counts
-        )
-
     def share_within(self, thresholds: ArrayLike) -> Floats:
         """The fraction of distances at or below each threshold; NaN if there are none."""
         within = self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]
@@ -80,5 +77,5 @@ class Scores:
         if not finite.any():
             return np.nan, np.nan
         values, counts = self.values[finite], self.counts[finite]
-        mean = np.average(values, weights=counts)
+        mean = values[0] + np.average(values - values[0], weights=counts)  # exact for ties
         return float(mean), float(np.average((values - mean) ** 2, weights=counts))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.datasets.dataset import Dataset, require_dataset, some
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import ParameterError
 from irislib.evaluation.identification.engine import evaluate_many
@@ -30,6 +30,8 @@ METHODS: Mapping[str, Method] = {
 
 NEAR_CHANCE = 30
 """An EER of so many per cent or more is no recognition. Guessing gives 50."""
+
+_PROMISING = 20  # an interval that reaches below this EER leaves the question open
 
 
 class Standings(NamedTuple):
@@ -80,6 +82,7 @@ class Standings(NamedTuple):
         """A row for each protocol and method, in per cent, with an FNMR at each of `fmrs`.
 
         ``eer_gap`` and ``p_value`` set each method against its protocol's best, paired by people.
+        ``failed`` names the first images that failed, and ``note`` is the `Verification`'s.
         """
         fmrs = np.atleast_1d(np.array(fmrs)).tolist()
         return pd.DataFrame([row for each in (self, *self.further) for row in each._rows(fmrs)])
@@ -97,48 +100,55 @@ class Standings(NamedTuple):
 
     def _rows(self, fmrs: list[float]) -> Iterable[dict[str, object]]:
         hits = {name: result.hits for name, result in self.results.items()}
-        best = min(self.checks, key=lambda name: (self.checks[name].eer, -hits.get(name, 0)))
+        eers = {name: np.nan_to_num(check.eer, nan=1) for name, check in self.checks.items()}
+        best = min(eers, key=lambda name: (eers[name], -hits.get(name, 0)))
         for name, check in self.checks.items():
             row: dict[str, object] = {"dataset": check.dataset, "protocol": check.protocol}
             row |= {"method": name, "segmenter": check.segmenter}
-            rates: dict[str, tuple[float, ...]] = {}
             if result := self.results.get(name):
-                row["probes"], rates["rank1"] = result.n, (result.crr, *result.interval)
-            rates["eer"] = (check.eer, *check.eer_interval)
+                row |= {"probes": result.n} | _per_cent("rank1", result.crr, result.interval)
+            row |= _per_cent("eer", check.eer, check.eer_interval)
             for fmr in fmrs:
-                rates[f"fnmr_at_fmr_{100 * fmr:g}"] = (
-                    check.fnmr_at(fmr),
-                    *check.fnmr_interval(fmr),
-                )
+                at = f"at_fmr_{100 * fmr:g}"
+                row |= _per_cent(f"fnmr_{at}", check.fnmr_at(fmr), check.fnmr_interval(fmr))
+                row[f"fnmr_without_failures_{at}"] = 100 * check.fnmr_without_failures(fmr)
+            row["eer_without_failures"] = 100 * check.eer_without_failures
+            row["failure_to_acquire"] = 100 * check.failure_to_acquire
             gap = check.against(self.checks[best])
-            rates["eer_without_failures"] = (check.eer_without_failures,)
-            rates["failure_to_acquire"] = (check.failure_to_acquire,)
-            rates["eer_gap"] = (gap.difference, *gap.interval)
-            for rate, values in rates.items():
-                row |= {
-                    rate + end: 100 * v
-                    for end, v in zip(("", "_low", "_high"), values, strict=False)
-                }
-            yield row | {"p_value": gap.p_value}
+            row |= _per_cent("eer_gap", gap.difference, gap.interval) | {"p_value": gap.p_value}
+            yield row | {"failed": some(check.failures["id"]), "note": check.note}
+
+
+def _per_cent(name: str, rate: float, interval: tuple[float, float]) -> dict[str, object]:
+    return {name: 100 * rate, f"{name}_low": 100 * interval[0], f"{name}_high": 100 * interval[1]}
 
 
 def best_method(table: pd.DataFrame) -> str:
     """Which method of a `Standings.table` is best under each protocol, and how sure that is."""
     protocols = table.groupby("protocol", sort=False)
-    if protocols.ngroups == 1:
-        return _best(table)
-    return " ".join(f"Under {name}: {_best(rows)}" for name, rows in protocols)
+    heading = "Under {}: " if protocols.ngroups > 1 else ""
+    said = [heading.format(name) + _best(rows) for name, rows in protocols]
+    if "note" in table:
+        noted = table.query("note > ''").groupby("note", sort=False)["method"].unique()
+        said += [f"{'; '.join(methods)}. {note}" for note, methods in noted.items()]
+    return " ".join(said)
 
 
 def _best(table: pd.DataFrame) -> str:
-    ranked = table.assign(rank1=table.get("rank1", np.nan))
+    ranked = table.assign(rank1=table.get("rank1", np.nan)).dropna(subset="eer")
+    if ranked.empty:
+        return "No method has an EER, which needs pairs of one eye and of two to be scored."
     ranked = ranked.sort_values(["eer", "rank1"], ascending=[True, False], ignore_index=True)
     best = ranked.iloc[0]
-    if best["failure_to_acquire"] == 100 or pd.isna(best["eer"]):
-        return "Too few images gave a template, or a pair, for any method to be judged."
     rate = f"{best['eer']:.2f}% (95% interval {best['eer_low']:.2f} to {best['eer_high']:.2f})"
     if best["eer"] >= NEAR_CHANCE:
-        return f"No method works on these images. The lowest EER is {rate}, and guessing gives 50%."
+        verdict = "No method works on these images"
+        if best["eer_low"] < _PROMISING:
+            verdict = "Too few images to judge"
+        elif not table["eer_without_failures"].min() >= NEAR_CHANCE:
+            verdict = "Too many images failed for the methods to be judged"
+        failed = f" No template came from {best['failed']}." if best["failure_to_acquire"] else ""
+        return f"{verdict}. The lowest EER is {rate}, and guessing gives 50%.{failed}"
     tied = ranked.index[ranked["eer"] == best["eer"]]
     first = "" if pd.isna(best["rank1"]) else f", with {best['rank1']:.1f}% at rank 1"
     claim = f"{'Tied for best' if len(tied) > 1 else 'Best'}: {'; '.join(ranked['method'][tied])}. "

@@ -8,10 +8,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib.datasets.dataset import Dataset
-from irislib.datasets.pair_lists import locate_images, pair_key, read_scores
+from irislib.datasets.pair_lists import REJECTED, find_pairs, pair_key, read_scores
 from irislib.errors import DatasetError, ParameterError
 from irislib.methods.base import Entries, Given
 
@@ -22,9 +23,10 @@ class Distances(Given):
     Parameters
     ----------
     table
-        A DataFrame or CSV with the columns ``a``, ``b``, and ``distance`` or ``score`` (higher is
-        better); or a folder that ``export`` wrote. An infinite distance is a rejection, and an
-        image that has no other has failed. A pair that is needed and missing is an error.
+        A DataFrame or a file, in which two columns name images and one is headed ``distance`` or
+        ``score`` (higher is better); or a folder that ``export`` wrote. An infinite distance is a
+        rejection, and an image that has no other has failed. It is an error if a pair that is
+        needed is missing, if the values are plainly inverted, or if one marks failures.
 
     Examples
     --------
@@ -43,21 +45,23 @@ class Distances(Given):
     _failed: set[int]
 
     def __init__(self, table: pd.DataFrame | str | os.PathLike[str]) -> None:
-        self._table = read_scores(table).dropna(subset="distance")
+        names, values, self._sign = read_scores(table)
+        self._table, distances = names[~np.isnan(values)], self._sign * values[~np.isnan(values)]
+        self._given = np.where(distances >= REJECTED, np.inf, distances)
 
     def __repr__(self) -> str:
         return f"<Distances: {len(self._table):,} pairs>"
 
     def for_dataset(self, data: Dataset) -> Self:
         """A copy that knows the pairs of this set's images by their positions."""
-        a, b = locate_images(data, self._table[["a", "b"]].to_numpy(object)).T
+        a, b = find_pairs(data, self._table)[1].T
         known = (a >= 0) & (b >= 0) & (a != b)
         if not known.any():
             raise DatasetError(
                 f"The table of distances names no pair of {data.name}. Use its ids, such as "
-                f"{data.samples['id'].iloc[0]}, or its file names, as text."
+                f"{data.samples['id'].iloc[0]}, or file names that fit one image each, as text."
             )
-        a, b, distances = a[known], b[known], self._table["distance"].to_numpy()[known]
+        a, b, distances = a[known], b[known], self._given[known]
         bound = copy.copy(self)
         keys, first, again = np.unique(pair_key(a, b), return_index=True, return_inverse=True)
         bound._keys, bound._values, bound._ids = keys, distances[first], data.samples["id"].tolist()
@@ -68,7 +72,43 @@ class Distances(Given):
             )
         finite = distances < np.inf
         bound._failed = set(np.setdiff1d(np.r_[a, b], np.r_[a[finite], b[finite]]).tolist())
+        eyes = pd.factorize(data.samples["label"])[0]
+        pairs = pd.DataFrame({"a": a, "b": b, "distance": distances, "same": eyes[a] == eyes[b]})
+        bound._refuse_markers(pairs[finite])
+        bound._refuse_inversion(pairs[finite])
         return bound
+
+    def _refuse_markers(self, pairs: pd.DataFrame) -> None:
+        """A marker is all that some images have and few others do, or the one value below zero."""
+        given = self._sign * pairs["distance"]
+        images = pd.concat([given, given]).groupby(np.r_[pairs["a"], pairs["b"]])
+        stuck = images.agg(["min", "max", "size"]).query("min == max and size >= 3")
+        rest = given[~(pairs["a"].isin(stuck.index) | pairs["b"].isin(stuck.index))]
+        shares = stuck["min"].map(rest.value_counts(normalize=True)).fillna(0)
+        by_chance = shares ** stuck["size"] * images.ngroups > 1e-4
+        markers = [*stuck["min"][(shares < 0.05) & ~by_chance]]
+        if len(below := given[given < 0].unique()) == 1 and below[0] == np.floor(below[0]):
+            markers += [below[0]]
+        if markers and given.nunique() > 3:
+            marked = pairs[given == markers[0]][["a", "b"]].stack().value_counts().index
+            raise ParameterError(
+                f"The table's {markers[0]:g} looks like a marker for failure, most often of "
+                f"{self._ids[marked[0]]}, and would be scored as if measured. Write "
+                f"{self._sign * np.inf} in its place."
+            )
+
+    def _refuse_inversion(self, pairs: pd.DataFrame) -> None:
+        same, different = (pairs["distance"][pairs["same"] == kind] for kind in (True, False))
+        if len(same) and len(different):
+            different = different[:: 1 + len(different) // 100_000]
+            worse, p_value = scipy.stats.mannwhitneyu(same, different, alternative="greater")
+            if worse > 2 / 3 * len(same) * len(different) and p_value < 0.01:
+                read, meant = ("distance", "score") if self._sign > 0 else ("score", "distance")
+                raise ParameterError(
+                    f"The table's values look inverted: read as a {read}, they put images of one "
+                    f"eye further apart than strangers. Head their column {meant}, as in the "
+                    f"line: a b {meant}"
+                )
 
     def lookup(self, data: Dataset) -> list[int | None]:
         """Each sample's template, which is its position; or None for a failure."""

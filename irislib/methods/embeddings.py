@@ -1,9 +1,10 @@
 """Evaluate vectors that were computed elsewhere, as by a neural network."""
 
+import copy
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,10 @@ class Embeddings(Given):
 
     def __repr__(self) -> str:
         return "<Embeddings: {} vectors of {}, {}>".format(*self._vectors.shape, self.distance)
+
+    def for_dataset(self, data: Dataset) -> Self:
+        """A copy, so that a later change of ``distance`` reaches no result."""
+        return copy.copy(self)
 
     def lookup(self, data: Dataset) -> list[Floats | None]:
         """The vector of each sample, or None for a failure."""

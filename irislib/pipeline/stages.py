@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import overload
+from functools import cache, partial
+from typing import Any, overload
 
 import pandas as pd
 
+from irislib._support.arrays import Integers
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
 from irislib.errors import ParameterError
@@ -85,26 +86,33 @@ def segment_all(data: Dataset, segmenter: Segmenter = "auto") -> Eyes:
 
 
 def encode_all(
-    data: Dataset, methods: Iterable[Method], segmenter: Segmenter | None = None
+    data: Dataset,
+    methods: Iterable[Method],
+    segmenter: Segmenter | None = None,
+    only: Integers | None = None,
 ) -> list[Encoded]:
     """Encode every image with every method, decoding it once and segmenting it once a profile.
 
-    Without a `segmenter`, each method has its own profile.
+    Without a `segmenter`, each method has its own profile. With `only` some positions, the other
+    images have neither a template nor a failure.
     """
     require_dataset(data)
     if not isinstance(methods, Iterable) or isinstance(methods, Mapping):
         raise ParameterError(f"methods is a {type(methods).__name__}: pass a list of methods.")
+    positions = range(len(data)) if only is None else only.tolist()
+    part = data if len(positions) == len(data) else data.subset(positions)
+    listed = part.samples.reindex(columns=CIRCLE_COLUMNS).notna().all(axis=1)
     families: dict[object, Family] = {}
     planned: list[tuple[Method, str, str]] = []
     given: dict[str, list[object]] = {}
-    for position, method in enumerate(bind(each, data) for each in methods):
-        search = profile_of(method, data) if segmenter is None else segmenter
-        ours, searched = key_of(method), _segmenter_name(data, search)
+    for number, method in enumerate(bind(each, part) for each in methods):
+        search = profile_of(method, part) if segmenter is None else segmenter
+        ours, searched = key_of(method), _segmenter_name(search, listed)
         profile = search if isinstance(search, str) else ""
-        key = f"{profile}/{ours or position}"
+        key = f"{profile}/{ours or number}"
         if isinstance(method, Given):
             failed, searched = Failure("The table marks it as failed."), "none"
-            given[key] = [failed if each is None else each for each in method.lookup(data)]
+            given[key] = [failed if each is None else each for each in method.lookup(part)]
         else:
             check_segmenter(search)
             name = type(method).__qualname__ if ours else None
@@ -112,20 +120,25 @@ def encode_all(
             family.methods[key] = method
         planned.append((method, key, searched))
     work = partial(File.templates, families=[*families.values()])
-    rows = each_file(work, _sources(data), f"Encoding {len(data)} images")
-    encoded = []
-    for method, key, searched in planned:
-        outcomes = given.get(key) or [found[key] for _, found in rows]
+    rows = each_file(work, _sources(part), f"Encoding {len(part)} images")
+
+    def spread(values: Iterable[Any], missing: object = None) -> list[Any]:
+        placed = dict(zip(positions, values, strict=True))
+        return [placed.get(at, missing) for at in range(len(data))]
+
+    @cache  # variants that differ only in how they match have one key
+    def outcome(key: str) -> tuple[list[Template | None], pd.DataFrame]:
+        outcomes = spread(given.get(key) or (found[key] for _, found in rows))
         templates = [None if isinstance(each, Failure) else each for each in outcomes]
-        digests = [digest for digest, _ in rows]
-        encoded.append(Encoded(method, templates, _failures(data, outcomes), digests, searched))
-    return encoded
+        return templates, _failures(data, outcomes)
+
+    digests = spread((digest for digest, _ in rows), "")
+    return [Encoded(method, *outcome(key), digests, by) for method, key, by in planned]
 
 
-def _segmenter_name(data: Dataset, segmenter: Segmenter) -> str:
+def _segmenter_name(segmenter: Segmenter, listed: pd.Series[bool]) -> str:
     name = getattr(segmenter, "__name__", type(segmenter).__name__)
     name = segmenter if isinstance(segmenter, str) else name
-    listed = data.samples.reindex(columns=CIRCLE_COLUMNS).notna().all(axis=1)
     return (
         "listed circles" if listed.all() else f"listed circles, or {name}" if listed.any() else name
     )

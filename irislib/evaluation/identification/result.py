@@ -10,11 +10,24 @@ import numpy as np
 import pandas as pd
 
 from irislib._support import checks
-from irislib._support.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Mask
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.verification.rates import Verification
+
+CANDIDATES = 5
+ANSWER = np.dtype(
+    [
+        *((name, float) for name in ("rank", "genuine", "impostor")),
+        *((name, np.intp) for name in ("mate", "rival")),
+        ("acquired", bool),
+        ("position", np.intp),
+        ("classes", np.int32, CANDIDATES),  # each as the position of one of its images
+        ("distances", float, CANDIDATES),
+    ]
+)
+"""What one search found: the last columns of `Result.probes`, and the nearest classes."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,36 +38,23 @@ class Result:
     ----------
     dataset, protocol, segmenter : str
         The set's name, the protocol's, and what found the eyes.
-    probes : DataFrame
-        A row for each probe, indexed by its position in the data set.
-
-        - ``id``, ``label``
-        - ``predicted``, ``distance``: the nearest class, or "" and NaN if there is none
-        - ``acquired``: whether the image gave a template
-        - ``rank``: the place of its own class, last among ties; inf if it has none
-        - ``genuine``, ``impostor``: the distance to its own class, and to the nearest other
-        - ``mate``, ``rival``: the positions of those two images; -1 if there is no such image,
-          as when the model's entries are classes
-    candidates : DataFrame
-        The five nearest classes for each probe: ``id``, ``rank``, ``candidate``, ``distance``.
-    strangers : (n,) floats
-        The distance from each acquired stranger to the nearest entry.
-    failures : DataFrame
-        ``id``, ``label`` and ``reason`` for each image of the protocol that gave no template.
     failure_to_acquire : float
-        Their share of its images.
+        The share of the protocol's images that gave no template.
     """
 
     dataset: str
     protocol: str
     segmenter: str
-    probes: pd.DataFrame
-    candidates: pd.DataFrame
-    strangers: Floats
-    failures: pd.DataFrame
     failure_to_acquire: float
-    _person: Integers
-    _score: Callable[[], Verification]
+    _images: pd.DataFrame
+    _probes: np.ndarray  # of ANSWER
+    _strangers: np.ndarray
+    _failures: pd.DataFrame
+    _verified: Verification | Callable[[], Verification]
+
+    def __getstate__(self) -> dict[str, object]:
+        # A pickle gets the scores, and not the templates that they would come from.
+        return vars(self) | {"_verified": self.verification}
 
     def __repr__(self) -> str:
         return (
@@ -64,8 +64,47 @@ class Result:
 
     @cached_property
     def verification(self) -> Verification:
-        """What ``verify`` gives under this protocol. The pairs are compared on first use."""
-        return self._score()
+        """What ``verify`` gives under this protocol."""
+        return self._verified() if callable(self._verified) else self._verified
+
+    @property
+    def probes(self) -> pd.DataFrame:
+        """A row for each probe, indexed by its position in the data set.
+
+        - ``id``, ``label``
+        - ``predicted``, ``distance``: the nearest class, or "" and NaN if there is none
+        - ``rank``: the place of its own class, last among ties; inf if it has none
+        - ``genuine``, ``impostor``: the distance to its own class, and to the nearest other
+        - ``mate``, ``rival``: the positions of those two images; -1 if there is no such image,
+          as when the model's entries are classes
+        - ``acquired``: whether the image gave a template
+        """
+        nearest, distance = self._probes["classes"][:, 0], self._probes["distances"][:, 0]
+        return self._images.loc[self._probes["position"], ["id", "label"]].assign(
+            predicted=np.where(distance < np.inf, self._images["label"].iloc[nearest], ""),
+            distance=np.where(distance < np.inf, distance, np.nan),
+            **{name: self._probes[name].copy() for name in (ANSWER.names or ())[:6]},
+        )
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """The five nearest classes of each probe: ``id``, ``rank``, ``candidate``, ``distance``."""
+        row, place = np.nonzero(self._probes["distances"] < np.inf)
+        return pd.DataFrame({"id": self._images["id"].array[self._probes["position"][row]]}).assign(
+            rank=place + 1,
+            candidate=self._images["label"].array[self._probes["classes"][row, place]],
+            distance=self._probes["distances"][row, place],
+        )
+
+    @property
+    def strangers(self) -> Floats:
+        """The distance from each acquired stranger to the nearest entry."""
+        return np.sort(self._strangers["impostor"][self._strangers["acquired"]])
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """``id``, ``label`` and ``reason`` for each image of the protocol that gave no template."""
+        return self._failures.copy()
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -75,12 +114,12 @@ class Result:
     @property
     def correct(self) -> Mask:
         """For each probe, whether its own class came strictly first."""
-        return (self.probes["rank"] == 1).to_numpy()
+        return np.asarray(self._probes["rank"] == 1)
 
     @property
     def n(self) -> int:
         """The number of probes, failures included."""
-        return len(self.probes)
+        return len(self._probes)
 
     @property
     def hits(self) -> int:
@@ -95,14 +134,14 @@ class Result:
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval for ``crr``, which allows for several probes of one person."""
-        person = pd.factorize(self._person)[0]
+        images = self._images.iloc[self._probes["position"]]
+        person = pd.factorize(images["person"])[0]
         probes, misses = np.bincount(person), np.bincount(person, ~self.correct)
         variance = np.sum((misses - self.frr * probes) ** 2) / self.n**2
         variance *= len(probes) / max(len(probes) - 1, 1)
-        eye = np.sum(self.probes["label"].value_counts(normalize=True) ** 2)
-        low, high = metrics.clustered_interval(self.frr, variance, len(probes), eye)
-        independent = metrics.wilson(self.hits, self.n)
-        return min(1 - high, independent[0]), max(1 - low, independent[1])
+        eye = np.sum(images["label"].value_counts(normalize=True) ** 2)
+        low, high = metrics.clustered_interval(self.frr, variance, self.n, len(probes), eye)
+        return 1 - high, 1 - low
 
     @property
     def far(self) -> float:
@@ -126,7 +165,7 @@ class Result:
 
     @property
     def eer(self) -> float:
-        """Its equal error rate: image against image, with failures as rejections."""
+        """Its equal error rate, with failures as rejections. If NaN, `verification` says why."""
         return self.verification.eer
 
     @property
@@ -146,7 +185,7 @@ class Result:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
         checks.whole("ranks", ranks, 1)
         places = pd.RangeIndex(1, ranks + 1, name="rank")
-        return pd.Series(Scores.of(self.probes["rank"]).share_within(places), places, name="cmc")
+        return pd.Series(Scores.of(self._probes["rank"]).share_within(places), places, name="cmc")
 
     def open_set(self) -> pd.DataFrame:
         """Open-set identification: ``threshold``, ``fpir``, ``fnir``.
@@ -154,8 +193,8 @@ class Result:
         The searches that should find nobody are the protocol's strangers, and each acquired probe
         with its own class set aside. FNIR counts failures to acquire as misses.
         """
-        found_at = np.where(self.correct, self.probes["genuine"], np.inf)
-        set_aside = self.probes.loc[self.probes["acquired"], "impostor"]
+        found_at = np.where(self.correct, self._probes["genuine"], np.inf)
+        set_aside = self._probes["impostor"][self._probes["acquired"]]
         return metrics.open_set(found_at, np.r_[set_aside, self.strangers])
 
     def fnir_at(self, fpir: float) -> float:
@@ -164,7 +203,7 @@ class Result:
         NaN if the searches are too few to show that rate.
         """
         checks.rate("fpir", fpir)
-        if (self.probes["acquired"].sum() + len(self.strangers)) * fpir < 1:
+        if (self._probes["acquired"].sum() + len(self.strangers)) * fpir < 1:
             return np.nan
         curve = self.open_set()
         return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
@@ -201,6 +240,7 @@ def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
             "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
             "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
             "d_prime": result.d_prime,
+            "note": result.verification.note,
         }
         for name, result in results.items()
     }

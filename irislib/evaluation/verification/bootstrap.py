@@ -1,12 +1,13 @@
 """How error rates would vary with other people: resample the people, and keep their pairs."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
+from irislib.evaluation.scores import Scores
+from irislib.evaluation.verification.pairs import Compared
 
 REPLICATES = 500
 TAIL = 20_000
@@ -24,38 +25,53 @@ class Thinned(NamedTuple):
     second: Integers
 
     @classmethod
-    def of(
-        cls, distances: Floats, first: Integers, second: Integers, total: int, *, genuine: bool
-    ) -> "Thinned":
-        """Thin out a random part of `total` scores, least where they cause errors."""
-        order = np.argsort(-distances if genuine else distances)
+    def of(cls, compared: Compared, own: Integers, total: int, *, genuine: bool) -> "Thinned":
+        """Thin out the pairs at `own`, a random part of `total`, least where they cause errors."""
+        first, second, distances = compared
+        order = np.argsort(-distances[own] if genuine else distances[own])
         whole = max(1, TAIL * len(order) // max(total, 1))
         steps = np.arange(whole * np.log(max(len(order) / whole, 1)) * 1.5)
         starts = np.unique(np.r_[np.arange(whole), whole * (1 + 1 / whole) ** steps].astype(int))
         starts = starts[starts < len(order)]
         weights = np.diff(starts, append=len(order))
-        kept = order[starts + weights // 2]
+        kept = own[order[starts + weights // 2]]
         return cls(distances[kept], weights, first[kept], second[kept])
 
-    @classmethod
-    def pool(cls, parts: Sequence["Thinned"]) -> "Thinned":
-        """One sample from several."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+class Tally(NamedTuple):
+    """The genuine or the impostor pairs: their scores, how many hold a failure, and a sample."""
+
+    scores: Scores = Scores.of([])
+    failed: int = 0
+    samples: tuple[Thinned, ...] = ()
+
+    @property
+    def acquired(self) -> Scores:
+        """The scores of the pairs whose images both gave a template."""
+        values, counts = self.scores.values, self.scores.counts
+        return Scores(values, counts - self.failed * (values == np.inf))
+
+    def plus(self, more: "Tally") -> "Tally":
+        """These pairs and some more."""
+        scores = Scores.pool([self.scores, more.scores])
+        return Tally(scores, self.failed + more.failed, self.samples + more.samples)
 
 
-def replicate(genuine: Thinned, impostor: Thinned, person: Integers) -> tuple[Floats, Floats]:
+def replicate(genuine: Tally, impostor: Tally, person: Integers) -> tuple[Floats, Floats]:
     """FMR and FNMR, each (replicates, thresholds). NaN for a draw without that kind of pair.
 
     A person who is drawn twice brings their own pairs twice, and their pairs with another person
     twice for each time that the other is drawn. The same people always give the same draws.
     """
     people = int(person.max()) + 1
-    values = np.unique(genuine.distances[np.isfinite(genuine.distances)])
+    values = np.unique(np.concatenate([each.distances for each in genuine.samples]))
+    values = values[np.isfinite(values)]
     thresholds = np.r_[-np.inf, values[:: -1 - len(values) // _THRESHOLDS][::-1]]
     draws = np.random.default_rng(0).multinomial(people, [1 / people] * people, REPLICATES)
     drawn = np.pad(draws.T.astype(float), ((0, 1), (0, 0)), constant_values=1).copy()
     accepted = []
-    for distances, weights, a, b in (impostor, genuine):
+    for kind in (impostor, genuine):
+        distances, weights, a, b = map(np.concatenate, zip(*kind.samples, strict=True))
         partner = np.where(person[a] == person[b], people, person[b])
         counts = np.zeros((len(thresholds) + 1, REPLICATES))
         _count(np.searchsorted(thresholds, distances), weights, person[a], partner, drawn, counts)

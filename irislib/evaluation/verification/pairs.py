@@ -24,6 +24,9 @@ from irislib.methods.distances import Distances
 Choice = Callable[[Integers, Integers], Mask]
 """From the positions of some references and probes, which (probe, reference) pairs are wanted."""
 
+Compared = tuple[Integers, Integers, Floats]
+"""Both positions of some pairs, lower first, and each pair's distance: inf if an image failed."""
+
 _BLOCK_BITS = 10
 
 
@@ -53,8 +56,7 @@ class Tile(NamedTuple):
     bits: range | None
     choice: Choice | None
 
-    def compare(self) -> tuple[Integers, Integers, Floats]:
-        """Both positions of each pair, lower first, and its distance: inf if an image failed."""
+    def compare(self) -> Compared:
         references, probes = self.references, self.probes
         wanted = references.keys != probes.keys[:, None]
         if self.bits:
@@ -94,17 +96,16 @@ def tiles(
     method: Method,
     templates: Sequence[Template | None],
     keys: Sequence[str],
-    first: Mask | None = None,
+    groups: Sequence[Integers] = (),
     choice: Choice | None = None,
 ) -> Iterator[Tile]:
     """Tiles that hold each pair, or each of a `choice`, once. Copies make no pair.
 
-    A pair with one image among the `first` is scored by a model of those alone.
+    Given `groups` of positions, a pair that spans two is scored by a model of the earlier alone.
     """
-    first = np.ones(len(keys), bool) if first is None else first
     copies = pd.factorize(np.array([key or f"#{at}" for at, key in enumerate(keys)]))[0]
     blocks = []
-    for group in (np.flatnonzero(first), np.flatnonzero(~first)):
+    for group in groups or [np.arange(len(keys))]:
         order = np.random.default_rng(0).permutation(group).astype(np.int32)
         bits = max(len(group) - 1, 0).bit_length()
         numbers = (np.arange(len(group)) << bits) // max(len(group), 1)  # every bit halves them

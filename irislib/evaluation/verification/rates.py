@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -15,17 +15,16 @@ import scipy
 
 from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers, Mask
-from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import REJECTED
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification.bootstrap import Thinned, replicate
-from irislib.evaluation.verification.pairs import Tile
+from irislib.evaluation.verification.bootstrap import Tally, replicate
+from irislib.evaluation.verification.pairs import Compared, Tile
 from irislib.output import Output
 
 MOST_ROWS = 20_000_000
-"""`Verification.scores` refuses to hold more pairs than this in memory."""
+"""A `Verification` keeps the distance of each pair, up to this many."""
 
 
 class Gap(NamedTuple):
@@ -37,15 +36,16 @@ class Gap(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What a `Verification` keeps, to list its pairs again and to draw its people again."""
+    """What a `Verification` keeps. None of it is shared with the data set or a user's method."""
 
-    data: Dataset
-    tiles: list[Tile]
-    samples: tuple[Thinned, Thinned]
-    person: Integers
-    """For each image, a number from 0; or −1 if it is in no pair."""
-    mates: Integers
-    """For each image, how many genuine pairs it is in."""
+    images: pd.DataFrame  # id, label, and a person from 0, who is −1 for an image in no pair
+    failures: pd.DataFrame
+    genuine: Tally
+    impostor: Tally
+    mates: Integers  # for each image, how many genuine pairs it is in
+    checksum: int  # of which images, labels and people were paired
+    compared: list[Compared]
+    tiles: list[Tile]  # in place of too many pairs, if the method is one that cannot change
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,37 +56,52 @@ class Verification:
     ----------
     dataset, protocol, segmenter : str
         The set's name, which pairs were compared, and what found the eyes.
-    genuine, impostor : Scores
-        The distances of all pairs of one eye, and of two. A pair with a failed image has inf.
-    eer_without_failures : float
-        The equal error rate of the pairs whose images both gave a template.
     failure_to_acquire : float
-        The share of the images that gave none.
-    failures : DataFrame
-        ``id``, ``label`` and ``reason`` for each of them.
+        The share of the images that gave no template.
+    note : str
+        How a method that learns was fitted, or why it has no EER. Then its rates are NaN.
     """
 
     dataset: str
     protocol: str
     segmenter: str
-    genuine: Scores
-    impostor: Scores
-    eer_without_failures: float
     failure_to_acquire: float
-    failures: pd.DataFrame
+    note: str
     _evidence: Evidence
 
     def __repr__(self) -> str:
-        return (
-            f"Verification({self.dataset}, {self.protocol}, segmenter {self.segmenter}: "
+        rates = (
             f"EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
-            f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs)"
+            f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs."
         )
+        said = f"{rates} {self.note}" if self._pair_count else self.note
+        about = f"{self.dataset}, {self.protocol}, segmenter {self.segmenter}"
+        return f"Verification({about}: {said.rstrip('. ')})"
+
+    @property
+    def genuine(self) -> Scores:
+        """The distances of all pairs of one eye. A pair with a failed image has inf."""
+        return self._evidence.genuine.scores
+
+    @property
+    def impostor(self) -> Scores:
+        """The distances of all pairs of two eyes."""
+        return self._evidence.impostor.scores
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """``id``, ``label`` and ``reason`` for each image that gave no template."""
+        return self._evidence.failures.copy()
 
     @cached_property
     def eer(self) -> float:
         """The equal error rate, with failures as rejections."""
         return metrics.eer(self.genuine, self.impostor)
+
+    @cached_property
+    def eer_without_failures(self) -> float:
+        """The equal error rate of the pairs whose images both gave a template."""
+        return metrics.eer(self._evidence.genuine.acquired, self._evidence.impostor.acquired)
 
     @property
     def eer_interval(self) -> tuple[float, float]:
@@ -99,8 +114,13 @@ class Verification:
         return metrics.d_prime(self.genuine, self.impostor)
 
     def fnmr_at(self, fmr: float) -> float:
-        """The false non-match rate within a false-match rate; NaN if the scores are too few."""
+        """The FNMR within an FMR, with failures as rejections; NaN if the scores are too few."""
         return metrics.fnmr_at(self.genuine, self.impostor, fmr)
+
+    def fnmr_without_failures(self, fmr: float) -> float:
+        """The same for the pairs whose images both gave a template, as ISO/IEC 19795-1 has it."""
+        evidence = self._evidence
+        return metrics.fnmr_at(evidence.genuine.acquired, evidence.impostor.acquired, fmr)
 
     def fnmr_interval(self, fmr: float) -> tuple[float, float]:
         """The interval of `fnmr_at`."""
@@ -111,19 +131,22 @@ class Verification:
 
         Both are measured on each draw of the people, so what is hard for both cancels out.
         """
-        if not isinstance(other, Verification) or self._who != other._who:
+        if not isinstance(other, Verification):
+            raise ParameterError(f"other is a {type(other).__name__}: pass what verify returns.")
+        if not (self._pair_count and other._pair_count):
+            return Gap(np.nan, (np.nan, np.nan), np.nan)
+        if self._evidence.checksum != other._evidence.checksum:
             raise ParameterError(
                 "A paired test needs the same pairs: verify both methods on one data set, with "
                 "one protocol or list of pairs."
             )
-        (ours, our_draws), (theirs, their_draws) = self._rate(fmr), other._rate(fmr)
-        difference = ours - theirs
+        difference = self._rate(fmr) - other._rate(fmr)
         if np.isnan(difference) or self._people < 2:
             return Gap(difference, (np.nan, np.nan), np.nan)
-        if all(map(Scores.same_as, (self.genuine, self.impostor), (other.genuine, other.impostor))):
+        if self.det().equals(other.det()):
             return Gap(0.0, (0.0, 0.0), 1.0)
         # Draws that never differ do not show that one bad image could not part the two.
-        spread = max(float(np.nanstd(our_draws - their_draws)), self._slip / 2)
+        spread = max(float(np.nanstd(self._draws(fmr) - other._draws(fmr))), self._slip / 2)
         chance = scipy.stats.t(self._people - 1, scale=spread)
         reach, p_value = float(chance.ppf(0.975)), float(2 * chance.sf(abs(difference)))
         return Gap(difference, (max(difference - reach, -1), min(difference + reach, 1)), p_value)
@@ -139,16 +162,16 @@ class Verification:
         """The detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
         return metrics.det(self.genuine, self.impostor)
 
-    @cached_property
+    @property
     def scores(self) -> pd.DataFrame:
         """A row for each pair: the ids ``a`` and ``b``, ``genuine`` and ``distance``."""
-        if len(self.genuine) + len(self.impostor) > MOST_ROWS:
+        if self._pair_count > MOST_ROWS:
             raise ParameterError(
                 f"{self.dataset} has over {MOST_ROWS:,} pairs, too many for a table in memory. "
                 "Write them to files with export(folder), or verify a list of pairs."
             )
         a, b, genuine, distances = map(np.concatenate, zip(*self._pairs(), strict=True))
-        ids, order = self._evidence.data.samples["id"].to_numpy(), np.lexsort((b, a))
+        ids, order = self._evidence.images["id"].to_numpy(), np.lexsort((b, a))
         columns = {"a": ids[a], "b": ids[b], "genuine": genuine, "distance": distances}
         return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
@@ -158,16 +181,14 @@ class Verification:
         ``genuine.txt`` and ``impostor.txt`` are for pyeer, and ``bob.txt`` for bob.measure. Both
         take a higher score as a better match, so a score is minus the distance.
         """
-        output = Output.at(folder)
-        ids = np.array(
-            [quote(name, errors="replace") for name in self._evidence.data.samples["id"]], object
-        )
+        pairs, output = self._pairs(), Output.at(folder)
+        ids = self._evidence.images["id"].map(partial(quote, errors="replace")).to_numpy(object)
         with ExitStack() as stack:
             same, different, bob = (
                 stack.enter_context(output.open(f"{name}.txt"))
                 for name in ("genuine", "impostor", "bob")
             )
-            for a, b, genuine, distances in self._pairs():
+            for a, b, genuine, distances in pairs:
                 names = ids[a] + " " + ids[b]
                 scores = np.array([*map(repr, (-distances.clip(max=REJECTED)).tolist())], object)
                 lines = names + " " + scores + "\n"
@@ -178,39 +199,52 @@ class Verification:
         return output.folder
 
     def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
-        """The comparisons are made again, since keeping them would not scale."""
-        eyes = pd.factorize(self._evidence.data.samples["label"])[0]
-        for a, b, distances in parallel.run(Tile.compare, self._evidence.tiles, "Comparing"):
-            yield a, b, eyes[a] == eyes[b], distances
+        kept, tiles = self._evidence.compared, self._evidence.tiles
+        if not self._pair_count:
+            raise ParameterError(f"There are no scores. {self.note}")
+        if not (kept or tiles):
+            raise ParameterError(
+                f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep, and your method "
+                "may have changed since. Verify and export them in parts, with pairs=."
+            )
+        eyes = pd.factorize(self._evidence.images["label"])[0]
+        compared = kept or parallel.run(Tile.compare, tiles, "Comparing")
+        return ((a, b, eyes[a] == eyes[b], distances) for a, b, distances in compared)
 
     @cached_property
     def _replicates(self) -> tuple[Floats, Floats]:
-        return replicate(*self._evidence.samples, self._evidence.person)
+        person = self._evidence.images["person"].to_numpy()
+        return replicate(self._evidence.genuine, self._evidence.impostor, person)
 
-    def _rate(self, fmr: float | None) -> tuple[float, Floats]:
-        """The EER, or an FNMR, and its value in each draw of the people."""
+    def _rate(self, fmr: float | None) -> float:
+        return self.eer if fmr is None else self.fnmr_at(fmr)
+
+    def _draws(self, fmr: float | None) -> Floats:
+        """The EER, or an FNMR, in each draw of the people."""
         fmrs, fnmrs = self._replicates
-        if fmr is None:
-            return self.eer, np.maximum(fmrs, fnmrs).min(axis=1)
-        return self.fnmr_at(fmr), np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs).min(axis=1)
+        rates = (
+            np.maximum(fmrs, fnmrs) if fmr is None else np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs)
+        )
+        return np.asarray(rates.min(axis=1))
 
     def _interval(self, fmr: float | None) -> tuple[float, float]:
-        rate, draws = self._rate(fmr)
-        variance = np.nan if np.isnan(rate) else float(np.nanvar(draws))
-        return metrics.clustered_interval(rate, variance, self._people, self._slip)
+        if np.isnan(rate := self._rate(fmr)):
+            return np.nan, np.nan
+        variance = float(np.nanvar(self._draws(fmr)))
+        return metrics.clustered_interval(
+            rate, variance, len(self.genuine), self._people, self._slip
+        )
+
+    @property
+    def _pair_count(self) -> int:
+        return len(self.genuine) + len(self.impostor)
 
     @property
     def _people(self) -> int:
-        return int(self._evidence.person.max()) + 1
+        return int(self._evidence.images["person"].max()) + 1
 
     @property
     def _slip(self) -> float:
         """The share of the genuine pairs that one bad image spoils."""
         mates = self._evidence.mates
         return float(2 * np.sum((mates / max(mates.sum(), 1)) ** 2))
-
-    @property
-    def _who(self) -> tuple[object, ...]:
-        data, _, _, person, mates = self._evidence
-        rows = data.samples[["id", "label"]].assign(person=person, mates=mates)[person >= 0]
-        return rows.to_numpy().tolist(), len(self.impostor)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,85 +11,131 @@ from irislib._support.arrays import Integers, Mask
 from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation import metrics
 from irislib.evaluation.checks.labels import confirm_labels
+from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
 from irislib.evaluation.verification import pairs
-from irislib.evaluation.verification.bootstrap import Thinned
-from irislib.evaluation.verification.rates import Evidence, Verification
+from irislib.evaluation.verification.bootstrap import Tally, Thinned
+from irislib.evaluation.verification.rates import MOST_ROWS, Evidence, Verification
 from irislib.methods.base import Method, fits
 from irislib.pipeline import Encoded, encode_all
 from irislib.pipeline.copies import copy_groups
+from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
 _ENOUGH_TO_FIT = 8
+_UNLABELLED = "Fitted without labels, with each image enrolled as an eye of its own"
 
 
-class Trial(NamedTuple):
-    """Some images, and which of their pairs to compare: those across `folds`, `listed`, or all."""
+class Trial:
+    """All that an experiment needs of a data set, copied out once for all its methods.
 
-    name: str
-    data: Dataset
-    folds: list[Fold] | None = None
-    listed: Integers | None = None
+    It compares the `listed` pairs of the `used` images, or those across some `folds`, or else all.
+    Here, and in every result, an image goes by its position in ``data.samples``.
+    """
 
-    @classmethod
-    def of(cls, data: Dataset, protocol: Protocol, name: str, folds: Sequence[Fold]) -> "Trial":
-        """The images and pairs of a protocol, given its `plan`."""
-        used = members(folds)
-        if isinstance(protocol, str) and protocol != "cross-session":
-            return cls(name, data.subset(used))
-        renumbered = [Fold(*(np.searchsorted(used, part) for part in fold)) for fold in folds]
-        return cls(name, data.subset(used), renumbered)
+    def __init__(
+        self,
+        data: Dataset,
+        name: str,
+        used: Integers,
+        digests: Sequence[str],
+        folds: Sequence[Fold] = (),
+        listed: Integers | None = None,
+    ) -> None:
+        self.dataset, self.name = data.name, name
+        self.paired = used if listed is None else np.unique(listed)
+        self.photographs, person = np.full(len(data), "", object), np.full(len(data), -1)
+        self.photographs[used] = copy_groups(data.subset(used), [digests[at] for at in used])
+        person[self.paired] = people(data.subset(self.paired))
+        self.images = data.samples[["id", "label"]].reset_index(drop=True).assign(person=person)
+        self._eyes = pd.factorize(self.images["label"])[0]
+        self._tags = pd.util.hash_pandas_object(self.images, index=False).to_numpy()
+        first = _fitted_on(data, used, folds)
+        self._groups = used[first], used[~first]
+        sizes = np.bincount(self._eyes[used])
+        self._genuine, self._total = int(sizes @ (sizes - 1)) // 2, len(used) * (len(used) - 1) // 2
+        self._choice = pairs.across(folds, len(data)) if folds else None
+        if listed is not None:
+            self._choice = pairs.listed(listed)
+            self._genuine, self._total = int(np.equal(*self._eyes[listed.T]).sum()), len(listed)
 
     def score(self, encoded: Encoded) -> Verification:
-        """Compare the pairs. `encoded` has a template for each image of `data`."""
-        data, count = self.data, len(self.data)
-        eyes, keys = pd.factorize(data.samples["label"])[0], copy_groups(data, encoded.digests)
-        choice, used = self.folds and pairs.across(self.folds, count), np.arange(count)
-        same, total = (
-            int(np.bincount(eyes) @ (np.bincount(eyes) - 1)) // 2,
-            count * (count - 1) // 2,
-        )
-        if self.listed is not None:
-            choice, used = pairs.listed(self.listed), np.unique(self.listed)
-            same, total = int(np.equal(*eyes[self.listed.T]).sum()), len(self.listed)
-        tiles = [
-            *pairs.tiles(encoded.method, encoded.templates, keys, self._first(), choice or None)
-        ]
-        failed = np.isin(np.arange(count), encoded.failures.index)
-        genuine = impostor = _Kind(Scores.of([]), 0, [])
-        mates, person = np.zeros(count, np.int64), np.full(count, -1)
-        tally = partial(_tally, eyes, failed, (same, total - same))
-        for *found, more in parallel.run(tally, tiles, "Comparing"):
-            genuine, impostor = map(_add, (genuine, impostor), found)
-            mates += more
-        person[used] = people(data.subset(used))
-        samples = Thinned.pool(genuine.samples), Thinned.pool(impostor.samples)
+        """Compare the pairs, or say why a method that learns from labels has no EER."""
+        method, photographs = encoded.method, self.photographs.tolist()
+        tiles = [*pairs.tiles(method, encoded.templates, photographs, self._groups, self._choice)]
+        try:
+            return self._verification(encoded, tiles, f"{_UNLABELLED}." if fits(method) else "")
+        except Exception as error:  # each library has errors of its own for a class of one
+            if not fits(method) or is_frozen(method):
+                raise
+            note = (
+                "No EER: pairs are scored with each image enrolled as an eye of its own, and the "
+                f"method fails on that ({type(error).__name__}: {error}). Train it on other "
+                "people, from split_by_person, and verify its vectors as Embeddings."
+            )
+            return self._verification(encoded, [], note)
+
+    def _verification(self, encoded: Encoded, tiles: list[pairs.Tile], note: str) -> Verification:
+        failures = encoded.failures[encoded.failures.index.isin(self.paired)]
+        tally = partial(self._tally, self.images.index.isin(failures.index))
+        genuine = impostor = Tally()
+        kept: list[pairs.Compared] = []
+        mates, key = np.zeros(len(self.images), np.int64), 0
+        for compared, same, different, more, tag in parallel.run(tally, tiles, "Comparing"):
+            genuine, impostor = genuine.plus(same), impostor.plus(different)
+            mates, key = mates + more, (key + tag) % 2**64
+            too_many = len(genuine.scores) + len(impostor.scores) > MOST_ROWS
+            kept = [] if too_many else [*kept, compared]
+        again = tiles if not kept and is_frozen(encoded.method) else []
         return Verification(
-            data.name,
+            self.dataset,
             self.name,
             encoded.segmenter,
-            genuine.scores,
-            impostor.scores,
-            metrics.eer(genuine.acquired, impostor.acquired),
-            float(failed[used].mean()),
-            encoded.failures[encoded.failures.index.isin(used)],
-            Evidence(data, tiles, samples, person, mates),
+            len(failures) / len(self.paired),
+            note,
+            Evidence(self.images, failures, genuine, impostor, mates, key, kept, again),
         )
 
-    def _first(self) -> Mask | None:
-        """The images to fit on: the galleries if no fold probes them, or else the first session."""
-        if self.folds:
-            enrolled = np.isin(
-                np.arange(len(self.data)), np.concatenate([f.gallery for f in self.folds])
+    def _tally(
+        self, failed: Mask, tile: pairs.Tile
+    ) -> tuple[pairs.Compared, Tally, Tally, Integers, int]:
+        """A tile's pairs, both kinds' tallies, each image's mates, and a checksum of who met."""
+        a, b, distances = compared = tile.compare()
+        same, exact = self._eyes.take(a) == self._eyes.take(b), self._total <= EXACT_PAIRS
+
+        def tally(own: Integers, total: int, genuine: bool) -> Tally:
+            found = distances[own]
+            rejected = own[found == np.inf]
+            return Tally(
+                Scores.of(found, None if exact else "up" if genuine else "down"),
+                int(np.sum(failed[a[rejected]] | failed[b[rejected]])),
+                (Thinned.of(compared, own, total, genuine=genuine),),
             )
-            if not any(enrolled[np.r_[fold.probes, fold.strangers]].any() for fold in self.folds):
-                return enrolled
-        sessions = self.data.samples["session"]
-        first = self.data.in_kfold & (sessions == sessions.min()).to_numpy()
-        return first if min(first.sum(), (~first).sum()) >= _ENOUGH_TO_FIT else None
+
+        return (
+            compared,
+            tally(np.flatnonzero(same), self._genuine, genuine=True),
+            tally(np.flatnonzero(~same), self._total - self._genuine, genuine=False),
+            np.bincount(np.r_[a[same], b[same]], minlength=len(failed)),
+            int(self._tags.take(a) @ self._tags.take(b)),
+        )
+
+
+def folds_to_pair(protocol: Protocol, folds: Sequence[Fold]) -> Sequence[Fold]:
+    """A protocol's folds, or none if its pairs are all those among its images."""
+    return () if isinstance(protocol, str) and protocol != "cross-session" else folds
+
+
+def _fitted_on(data: Dataset, used: Integers, folds: Sequence[Fold]) -> Mask:
+    """Of the `used` images: the galleries if no fold probes them, or else the first session."""
+    enrolled = [at for fold in folds for at in fold.gallery]
+    if folds and not np.isin(members([fold[1:] for fold in folds]), enrolled).any():
+        return np.isin(used, enrolled)
+    sessions = data.samples["session"].to_numpy()[used]
+    first: Mask = data.in_kfold[used] & (sessions == sessions.min())
+    return first if min(first.sum(), (~first).sum()) >= _ENOUGH_TO_FIT else np.ones_like(first)
 
 
 def verify(
@@ -105,12 +150,17 @@ def verify(
     Parameters
     ----------
     pairs
-        Only these: a list of (id, id), or a table or a CSV with the columns ``a`` and ``b``.
+        Only these: a list of (id, id), or a table or a file in which two columns name images.
     segmenter
         As in ``evaluate``.
     protocol
         Only the pairs of a gallery's image and a probe, under "cross-session" or splits of your
         own. "kfold" is every pair of the k-fold's images.
+
+    Returns
+    -------
+    Verification
+        The error rates with their intervals, and the pairs' distances.
 
     Examples
     --------
@@ -120,62 +170,31 @@ def verify(
     True
     """
     confirm_labels(data)
-    trial = Trial("all pairs", data)
+    name, listed = "all pairs", None
+    used: Integers = np.arange(len(data))
+    folds: Sequence[Fold] = ()
     if protocol is not None and pairs is not None:
         raise ParameterError("pairs and protocol both choose the pairs. Give one of them.")
     if protocol is not None:
-        trial = Trial.of(data, protocol, *plan(data, protocol))
+        name, folds = plan(data, protocol)
+        used, folds = members(folds), folds_to_pair(protocol, folds)
     elif pairs is not None:
-        listed = read_pairs(data, pairs)
-        used = np.arange(len(data)) if fits(method) else np.unique(listed)
-        trial = Trial("listed pairs", data.subset(used), listed=np.searchsorted(used, listed))
-    labels = trial.data.samples["label"]
-    if trial.listed is None and not 1 < labels.nunique() < len(labels):
-        raise _needs_both(data)
-    check = trial.score(encode_all(trial.data, [method], segmenter)[0])
-    if not (len(check.genuine) and len(check.impostor)):
-        raise _needs_both(data)
-    return check
-
-
-def _needs_both(data: Dataset) -> DatasetError:
-    return DatasetError(
+        name, listed = "listed pairs", read_pairs(data, pairs)
+        used = used if fits(method) else np.unique(listed)
+    labels = data.samples["label"].iloc[used]
+    needs_both = DatasetError(
         f"{data.name} gives no pair of one eye, or none of two, copies aside, and verification "
         "needs both. Add images, or pairs."
     )
-
-
-class _Kind(NamedTuple):
-    """The genuine or the impostor pairs: the scores of acquired images, and how many failed."""
-
-    acquired: Scores
-    failed: int
-    samples: list[Thinned]
-
-    @property
-    def scores(self) -> Scores:
-        failed = [Scores(np.array([np.inf]), np.array([self.failed]))] if self.failed else []
-        return Scores.pool([self.acquired, *failed])
-
-
-def _tally(
-    eyes: Integers, failed: Mask, totals: tuple[int, int], tile: pairs.Tile
-) -> tuple[_Kind, _Kind, Integers]:
-    """A tile's genuine and impostor pairs, and the number of the first that each image is in."""
-    a, b, distances = tile.compare()
-    same, exact = eyes.take(a) == eyes.take(b), sum(totals) <= EXACT_PAIRS
-    lost = np.isinf(distances)
-    lost[lost] = failed[a[lost]] | failed[b[lost]]
-
-    def kind(own: Mask, total: int, genuine: bool) -> _Kind:
-        scores = Scores.of(distances[own & ~lost], None if exact else "up" if genuine else "down")
-        sample = Thinned.of(distances[own], a[own], b[own], total, genuine=genuine)
-        return _Kind(scores, int(np.count_nonzero(own & lost)), [sample])
-
-    mates = np.bincount(np.r_[a[same], b[same]], minlength=len(eyes))
-    return kind(same, totals[0], True), kind(~same, totals[1], False), mates
-
-
-def _add(so_far: _Kind, more: _Kind) -> _Kind:
-    scores = Scores.pool([so_far.acquired, more.acquired])
-    return _Kind(scores, so_far.failed + more.failed, so_far.samples + more.samples)
+    if not 1 < labels.nunique() < len(labels):
+        raise needs_both
+    (encoded,) = encode_all(data, [method], segmenter, used)
+    check = Trial(data, name, used, encoded.digests, folds, listed).score(encoded)
+    if check.note.startswith("No EER"):
+        # A method that fails with the true labels too is simply broken: let its error show.
+        shown = labels.drop(encoded.failures.index)
+        templates = [encoded.templates[at] for at in shown.index]
+        Index.enrol(encoded.method, templates, shown.tolist()).distances(templates[:1])
+    elif np.isnan(check.eer):
+        raise needs_both
+    return check
