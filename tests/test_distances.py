@@ -190,8 +190,11 @@ def test_ties_and_chance_are_neither_markers_nor_inverted(data, method):
         assert len(verify(data, Distances(scores.assign(score=score))).scores) == len(scores)
 
 
-def test_the_scores_that_0_2_0_exported_open_whole_and_are_never_passed_off(data, method, tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "samples/scores-0.2.0", tmp_path / "old")
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_the_scores_that_a_release_exported_open_whole_and_are_never_passed_off(
+    release, data, method, tmp_path
+):
+    folder = shutil.copytree(Path(__file__).parent / f"samples/scores-{release}", tmp_path / "old")
     three = data.subset(range(9))
     check = verify(three, method)
     for source in (folder, folder / "bob.txt"):

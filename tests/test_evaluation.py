@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist, pdist
 
 from irislib.datasets import Dataset
-from irislib.display.scores import plot_open_set
+from irislib.display import compare_methods
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation import (
     evaluate_many,
@@ -280,8 +280,9 @@ def test_slips_in_a_call_are_named():
 
 @pytest.mark.filterwarnings("error")
 def test_the_open_set_chart_is_quiet_when_no_stranger_is_ever_named():
-    ax = Figure().subplots()
-    plot_open_set(ax, {"one class failed": on_a_line(dataset("aabb"), [0, 1, None, None])})
+    figure = compare_methods({"one class failed": on_a_line(dataset("aabb"), [0, 1, None, None])})
+    ax = figure.subfigs[0].axes[2]
+    plt.close(figure)
     assert (ax.get_xscale(), ax.get_xlim()) == ("log", (0.1, 100))
 
 

@@ -7,6 +7,7 @@ from joblib import parallel_config
 from benchmarks.coverage import Population, simulated
 from irislib import ParameterError, evaluate, verify
 from irislib.evaluation import wilson
+from irislib.evaluation.metrics import clustered_interval
 
 
 @pytest.mark.parametrize(("noise", "bad"), [(0.3, 0.01), (0.55, 0.02)])
@@ -52,6 +53,7 @@ def test_people_who_fail_alike_still_leave_room_for_chance():
     assert check.eer == pytest.approx(0.4, abs=0.001)
     for interval in (check.eer_interval, check.fnmr_interval(0.01)):
         assert interval[0] <= low and high <= interval[1]
+    assert clustered_interval(1 / 6, 1e-33, 300, 20, 0.01)[0] == wilson(50, 300)[0]
     assert simulated(Population(0.3, 0, blinking=0.9), people=4, draws=20)["EER held"] >= 95
 
 

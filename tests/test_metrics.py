@@ -1,5 +1,7 @@
 """The metrics, against pyeer, SciPy and cases worked out on paper."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,7 +78,7 @@ def test_det_never_accepts_an_incomparable_pair():
 
 def test_pooling_equals_counting_everything_at_once():
     parts = np.random.default_rng(0).integers(0, 50, (7, 40))
-    pooled, whole = Scores.pool([Scores.of(part) for part in parts]), Scores.of(parts)
+    pooled, whole = reduce(Scores.plus, map(Scores.of, parts)), Scores.of(parts)
     assert np.array_equal(pooled.values, whole.values)
     assert np.array_equal(pooled.counts, whole.counts)
 

@@ -115,7 +115,7 @@ def test_after_any_actions_every_figure_is_the_one_that_was_measured(seed, data,
     def scribble_on_a_table():
         result = pick(held)[0]
         for table in (result.failures, result.probes if hasattr(result, "n") else result.scores):
-            table.iloc[:, -1] = table.iloc[::-1, -1].to_numpy()
+            table.loc[:, table.columns[-1]] = table.iloc[:, -1].max()
             table["id"] = "mine"
 
     def store():
@@ -155,7 +155,7 @@ def test_only_our_own_methods_are_scored_later_and_a_pickle_holds_no_template(da
     assert is_frozen(Normalised(RunLength(mu=np.float64(2))))
     assert not any(map(is_frozen, [Child(), Mine(), Normalised(Mine())]))
     result = evaluate(data, ArpSdh())
-    assert callable(result._verified)
+    assert callable(result._scored)
     assert encode_all(data, [ArpSdh()])[0].templates[0].tobytes() not in pickle.dumps(result)
 
 
@@ -214,7 +214,7 @@ def test_a_method_that_is_simply_broken_shows_its_own_error(data):
 
 def test_the_fnmr_is_given_with_failed_images_and_without(data):
     rng = np.random.default_rng(0)
-    vectors = rng.normal(size=(4, 3)).repeat(6, axis=0) + rng.normal(size=(24, 3))
+    vectors = rng.normal(size=(4, 3)).repeat(6, axis=0) + rng.normal(size=(24, 3)) / 4
     vectors[[0, 7]] = np.nan
     method = Embeddings(pd.DataFrame(vectors, data.samples["id"]))
     check, rest = verify(data, method), verify(data.subset(~np.isnan(vectors[:, 0])), method)
@@ -238,6 +238,7 @@ def test_few_images_or_failed_files_are_not_blamed_on_the_methods(data, tmp_path
     many = irislib.load_dataset("synthetic")
     many = replace(many, samples=many.samples.assign(session=1))
     vectors = pd.get_dummies(many.samples.set_index("id")["label"], dtype=float)
+    vectors += np.random.default_rng(0).normal(0, 0.01, vectors.shape)
     vectors.iloc[::6] = np.nan
     said = best_method(Standings.of(many, {"perfect": Embeddings(vectors)}).table())
     assert said.startswith("Too many images failed") and "1/1/1, 2/1/1" in said

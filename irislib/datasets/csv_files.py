@@ -84,9 +84,8 @@ class CsvFile:
         mark = "," if self.decimal_marks == {","} else "."
         values = (cells.get(column, "") for column in self.header)
         ending = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
-        text = io.StringIO("".join(self.lines), newline="")
-        text.seek(0, io.SEEK_END)
-        text.write("" if self.lines[-1].endswith(("\n", "\r")) else ending)
+        text = io.StringIO(newline="")
+        text.write("".join(self.lines) + ("" if self.lines[-1].endswith(("\n", "\r")) else ending))
         csv.writer(text, delimiter=self.delimiter, lineterminator=ending).writerow(
             guard(value)
             if isinstance(value, str)
@@ -164,8 +163,7 @@ def _rows(
     path: Path, lines: list[str], start: int, delimiter: str, header: list[str], wanted: list[str]
 ) -> Iterator[Row]:
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    first = next(csv.reader([lines[start - 1]], delimiter=delimiter, skipinitialspace=True))
-    titles, last_line = dict(zip(header, map(str.strip, first), strict=True)), start
+    last_line = start
     for cells in reader:
         line, last_line = last_line + 1, start + reader.line_num
         if any(cell.strip() for cell in cells[len(header) :]):
@@ -184,9 +182,7 @@ def _rows(
                 f"{path}, line {line}: a cell runs over several lines. "
                 "Remove the line break, or close its double quote."
             )
-        repeats_header = all(
-            cell.casefold() == titles[column].casefold() for column, cell in row.items()
-        )
+        repeats_header = all(column_name(cell) == column for column, cell in row.items())
         if any(row.values()) and not repeats_header:
             yield Row(row, line, last_line, len(cells))
 

@@ -1,6 +1,7 @@
 """Charts of a method's results. None of them shows an eye."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,24 +21,16 @@ _DET_TICKS = np.array([0.01, 0.1, 1, 5, 20, 50, 90])
 _DET_FLOOR = 5e-5
 
 
-def plot_cmc(ax: Axes, results: Mapping[str, Result], ranks: int = 10) -> None:
-    """Cumulative match curves: how often the right class is among the nearest few."""
-    for number, (name, result) in enumerate(results.items()):
-        ax.plot(100 * result.cmc(ranks), ls=LINES[number % len(LINES)], label=plain(name))
-    ax.set(xlabel="Rank", ylabel="Probes identified (%)")
-    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-
-
-def plot_det(ax: Axes, results: Mapping[str, Result | Verification]) -> None:
+def plot_det(ax: Axes, results: Mapping[str, Verification]) -> None:
     """DET curves on normal-deviate axes, with a dot at each EER. Zero lies along the edge."""
-    for number, (name, result) in enumerate(results.items()):
+    for (name, result), style in zip(results.items(), cycle(LINES)):
         # FNMR changes only at genuine scores, so these few points draw the whole staircase.
         thresholds = np.r_[-np.inf, result.genuine.values[np.isfinite(result.genuine.values)]]
         fmr = np.r_[result.impostor.share_within(thresholds), 1]
         fnmr = 1 - result.genuine.share_within(thresholds)
         x, y = _deviate(fmr), _deviate(np.r_[fnmr, fnmr[-1]])
         label = plain(name) + (" (no EER)" if np.isnan(result.eer) else "")
-        (line,) = ax.step(x, y, ls=LINES[number % len(LINES)], where="post", label=label)
+        (line,) = ax.step(x, y, ls=style, where="post", label=label)
         eer = _deviate(np.array([result.eer]))
         ax.scatter(eer, eer, 18, color=line.get_color(), zorder=3)
     limits = ndtri([_DET_FLOOR * 0.8, 0.95])
@@ -49,19 +42,7 @@ def plot_det(ax: Axes, results: Mapping[str, Result | Verification]) -> None:
     ax.set(xlabel="False matches, FMR (%)", ylabel="False non-matches, FNMR (%)")
 
 
-def plot_open_set(ax: Axes, results: Mapping[str, Result]) -> None:
-    """Enrolled eyes missed against strangers identified, as the threshold moves."""
-    for number, (name, result) in enumerate(results.items()):
-        curve = 100 * result.open_set()
-        style = LINES[number % len(LINES)]
-        ax.step(curve["fpir"], curve["fnir"], ls=style, where="post", label=plain(name))
-    ax.set(xlim=(0.1, 100), ylim=(-2, 102))
-    ax.set_xscale("log")  # after the limits: there may be no positive rate to scale by
-    ax.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
-    ax.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
-
-
-def plot_histograms(ax: Axes, result: Result | Verification) -> None:
+def plot_histograms(ax: Axes, result: Verification) -> None:
     """Genuine and impostor distances, each as a share of its own comparisons."""
     edges = np.linspace(*_span(result), 61)
     for scores, name, colour in (
@@ -76,15 +57,20 @@ def plot_histograms(ax: Axes, result: Result | Verification) -> None:
 def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
     """CMC, DET and open-set curves above each method's score histograms."""
     figure = plt.figure(figsize=(9.5, 5.8), layout="constrained")
-    grid = figure.add_gridspec(2, 1, height_ratios=(4, 3))
-    upper, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    curves = upper.subplots(1, 3)
-    plot_cmc(curves[0], results)
-    plot_det(curves[1], results)
-    plot_open_set(curves[2], results)
-    for ax, name in zip(curves, ("Identification", "Verification", "Open set"), strict=True):
-        ax.set_title(name)
-    _legend(upper, curves[1], len(results), 4)
+    upper, lower = figure.subfigures(2, 1, height_ratios=(4, 3))
+    cmc, det, open_set = upper.subplots(1, 3)
+    for result, style in zip(results.values(), cycle(LINES)):
+        cmc.plot(100 * result.cmc(10), ls=style)
+        open_set.step("fpir", "fnir", data=100 * result.open_set(), ls=style, where="post")
+    cmc.set(title="Identification", xlabel="Rank", ylabel="Probes identified (%)")
+    cmc.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    plot_det(det, results)
+    det.set_title("Verification")
+    open_set.set(title="Open set", xlim=(0.1, 100), ylim=(-2, 102))
+    open_set.set_xscale("log")  # after the limits: there may be no positive rate to scale by
+    open_set.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
+    open_set.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
+    _legend(upper, det, len(results), 4)
     (histograms,) = lower.subplots(1, len(results), squeeze=False)
     for ax, (name, result) in zip(histograms, results.items(), strict=True):
         plot_histograms(ax, result)
@@ -103,12 +89,11 @@ def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Fi
     return figure
 
 
-def threshold_explorer(results: Mapping[str, Result | Verification]) -> Explorer:
+def threshold_explorer(results: Mapping[str, Verification]) -> Explorer:
     """Slide a threshold across a method's histograms, and watch its point on the DET curve."""
-    spans = {name: _span(result) for name, result in results.items()}
 
     def draw(method: str, threshold: float) -> Figure:
-        result, (low, high) = results[method], spans[method]
+        result, (low, high) = results[method], _span(results[method])
         threshold = low + threshold / 100 * (high - low)
         fmr = result.impostor.share_within([threshold])
         fnmr = 1 - result.genuine.share_within([threshold])
@@ -135,7 +120,7 @@ def _legend(figure: Figure | SubFigure, det: Axes, curves: int, columns: int) ->
     figure.legend(lines, names, loc="outside lower center", ncols=columns)
 
 
-def _span(result: Result | Verification) -> tuple[float, float]:
+def _span(result: Verification) -> tuple[float, float]:
     """A range of distances that a few far outliers cannot stretch."""
     ends = []
     for scores in (result.genuine, result.impostor):

@@ -12,7 +12,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from irislib._support import checks
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Mask
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
@@ -69,7 +69,7 @@ def clustered_interval(
         mean, spread = rate + more, variance + more**2
         if not 0 < mean < 1 or not spread:
             return min(mean, 1)
-        size = mean * (1 - mean) / spread - 1
+        size = min(mean * (1 - mean) / spread - 1, 1e8)  # SciPy gives NaN for a mere spike
         return float(scipy.stats.beta.ppf(0.975, mean * size, (1 - mean) * size)) if size > 0 else 1
 
     more = _SLIP_SHARE * min(slip, 0.5)
@@ -79,11 +79,18 @@ def clustered_interval(
     return min(low, independent[0], rate), max(high, independent[1], rate)
 
 
+def interval_by_people(errors: Mask, persons: ArrayLike, slip: float) -> tuple[float, float]:
+    """`clustered_interval` for trials that each belong to one person."""
+    person, rate = pd.factorize(np.asarray(persons))[0], float(errors.mean())
+    trials, failed = np.bincount(person), np.bincount(person, errors)
+    variance = np.sum((failed - rate * trials) ** 2) / len(errors) ** 2
+    variance *= len(trials) / max(len(trials) - 1, 1)
+    return clustered_interval(rate, variance, len(errors), len(trials), slip)
+
+
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
     """McNemar's exact two-sided test on two methods' outcomes for the same probes."""
     first, second = np.asarray(first_correct, bool), np.asarray(second_correct, bool)
-    if first.shape != second.shape:
-        raise ParameterError("McNemar's test pairs outcomes: give both methods the same probes.")
     wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
     p_value = scipy.stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1
     return McNemar(wins, losses, float(p_value))
@@ -91,7 +98,8 @@ def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
 
 def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:
     """``threshold``, ``fmr`` and ``fnmr`` at each finite distance, after a row that rejects all."""
-    thresholds = _thresholds(genuine.values, impostor.values)
+    values = np.unique(np.r_[-np.inf, genuine.values, impostor.values])
+    thresholds = values[values < np.inf]
     fmr, fnmr = impostor.share_within(thresholds), genuine.share_beyond(thresholds)
     return pd.DataFrame({"threshold": thresholds, "fmr": fmr, "fnmr": fnmr})
 
@@ -115,17 +123,22 @@ def eer(genuine: Scores, impostor: Scores) -> float:
     return float((fmr + fnmr).min() / 2)
 
 
-def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
-    """The lowest false non-match rate of a threshold whose false-match rate is at most ``fmr``.
+def threshold_at(impostor: Scores, fmr: float) -> float:
+    """The largest threshold whose false-match rate is at most ``fmr``.
 
     NaN if the impostor scores are too few to show that rate: fewer than 1 / ``fmr``.
     """
     checks.rate("fmr", fmr)
     if len(impostor) * fmr < 1:
         return np.nan
-    thresholds = _thresholds(genuine.values)
-    allowed = thresholds[impostor.share_within(thresholds) <= fmr]
-    return float(genuine.share_beyond(allowed[-1])) if len(allowed) else np.nan
+    too_loose = impostor.values[impostor.share_within(impostor.values) > fmr]
+    return float(np.nextafter(too_loose[0], -np.inf))
+
+
+def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
+    """The false non-match rate at `threshold_at`."""
+    threshold = threshold_at(impostor, fmr)
+    return np.nan if np.isnan(threshold) else float(genuine.share_beyond(threshold))
 
 
 def d_prime(genuine: Scores, impostor: Scores) -> float:
@@ -133,22 +146,6 @@ def d_prime(genuine: Scores, impostor: Scores) -> float:
     (near, near_variance), (far, far_variance) = genuine.moments(), impostor.moments()
     spread = np.sqrt((near_variance + far_variance) / 2)
     return float((far - near) / spread) if spread else np.nan
-
-
-def open_set(found_at: Floats, nonmated: Floats) -> pd.DataFrame:
-    """``threshold``, ``fpir`` and ``fnir`` of open-set identification.
-
-    Parameters
-    ----------
-    found_at
-        For each search for an enrolled eye, its distance if it came first, and otherwise inf.
-    nonmated
-        For each search for an eye that is not enrolled, the distance to the nearest entry.
-    """
-    thresholds = _thresholds(found_at, nonmated)
-    fpir = Scores.of(nonmated).share_within(thresholds)
-    fnir = Scores.of(found_at).share_beyond(thresholds)
-    return pd.DataFrame({"threshold": thresholds, "fpir": fpir, "fnir": fnir})
 
 
 def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
@@ -159,8 +156,3 @@ def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
     sizes = labels.value_counts()
     false_positives = predicted[predicted != labels].value_counts().reindex(sizes.index).fillna(0)
     return float((false_positives / (len(labels) - sizes) * sizes / len(labels)).sum(skipna=False))
-
-
-def _thresholds(*distances: Floats) -> Floats:
-    values = np.unique(np.concatenate([[-np.inf], *distances]))
-    return values[values < np.inf]

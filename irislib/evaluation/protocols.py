@@ -81,7 +81,11 @@ def hold_out_copies(data: Dataset, name: str, folds: list[Fold], keys: Iterable[
     """The folds with no copy of a probe in its gallery, unless the protocol is resubstitution."""
     if name == "resubstitution":
         return folds
-    labels, twins = data.samples["label"].tolist(), _twins(keys)
+    copies = defaultdict(list)
+    for position, key in enumerate(keys):
+        copies[key].append(position)
+    twins = {at: group for key, group in copies.items() if key and group[1:] for at in group}
+    labels = data.samples["label"].tolist()
     return [part for fold in folds for part in _without_twins(fold, labels, twins)]
 
 
@@ -194,15 +198,6 @@ PROTOCOLS: dict[str, Callable[[Dataset, Integers], list[Fold]]] = {
     "resubstitution": lambda data, used: [Fold(used, used)],
 }
 """Each protocol's folds, from a data set and the positions of its k-fold's images."""
-
-
-def _twins(digests: Iterable[str]) -> dict[int, list[int]]:
-    """For each file that has copies, the positions of them all."""
-    copies = defaultdict(list)
-    for position, digest in enumerate(digests):
-        if digest:
-            copies[digest].append(position)
-    return {position: group for group in copies.values() if len(group) > 1 for position in group}
 
 
 def _without_twins(fold: Fold, labels: list[str], twins: dict[int, list[int]]) -> list[Fold]:

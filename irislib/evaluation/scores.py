@@ -1,11 +1,8 @@
 """Distributions of distances, gathered block by block."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +26,7 @@ class Scores:
         self.values.flags.writeable = self.counts.flags.writeable = False
 
     @classmethod
-    def of(cls, distances: ArrayLike, rounding: Literal["up", "down"] | None = None) -> Scores:
+    def of(cls, distances: ArrayLike, rounding: Literal["up", "down"] | None = None) -> Self:
         """Count distances exactly, or rounded to 16 significant bits.
 
         Rounding bounds the histogram's size without knowing the distances' range in advance.
@@ -41,18 +38,13 @@ class Scores:
             values = np.ldexp(whole, exponent - SIGNIFICANT_BITS)
         return cls(*np.unique(values, return_counts=True))
 
-    @classmethod
-    def pool(cls, parts: Sequence[Scores]) -> Scores:
-        """One histogram from several."""
-        parts = [part for part in parts if len(part.values)] or parts[:1]
-        if len(parts) == 1:
-            return parts[0]
-        values = np.concatenate([part.values for part in parts])
-        counts = np.concatenate([part.counts for part in parts])
+    def plus(self, more: "Scores") -> "Scores":
+        """One histogram from two."""
+        values = np.r_[self.values, more.values]
         order = np.argsort(values, kind="stable")  # merges the sorted runs
-        values = values[order]
-        starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
-        return cls(values[starts], np.add.reduceat(counts[order], starts))
+        values, counts = values[order], np.r_[self.counts, more.counts][order]
+        starts = np.flatnonzero(values != np.r_[np.nan, values[:-1]])
+        return Scores(values[starts], np.add.reduceat(counts, starts))
 
     @cached_property
     def _cumulative(self) -> Integers:

@@ -1,7 +1,5 @@
 """Segment and encode whole data sets: streamed, in parallel, and through the disk cache."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -136,7 +134,7 @@ def encode_all(
     return [Encoded(method, *outcome(key), digests, by) for method, key, by in planned]
 
 
-def _segmenter_name(segmenter: Segmenter, listed: pd.Series[bool]) -> str:
+def _segmenter_name(segmenter: Segmenter, listed: "pd.Series[bool]") -> str:
     name = getattr(segmenter, "__name__", type(segmenter).__name__)
     name = segmenter if isinstance(segmenter, str) else name
     return (

@@ -1,26 +1,26 @@
 """Run methods under a protocol."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from irislib._support import parallel
 from irislib._support.arrays import Integers
-from irislib.datasets import Dataset
+from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ParameterError
 from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.identification.result import ANSWER, CANDIDATES, Result
 from irislib.evaluation.index import Index
-from irislib.evaluation.protocols import Fold, Protocol, hold_out_copies, members, plan
-from irislib.evaluation.verification.scoring import Trial, folds_to_pair
+from irislib.evaluation.protocols import Protocol, hold_out_copies, members, plan
+from irislib.evaluation.verification.scoring import Trial
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.keys import is_frozen
 from irislib.pipeline.stages import Encoded, encode_all
 from irislib.segmentation import Segmenter
 
-_PROBES_PER_TASK = 400
+PROBES_PER_TASK = 400
 _MISS = np.array((np.inf, np.inf, np.inf, -1, -1, False, 0, 0, np.inf), ANSWER)
 
 
@@ -64,16 +64,7 @@ def evaluate_many(
     segmenter: Segmenter | None = None,
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
-    name, folds = plan(data, protocol)
-    labels = data.samples["label"].to_numpy()
-    if not any(set(labels[fold.gallery]) & set(labels[fold.probes]) for fold in folds):
-        raise ParameterError(
-            "No probe's eye is in its gallery, so none can be recognised. To keep training and "
-            "testing apart, use split_by_person, and evaluate on its second set."
-        )
-    confirm_labels(data)
-    runs = encode_all(data, methods, segmenter, members(folds))
-    return _evaluate(data, protocol, name, folds, runs) if runs else []
+    return _evaluate(data, protocol, partial(encode_all, data, methods, segmenter))
 
 
 def evaluate_templates(
@@ -89,62 +80,66 @@ def evaluate_templates(
     templates
         One for each row of ``data.samples``, or None for a failure.
     """
-    if len(templates) != len(data.samples):
+    require_dataset(data)
+    if len(templates) != len(data):
         raise ParameterError(
             f"templates has {len(templates)} items: give one, or None, for each of "
-            f"the {len(data.samples)} samples."
+            f"the {len(data)} samples."
         )
-    name, folds = plan(data, protocol)
-    confirm_labels(data)
     method = bind(method, data)
     given = copy.deepcopy([*templates]) if is_frozen(method) else [*templates]  # scored later
-    failed = [at for at in members(folds) if given[at] is None]
-    failures = data.samples[["id", "label"]].iloc[failed].assign(reason="no template")
-    encoded = Encoded(method, given, failures, list(data.digests))
-    return _evaluate(data, protocol, name, folds, [encoded])[0]
+
+    def encoded(used: Integers) -> list[Encoded]:
+        failed = data.samples[["id", "label"]].iloc[[at for at in used if given[at] is None]]
+        return [Encoded(method, given, failed.assign(reason="no template"), list(data.digests))]
+
+    return _evaluate(data, protocol, encoded)[0]
 
 
 def _evaluate(
-    data: Dataset, protocol: Protocol, name: str, folds: list[Fold], runs: list[Encoded]
+    data: Dataset, protocol: Protocol, encode: Callable[[Integers], list[Encoded]]
 ) -> list[Result]:
-    trial = Trial(data, name, members(folds), runs[0].digests, folds_to_pair(protocol, folds))
+    name, folds = plan(data, protocol)
+    labels = data.samples["label"].to_numpy(object)
+    if not any(set(labels[fold.gallery]) & set(labels[fold.probes]) for fold in folds):
+        raise ParameterError(
+            "No probe's eye is in its gallery, so none can be recognised. To keep training and "
+            "testing apart, use split_by_person, and evaluate on its second set."
+        )
+    confirm_labels(data)
+    if not (runs := encode(members(folds))):
+        return []
+    trial = Trial(data, members(folds), runs[0].digests, protocol, folds)
     folds = hold_out_copies(data, name, folds, trial.photographs)
     searches = [
         (gallery, part)
         for gallery, probes, strangers in folds
-        for part in np.array_split(np.r_[probes, strangers], 1 + len(probes) // _PROBES_PER_TASK)
+        for part in np.array_split(np.r_[probes, strangers], 1 + len(probes) // PROBES_PER_TASK)
     ]
     # An image may be one fold's probe and another's stranger.
     is_probe = np.concatenate([np.isin(np.r_[f.probes, f.strangers], f.probes) for f in folds])
     order = np.argsort(np.concatenate([fold.probes for fold in folds]))
-    labels = trial.images["label"].to_numpy(object)
-    tasks = [(run.method, run.templates, labels, *search) for run in runs for search in searches]
-    found = [*parallel.run(_search, tasks, "Comparing")]
+    tasks = [(run.method, run.templates, labels, *each) for run in runs for each in searches]
+    found = [*parallel.run(lambda task: search(*task), tasks, "Comparing")]
     results = []
     for run in runs:
         answers = np.concatenate(found[: len(searches)])
         del found[: len(searches)]
-        result = Result(
-            data.name,
-            name,
-            run.segmenter,
-            len(run.failures) / len(trial.paired),
-            trial.images,
-            answers[is_probe][order],
-            answers[~is_probe],
-            run.failures,
-            # Any other method may have changed by the time that its EER is asked for.
-            partial(trial.score, run) if is_frozen(run.method) else trial.score(run),
-        )
-        results.append(result)
+        # Any other method may have changed by the time that its EER is asked for.
+        scored = partial(trial.score, run) if is_frozen(run.method) else trial.score(run)
+        about = data.name, name, run.segmenter, trial.images, run.failures
+        results.append(Result(*about, scored, answers[is_probe][order], answers[~is_probe]))
     return results
 
 
-def _search(
-    task: tuple[Method, list[Template | None], np.ndarray, Integers, Integers],
+def search(
+    method: Method,
+    templates: list[Template | None],
+    labels: np.ndarray,
+    gallery: Integers,
+    searched: Sequence[int] | Integers,
 ) -> np.ndarray:
     """An `ANSWER` for each of some images, from one gallery."""
-    method, templates, labels, gallery, searched = task
     acquired = np.array([each is not None for each in templates])
     gallery, rows = gallery[acquired[gallery]], np.flatnonzero(acquired[searched])
     # Every search starts as a miss, which stands if it has no template or no gallery.
@@ -157,7 +152,7 @@ def _search(
     entries = gallery if entries_are_images else np.full(len(index.labels), -1)
     image_of = dict(zip(labels[gallery], gallery, strict=True))
     examples = np.array([image_of[label] for label in index.classes])
-    probes = searched[rows]
+    probes = answers["position"][rows]
     for block in index.blocks([templates[at] for at in probes], labels[probes].tolist()):
         own = rows[block.rows]
         answers["rank"][own], classes, distances = index.rank(block, CANDIDATES)

@@ -1,8 +1,8 @@
 """Enrol a data set once, then ask who a new image shows."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +17,17 @@ from irislib.datasets.dataset import some
 from irislib.errors import DatasetError
 from irislib.evaluation.checks.audit import Doubt, as_table, eye_doubts
 from irislib.evaluation.checks.labels import confirm_labels
+from irislib.evaluation.identification.engine import PROBES_PER_TASK, search
+from irislib.evaluation.identification.result import ANSWER
 from irislib.evaluation.index import Index
 from irislib.images import Picture, as_image
 from irislib.methods.base import Method, profile_of
 from irislib.pipeline.copies import copy_groups
-from irislib.pipeline.stages import encode_all
+from irislib.pipeline.stages import Encoded, encode_all
 
 _TAIL = 20
 _SHORTEST_TAIL = 3
 _SUSPECTS = 100
-_SEARCHES_PER_TASK = 64
 
 
 class Candidate(NamedTuple):
@@ -99,7 +100,7 @@ class Gallery:
         (encoded,) = encode_all(data, [method], segmenter)
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
-        self._ranges, self._templates = data.ranges, encoded.templates
+        self._ranges, labels = data.ranges, data.samples["label"].to_numpy(object)
         files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
         enrolled = evidence = files.drop(index=self.failures.index).drop_duplicates()
         slips: list[Doubt] = []
@@ -109,8 +110,7 @@ class Gallery:
                     f"Fewer than two classes of {data.name} could be enrolled as different eyes, "
                     "so no threshold can be set: add images of another open eye."
                 )
-            self._index = self._enrol(evidence)
-            searches = self._search_as_strangers(evidence)
+            searches = _search_as_strangers(encoded, labels, evidence, fpir)
             if not (found := self._slips(data, evidence, searches)):
                 break
             slips += found
@@ -125,8 +125,8 @@ class Gallery:
         self.threshold = open_set_threshold(
             searches["distance"].to_numpy(), fpir * (classes - 1) / classes, pairs
         )
-        if len(evidence) < len(enrolled):
-            self._index = self._enrol(enrolled)
+        templates = [encoded.templates[position] for position in enrolled.index]
+        self._index = Index.enrol(self.method, templates, enrolled["label"].tolist())
         self.doubts = as_table(data, slips)
         if slips:
             warnings.warn(
@@ -162,28 +162,6 @@ class Gallery:
         label = candidates[0].label if clear else None
         return Identification(label, tuple(candidates), tuple(nearest))
 
-    def _enrol(self, files: pd.DataFrame) -> Index:
-        templates = [self._templates[position] for position in files.index]
-        return Index.enrol(self.method, templates, files["label"].tolist())
-
-    def _search_as_strangers(self, files: pd.DataFrame) -> pd.DataFrame:
-        """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
-        # A file enrolled under two labels would find itself, which says nothing about strangers.
-        searched = files.drop_duplicates("photograph", keep=False)[["label"]]
-        searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / self.fpir)))]
-
-        def search(positions: Sequence[int]) -> list[tuple[str, float]]:
-            templates = [self._templates[position] for position in positions]
-            blocks = self._index.blocks(templates, searched["label"].loc[list(positions)].tolist())
-            nearest = (zip(*block.nearest(genuine=False), strict=True) for block in blocks)
-            return [(self._index.labels[at], distance) for each in nearest for at, distance in each]
-
-        rows = parallel.in_batches(
-            search, [*searched.index], _SEARCHES_PER_TASK, "Setting a threshold"
-        )
-        found = pd.DataFrame(rows, searched.index, ["rival", "distance"])
-        return searched.join(found.astype({"distance": float}))
-
     def _slips(self, data: Dataset, files: pd.DataFrame, searches: pd.DataFrame) -> list[Doubt]:
         """The wrong labels among the classes that pull the threshold down.
 
@@ -202,6 +180,21 @@ class Gallery:
 
     def _named_doubts(self) -> str:
         return some(f"{one} shows the eye of {other}" for _, one, other in self.doubts.to_numpy())
+
+
+def _search_as_strangers(
+    encoded: Encoded, labels: np.ndarray, files: pd.DataFrame, fpir: float
+) -> pd.DataFrame:
+    """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
+    # A file enrolled under two labels would find itself, which says nothing about strangers.
+    searched = files.drop_duplicates("photograph", keep=False)[["label"]]
+    searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
+    work = partial(search, encoded.method, encoded.templates, labels, files.index.to_numpy())
+    rows = parallel.in_batches(work, [*searched.index], PROBES_PER_TASK, "Setting a threshold")
+    answers = np.array(rows, ANSWER)
+    first, second = labels[answers["classes"][:, :2]].T
+    rival = np.where(first == searched["label"], second, first)
+    return searched.assign(rival=rival, distance=answers["impostor"])
 
 
 def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = None) -> float:

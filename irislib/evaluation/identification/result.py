@@ -1,8 +1,6 @@
 """The outcome of one method under one protocol, and every metric that follows from it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,30 +29,15 @@ ANSWER = np.dtype(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Verification):
     """What ``evaluate`` returns. Rates are fractions from 0 to 1.
 
-    Attributes
-    ----------
-    dataset, protocol, segmenter : str
-        The set's name, the protocol's, and what found the eyes.
-    failure_to_acquire : float
-        The share of the protocol's images that gave no template.
+    It also has all that `Verification` has, such as ``eer`` and ``failures``, for the pairs of
+    its protocol.
     """
 
-    dataset: str
-    protocol: str
-    segmenter: str
-    failure_to_acquire: float
-    _images: pd.DataFrame
     _probes: np.ndarray  # of ANSWER
     _strangers: np.ndarray
-    _failures: pd.DataFrame
-    _verified: Verification | Callable[[], Verification]
-
-    def __getstate__(self) -> dict[str, object]:
-        # A pickle gets the scores, and not the templates that they would come from.
-        return vars(self) | {"_verified": self.verification}
 
     def __repr__(self) -> str:
         return (
@@ -65,7 +48,8 @@ class Result:
     @cached_property
     def verification(self) -> Verification:
         """What ``verify`` gives under this protocol."""
-        return self._verified() if callable(self._verified) else self._verified
+        about = self.dataset, self.protocol, self.segmenter
+        return Verification(*about, self._images, self._failures, self._evidence)
 
     @property
     def probes(self) -> pd.DataFrame:
@@ -102,11 +86,6 @@ class Result:
         return np.sort(self._strangers["impostor"][self._strangers["acquired"]])
 
     @property
-    def failures(self) -> pd.DataFrame:
-        """``id``, ``label`` and ``reason`` for each image of the protocol that gave no template."""
-        return self._failures.copy()
-
-    @property
     def predictions(self) -> pd.DataFrame:
         """A row for each probe: ``id``, ``label``, ``predicted``, ``distance``."""
         return self.probes[["id", "label", "predicted", "distance"]].reset_index(drop=True)
@@ -135,12 +114,8 @@ class Result:
     def interval(self) -> tuple[float, float]:
         """A 95% interval for ``crr``, which allows for several probes of one person."""
         images = self._images.iloc[self._probes["position"]]
-        person = pd.factorize(images["person"])[0]
-        probes, misses = np.bincount(person), np.bincount(person, ~self.correct)
-        variance = np.sum((misses - self.frr * probes) ** 2) / self.n**2
-        variance *= len(probes) / max(len(probes) - 1, 1)
         eye = np.sum(images["label"].value_counts(normalize=True) ** 2)
-        low, high = metrics.clustered_interval(self.frr, variance, self.n, len(probes), eye)
+        low, high = metrics.interval_by_people(~self.correct, images["person"], eye)
         return 1 - high, 1 - low
 
     @property
@@ -152,34 +127,6 @@ class Result:
     def frr(self) -> float:
         """The ARP + SDH paper's FRR (eqs. 13–15), whose weights reduce it to 1 − CRR."""
         return (self.n - self.hits) / self.n
-
-    @property
-    def genuine(self) -> Scores:
-        """The distances of `verification`'s pairs of one eye."""
-        return self.verification.genuine
-
-    @property
-    def impostor(self) -> Scores:
-        """The distances of its pairs of two eyes."""
-        return self.verification.impostor
-
-    @property
-    def eer(self) -> float:
-        """Its equal error rate, with failures as rejections. If NaN, `verification` says why."""
-        return self.verification.eer
-
-    @property
-    def d_prime(self) -> float:
-        """Its separation of genuine and impostor distances, in standard deviations."""
-        return self.verification.d_prime
-
-    def fnmr_at(self, fmr: float) -> float:
-        """Its false non-match rate within a false-match rate; NaN if the scores are too few."""
-        return self.verification.fnmr_at(fmr)
-
-    def det(self) -> pd.DataFrame:
-        """Its detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
-        return self.verification.det()
 
     def cmc(self, ranks: int = 20) -> pd.Series:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
@@ -193,9 +140,8 @@ class Result:
         The searches that should find nobody are the protocol's strangers, and each acquired probe
         with its own class set aside. FNIR counts failures to acquire as misses.
         """
-        found_at = np.where(self.correct, self._probes["genuine"], np.inf)
-        set_aside = self._probes["impostor"][self._probes["acquired"]]
-        return metrics.open_set(found_at, np.r_[set_aside, self.strangers])
+        curve = metrics.det(*self._open_set_scores())
+        return curve.rename(columns={"fmr": "fpir", "fnmr": "fnir"})
 
     def fnir_at(self, fpir: float) -> float:
         """The share of probes missed when at most ``fpir`` of strangers may be identified.
@@ -203,10 +149,12 @@ class Result:
         NaN if the searches are too few to show that rate.
         """
         checks.rate("fpir", fpir)
-        if (self._probes["acquired"].sum() + len(self.strangers)) * fpir < 1:
-            return np.nan
-        curve = self.open_set()
-        return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
+        return metrics.fnmr_at(*self._open_set_scores(), fpir)
+
+    def _open_set_scores(self) -> tuple[Scores, Scores]:
+        found_at = np.where(self.correct, self._probes["genuine"], np.inf)
+        set_aside = self._probes["impostor"][self._probes["acquired"]]
+        return Scores.of(found_at), Scores.of(np.r_[set_aside, self.strangers])
 
     def confusion(self) -> pd.DataFrame:
         """Counts of true class (rows) against prediction; a last column "" holds any failures."""
@@ -215,7 +163,7 @@ class Result:
         columns = classes + [""] * bool((predicted == "").any())
         return pd.crosstab(labels, predicted).reindex(index=classes, columns=columns, fill_value=0)
 
-    def mcnemar(self, other: Result) -> metrics.McNemar:
+    def mcnemar(self, other: "Result") -> metrics.McNemar:
         """Test whether this method and another differ in rank-1 accuracy on the same probes."""
         if self.probes["id"].tolist() != other.probes["id"].tolist():
             raise ParameterError(
@@ -240,7 +188,7 @@ def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
             "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
             "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
             "d_prime": result.d_prime,
-            "note": result.verification.note,
+            "note": result.note,
         }
         for name, result in results.items()
     }

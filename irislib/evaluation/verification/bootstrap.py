@@ -51,9 +51,16 @@ class Tally(NamedTuple):
         values, counts = self.scores.values, self.scores.counts
         return Scores(values, counts - self.failed * (values == np.inf))
 
+    @property
+    def slip(self) -> float:
+        """The share of these pairs that one bad image spoils."""
+        _, weights, first, second = map(np.concatenate, zip(*self.samples, strict=True))
+        mates = np.bincount(np.r_[first, second], np.r_[weights, weights])
+        return float(2 * np.sum((mates / max(mates.sum(), 1)) ** 2))
+
     def plus(self, more: "Tally") -> "Tally":
         """These pairs and some more."""
-        scores = Scores.pool([self.scores, more.scores])
+        scores = self.scores.plus(more.scores)
         return Tally(scores, self.failed + more.failed, self.samples + more.samples)
 
 

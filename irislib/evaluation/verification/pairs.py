@@ -6,23 +6,22 @@ and the highest bit in which two numbers differ says which half that is. None of
 which pairs are wanted.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, eye_array
 
 from irislib._support.arrays import Floats, Integers, Mask
-from irislib.datasets.pair_lists import pair_key
 from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold
 from irislib.methods.base import Method, Template, fits
 from irislib.methods.distances import Distances
 
-Choice = Callable[[Integers, Integers], Mask]
-"""From the positions of some references and probes, which (probe, reference) pairs are wanted."""
+Choice = tuple[csr_array, csr_array]
+"""Two matrices with a row for each image. A pair is wanted if its two rows share a column."""
 
 Compared = tuple[Integers, Integers, Floats]
 """Both positions of some pairs, lower first, and each pair's distance: inf if an image failed."""
@@ -64,7 +63,8 @@ class Tile(NamedTuple):
             wanted &= (unlike >> self.bits.start > 0) & (unlike >> self.bits.stop == 0)
             wanted &= references.numbers < probes.numbers[:, None]
         if self.choice:
-            wanted &= self.choice(references.positions, probes.positions)
+            one, other = self.choice
+            wanted &= (one[probes.positions] @ other[references.positions].T).toarray()
         a, b = (
             p[wanted] for p in np.broadcast_arrays(references.positions, probes.positions[:, None])
         )
@@ -128,9 +128,10 @@ def tiles(
             yield Tile(method, block.take(block.numbers & 1 == half), later, None, choice)
 
 
-def listed(pairs: Integers) -> Choice:
+def listed(pairs: Integers, count: int) -> Choice:
     """These (pairs, 2) positions, in either order."""
-    return partial(_is_listed, np.unique(pair_key(*pairs.T)))
+    partners = csr_array((np.ones(len(pairs), bool), pairs.T), (count, count))
+    return partners + partners.T, eye_array(count, dtype=bool, format="csr")
 
 
 def across(folds: Sequence[Fold], count: int) -> Choice:
@@ -138,13 +139,4 @@ def across(folds: Sequence[Fold], count: int) -> Choice:
     enrolled, searched = np.zeros((2, len(folds), count), np.bool_)
     for number, fold in enumerate(folds):
         enrolled[number, fold.gallery] = searched[number, np.r_[fold.probes, fold.strangers]] = True
-    return partial(_is_across, np.r_[enrolled, searched], np.r_[searched, enrolled])
-
-
-def _is_listed(names: Integers, references: Integers, probes: Integers) -> Mask:
-    own = pair_key(references, probes[:, None])
-    return np.asarray(names.take(np.searchsorted(names, own), mode="clip") == own)
-
-
-def _is_across(one: Mask, other: Mask, references: Integers, probes: Integers) -> Mask:
-    return np.asarray(one[:, probes].T.astype(np.float32) @ other[:, references] > 0)
+    return csr_array(np.r_[enrolled, searched].T), csr_array(np.r_[searched, enrolled].T)

@@ -1,8 +1,7 @@
 """Verification as the literature measures it: every pair once, and a failure is a rejection."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -36,16 +35,15 @@ class Gap(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What a `Verification` keeps. None of it is shared with the data set or a user's method."""
+    """What comparing the pairs gave. It shares nothing with the data set or a user's method."""
 
-    images: pd.DataFrame  # id, label, and a person from 0, who is −1 for an image in no pair
-    failures: pd.DataFrame
     genuine: Tally
     impostor: Tally
-    mates: Integers  # for each image, how many genuine pairs it is in
+    eer: float
     checksum: int  # of which images, labels and people were paired
     compared: list[Compared]
     tiles: list[Tile]  # in place of too many pairs, if the method is one that cannot change
+    note: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,25 +54,26 @@ class Verification:
     ----------
     dataset, protocol, segmenter : str
         The set's name, which pairs were compared, and what found the eyes.
-    failure_to_acquire : float
-        The share of the images that gave no template.
-    note : str
-        How a method that learns was fitted, or why it has no EER. Then its rates are NaN.
     """
 
     dataset: str
     protocol: str
     segmenter: str
-    failure_to_acquire: float
-    note: str
-    _evidence: Evidence
+    _images: pd.DataFrame  # id, label, and a person from 0, who is −1 for an image in no pair
+    _failures: pd.DataFrame
+    _scored: Evidence | Callable[[], Evidence]
+
+    def __getstate__(self) -> dict[str, object]:
+        # A pickle gets the scores, and not the templates that they would come from.
+        return vars(self) | {"_scored": self._evidence}
 
     def __repr__(self) -> str:
-        rates = (
-            f"EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
-            f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs."
-        )
-        said = f"{rates} {self.note}" if self._pair_count else self.note
+        said = self.note
+        if self._pair_count:
+            said = (
+                f"EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
+                f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs. {said}"
+            )
         about = f"{self.dataset}, {self.protocol}, segmenter {self.segmenter}"
         return f"Verification({about}: {said.rstrip('. ')})"
 
@@ -91,12 +90,22 @@ class Verification:
     @property
     def failures(self) -> pd.DataFrame:
         """``id``, ``label`` and ``reason`` for each image that gave no template."""
-        return self._evidence.failures.copy()
+        return self._failures.copy()
 
-    @cached_property
+    @property
+    def failure_to_acquire(self) -> float:
+        """Their share of the images."""
+        return len(self._failures) / int((self._images["person"] >= 0).sum())
+
+    @property
+    def note(self) -> str:
+        """How a method that learns was fitted, or why it has no EER. Then its rates are NaN."""
+        return self._evidence.note
+
+    @property
     def eer(self) -> float:
         """The equal error rate, with failures as rejections."""
-        return metrics.eer(self.genuine, self.impostor)
+        return self._evidence.eer
 
     @cached_property
     def eer_without_failures(self) -> float:
@@ -133,9 +142,8 @@ class Verification:
         """
         if not isinstance(other, Verification):
             raise ParameterError(f"other is a {type(other).__name__}: pass what verify returns.")
-        if not (self._pair_count and other._pair_count):
-            return Gap(np.nan, (np.nan, np.nan), np.nan)
-        if self._evidence.checksum != other._evidence.checksum:
+        scored = self._pair_count and other._pair_count
+        if scored and self._evidence.checksum != other._evidence.checksum:
             raise ParameterError(
                 "A paired test needs the same pairs: verify both methods on one data set, with "
                 "one protocol or list of pairs."
@@ -146,17 +154,14 @@ class Verification:
         if self.det().equals(other.det()):
             return Gap(0.0, (0.0, 0.0), 1.0)
         # Draws that never differ do not show that one bad image could not part the two.
-        spread = max(float(np.nanstd(self._draws(fmr) - other._draws(fmr))), self._slip / 2)
-        chance = scipy.stats.t(self._people - 1, scale=spread)
+        spread = float(np.nanstd(self._draws(fmr) - other._draws(fmr)))
+        chance = scipy.stats.t(self._people - 1, scale=max(spread, self._evidence.genuine.slip / 2))
         reach, p_value = float(chance.ppf(0.975)), float(2 * chance.sf(abs(difference)))
         return Gap(difference, (max(difference - reach, -1), min(difference + reach, 1)), p_value)
 
     def threshold_at(self, fmr: float) -> float:
         """The largest distance to accept within a false-match rate; NaN if scores are too few."""
-        if np.isnan(self.fnmr_at(fmr)):
-            return np.nan
-        values = self.impostor.values
-        return float(np.nextafter(values[self.impostor.share_within(values) > fmr][0], -np.inf))
+        return metrics.threshold_at(self.impostor, fmr)
 
     def det(self) -> pd.DataFrame:
         """The detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
@@ -171,7 +176,7 @@ class Verification:
                 "Write them to files with export(folder), or verify a list of pairs."
             )
         a, b, genuine, distances = map(np.concatenate, zip(*self._pairs(), strict=True))
-        ids, order = self._evidence.images["id"].to_numpy(), np.lexsort((b, a))
+        ids, order = self._images["id"].to_numpy(), np.lexsort((b, a))
         columns = {"a": ids[a], "b": ids[b], "genuine": genuine, "distance": distances}
         return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
@@ -182,12 +187,12 @@ class Verification:
         take a higher score as a better match, so a score is minus the distance.
         """
         pairs, output = self._pairs(), Output.at(folder)
-        ids = self._evidence.images["id"].map(partial(quote, errors="replace")).to_numpy(object)
-        with ExitStack() as stack:
-            same, different, bob = (
-                stack.enter_context(output.open(f"{name}.txt"))
-                for name in ("genuine", "impostor", "bob")
-            )
+        ids = self._images["id"].map(partial(quote, errors="replace")).to_numpy(object)
+        with (
+            output.open("genuine.txt") as same,
+            output.open("impostor.txt") as different,
+            output.open("bob.txt") as bob,
+        ):
             for a, b, genuine, distances in pairs:
                 names = ids[a] + " " + ids[b]
                 scores = np.array([*map(repr, (-distances.clip(max=REJECTED)).tolist())], object)
@@ -207,13 +212,17 @@ class Verification:
                 f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep, and your method "
                 "may have changed since. Verify and export them in parts, with pairs=."
             )
-        eyes = pd.factorize(self._evidence.images["label"])[0]
+        eyes = pd.factorize(self._images["label"])[0]
         compared = kept or parallel.run(Tile.compare, tiles, "Comparing")
         return ((a, b, eyes[a] == eyes[b], distances) for a, b, distances in compared)
 
     @cached_property
+    def _evidence(self) -> Evidence:
+        return self._scored() if callable(self._scored) else self._scored
+
+    @cached_property
     def _replicates(self) -> tuple[Floats, Floats]:
-        person = self._evidence.images["person"].to_numpy()
+        person = self._images["person"].to_numpy()
         return replicate(self._evidence.genuine, self._evidence.impostor, person)
 
     def _rate(self, fmr: float | None) -> float:
@@ -222,18 +231,15 @@ class Verification:
     def _draws(self, fmr: float | None) -> Floats:
         """The EER, or an FNMR, in each draw of the people."""
         fmrs, fnmrs = self._replicates
-        rates = (
-            np.maximum(fmrs, fnmrs) if fmr is None else np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs)
-        )
-        return np.asarray(rates.min(axis=1))
+        if fmr is None:
+            return np.asarray(np.maximum(fmrs, fnmrs).min(axis=1))
+        return np.asarray(np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs).min(axis=1))
 
     def _interval(self, fmr: float | None) -> tuple[float, float]:
         if np.isnan(rate := self._rate(fmr)):
             return np.nan, np.nan
-        variance = float(np.nanvar(self._draws(fmr)))
-        return metrics.clustered_interval(
-            rate, variance, len(self.genuine), self._people, self._slip
-        )
+        variance, slip = float(np.nanvar(self._draws(fmr))), self._evidence.genuine.slip
+        return metrics.clustered_interval(rate, variance, len(self.genuine), self._people, slip)
 
     @property
     def _pair_count(self) -> int:
@@ -241,10 +247,4 @@ class Verification:
 
     @property
     def _people(self) -> int:
-        return int(self._evidence.images["person"].max()) + 1
-
-    @property
-    def _slip(self) -> float:
-        """The share of the genuine pairs that one bad image spoils."""
-        mates = self._evidence.mates
-        return float(2 * np.sum((mates / max(mates.sum(), 1)) ** 2))
+        return int(self._images["person"].max()) + 1

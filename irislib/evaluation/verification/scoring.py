@@ -11,6 +11,7 @@ from irislib._support.arrays import Integers, Mask
 from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
+from irislib.evaluation import metrics
 from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
@@ -25,30 +26,36 @@ from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
 _ENOUGH_TO_FIT = 8
-_UNLABELLED = "Fitted without labels, with each image enrolled as an eye of its own"
+_UNLABELLED = "Fitted without labels, with each image enrolled as an eye of its own."
+_NO_EER = (
+    "No EER: pairs are scored with each image enrolled as an eye of its own, and the method fails "
+    "on that ({!r}). Train it on other people, from split_by_person, and verify its vectors as "
+    "Embeddings."
+)
 
 
 class Trial:
     """All that an experiment needs of a data set, copied out once for all its methods.
 
-    It compares the `listed` pairs of the `used` images, or those across some `folds`, or else all.
+    It compares the `listed` pairs of the `used` images, or those of a protocol's `folds`, or all.
     Here, and in every result, an image goes by its position in ``data.samples``.
     """
 
     def __init__(
         self,
         data: Dataset,
-        name: str,
         used: Integers,
         digests: Sequence[str],
-        folds: Sequence[Fold] = (),
+        protocol: Protocol | None,
+        folds: Sequence[Fold],
         listed: Integers | None = None,
     ) -> None:
-        self.dataset, self.name = data.name, name
-        self.paired = used if listed is None else np.unique(listed)
+        if isinstance(protocol, str) and protocol != "cross-session":
+            folds = ()  # its pairs are all those among its images
+        paired = used if listed is None else np.unique(listed)
         self.photographs, person = np.full(len(data), "", object), np.full(len(data), -1)
         self.photographs[used] = copy_groups(data.subset(used), [digests[at] for at in used])
-        person[self.paired] = people(data.subset(self.paired))
+        person[paired] = people(data.subset(paired))
         self.images = data.samples[["id", "label"]].reset_index(drop=True).assign(person=person)
         self._eyes = pd.factorize(self.images["label"])[0]
         self._tags = pd.util.hash_pandas_object(self.images, index=False).to_numpy()
@@ -58,50 +65,35 @@ class Trial:
         self._genuine, self._total = int(sizes @ (sizes - 1)) // 2, len(used) * (len(used) - 1) // 2
         self._choice = pairs.across(folds, len(data)) if folds else None
         if listed is not None:
-            self._choice = pairs.listed(listed)
+            self._choice = pairs.listed(listed, len(data))
             self._genuine, self._total = int(np.equal(*self._eyes[listed.T]).sum()), len(listed)
+        across = sum(len(f.gallery) * (len(f.probes) + len(f.strangers)) for f in folds)
+        self._keeps_distances = min(self._total, across or self._total) <= MOST_ROWS
 
-    def score(self, encoded: Encoded) -> Verification:
+    def score(self, encoded: Encoded) -> Evidence:
         """Compare the pairs, or say why a method that learns from labels has no EER."""
         method, photographs = encoded.method, self.photographs.tolist()
         tiles = [*pairs.tiles(method, encoded.templates, photographs, self._groups, self._choice)]
+        tally = partial(self._tally, self.images.index.isin(encoded.failures.index))
+        genuine = impostor = Tally()
+        kept, checksum = [], 0
         try:
-            return self._verification(encoded, tiles, f"{_UNLABELLED}." if fits(method) else "")
+            for compared, same, different, tag in parallel.run(tally, tiles, "Comparing"):
+                genuine, impostor = genuine.plus(same), impostor.plus(different)
+                checksum = (checksum + tag) % 2**64
+                if self._keeps_distances:
+                    kept.append(compared)
         except Exception as error:  # each library has errors of its own for a class of one
             if not fits(method) or is_frozen(method):
                 raise
-            note = (
-                "No EER: pairs are scored with each image enrolled as an eye of its own, and the "
-                f"method fails on that ({type(error).__name__}: {error}). Train it on other "
-                "people, from split_by_person, and verify its vectors as Embeddings."
-            )
-            return self._verification(encoded, [], note)
+            return Evidence(Tally(), Tally(), np.nan, 0, [], [], _NO_EER.format(error))
+        again = tiles if not kept and is_frozen(method) else []
+        note = _UNLABELLED if fits(method) else ""
+        eer = metrics.eer(genuine.scores, impostor.scores)
+        return Evidence(genuine, impostor, eer, checksum, kept, again, note)
 
-    def _verification(self, encoded: Encoded, tiles: list[pairs.Tile], note: str) -> Verification:
-        failures = encoded.failures[encoded.failures.index.isin(self.paired)]
-        tally = partial(self._tally, self.images.index.isin(failures.index))
-        genuine = impostor = Tally()
-        kept: list[pairs.Compared] = []
-        mates, key = np.zeros(len(self.images), np.int64), 0
-        for compared, same, different, more, tag in parallel.run(tally, tiles, "Comparing"):
-            genuine, impostor = genuine.plus(same), impostor.plus(different)
-            mates, key = mates + more, (key + tag) % 2**64
-            too_many = len(genuine.scores) + len(impostor.scores) > MOST_ROWS
-            kept = [] if too_many else [*kept, compared]
-        again = tiles if not kept and is_frozen(encoded.method) else []
-        return Verification(
-            self.dataset,
-            self.name,
-            encoded.segmenter,
-            len(failures) / len(self.paired),
-            note,
-            Evidence(self.images, failures, genuine, impostor, mates, key, kept, again),
-        )
-
-    def _tally(
-        self, failed: Mask, tile: pairs.Tile
-    ) -> tuple[pairs.Compared, Tally, Tally, Integers, int]:
-        """A tile's pairs, both kinds' tallies, each image's mates, and a checksum of who met."""
+    def _tally(self, failed: Mask, tile: pairs.Tile) -> tuple[pairs.Compared, Tally, Tally, int]:
+        """A tile's pairs, both kinds' tallies, and a checksum of who met."""
         a, b, distances = compared = tile.compare()
         same, exact = self._eyes.take(a) == self._eyes.take(b), self._total <= EXACT_PAIRS
 
@@ -114,18 +106,9 @@ class Trial:
                 (Thinned.of(compared, own, total, genuine=genuine),),
             )
 
-        return (
-            compared,
-            tally(np.flatnonzero(same), self._genuine, genuine=True),
-            tally(np.flatnonzero(~same), self._total - self._genuine, genuine=False),
-            np.bincount(np.r_[a[same], b[same]], minlength=len(failed)),
-            int(self._tags.take(a) @ self._tags.take(b)),
-        )
-
-
-def folds_to_pair(protocol: Protocol, folds: Sequence[Fold]) -> Sequence[Fold]:
-    """A protocol's folds, or none if its pairs are all those among its images."""
-    return () if isinstance(protocol, str) and protocol != "cross-session" else folds
+        genuine = tally(np.flatnonzero(same), self._genuine, genuine=True)
+        impostor = tally(np.flatnonzero(~same), self._total - self._genuine, genuine=False)
+        return compared, genuine, impostor, int(self._tags.take(a) @ self._tags.take(b))
 
 
 def _fitted_on(data: Dataset, used: Integers, folds: Sequence[Fold]) -> Mask:
@@ -177,7 +160,7 @@ def verify(
         raise ParameterError("pairs and protocol both choose the pairs. Give one of them.")
     if protocol is not None:
         name, folds = plan(data, protocol)
-        used, folds = members(folds), folds_to_pair(protocol, folds)
+        used = members(folds)
     elif pairs is not None:
         name, listed = "listed pairs", read_pairs(data, pairs)
         used = used if fits(method) else np.unique(listed)
@@ -189,7 +172,10 @@ def verify(
     if not 1 < labels.nunique() < len(labels):
         raise needs_both
     (encoded,) = encode_all(data, [method], segmenter, used)
-    check = Trial(data, name, used, encoded.digests, folds, listed).score(encoded)
+    trial = Trial(data, used, encoded.digests, protocol, folds, listed)
+    failures = encoded.failures[trial.images["person"][encoded.failures.index] >= 0]
+    evidence = trial.score(encoded)
+    check = Verification(data.name, name, encoded.segmenter, trial.images, failures, evidence)
     if check.note.startswith("No EER"):
         # A method that fails with the true labels too is simply broken: let its error show.
         shown = labels.drop(encoded.failures.index)
