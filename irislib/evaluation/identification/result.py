@@ -1,8 +1,6 @@
 """The outcome of one method under one protocol, and every metric that follows from it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,51 +8,36 @@ import numpy as np
 import pandas as pd
 
 from irislib._support import checks
-from irislib._support.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Mask
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.verification.rates import Verification
 
+CANDIDATES = 5
+ANSWER = np.dtype(
+    [
+        *((name, float) for name in ("rank", "genuine", "impostor")),
+        *((name, np.intp) for name in ("mate", "rival")),
+        ("acquired", bool),
+        ("position", np.intp),
+        ("classes", np.int32, CANDIDATES),  # each as the position of one of its images
+        ("distances", float, CANDIDATES),
+    ]
+)
+"""What one search found: the last columns of `Result.probes`, and the nearest classes."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Verification):
     """What ``evaluate`` returns. Rates are fractions from 0 to 1.
 
-    Attributes
-    ----------
-    dataset, protocol, segmenter : str
-        The set's name, the protocol's, and what found the eyes.
-    probes : DataFrame
-        A row for each probe, indexed by its position in the data set.
-
-        - ``id``, ``label``
-        - ``predicted``, ``distance``: the nearest class, or "" and NaN if there is none
-        - ``acquired``: whether the image gave a template
-        - ``rank``: the place of its own class, last among ties; inf if it has none
-        - ``genuine``, ``impostor``: the distance to its own class, and to the nearest other
-        - ``mate``, ``rival``: the positions of those two images; -1 if there is no such image,
-          as when the model's entries are classes
-    candidates : DataFrame
-        The five nearest classes for each probe: ``id``, ``rank``, ``candidate``, ``distance``.
-    strangers : (n,) floats
-        The distance from each acquired stranger to the nearest entry.
-    failures : DataFrame
-        ``id``, ``label`` and ``reason`` for each image of the protocol that gave no template.
-    failure_to_acquire : float
-        Their share of its images.
+    It also has all that `Verification` has, such as ``eer`` and ``failures``, for the pairs of
+    its protocol.
     """
 
-    dataset: str
-    protocol: str
-    segmenter: str
-    probes: pd.DataFrame
-    candidates: pd.DataFrame
-    strangers: Floats
-    failures: pd.DataFrame
-    failure_to_acquire: float
-    _person: Integers
-    _score: Callable[[], Verification]
+    _probes: np.ndarray  # of ANSWER
+    _strangers: np.ndarray
 
     def __repr__(self) -> str:
         return (
@@ -64,8 +47,43 @@ class Result:
 
     @cached_property
     def verification(self) -> Verification:
-        """What ``verify`` gives under this protocol. The pairs are compared on first use."""
-        return self._score()
+        """What ``verify`` gives under this protocol."""
+        about = self.dataset, self.protocol, self.segmenter
+        return Verification(*about, self._images, self._failures, self._evidence)
+
+    @property
+    def probes(self) -> pd.DataFrame:
+        """A row for each probe, indexed by its position in the data set.
+
+        - ``id``, ``label``
+        - ``predicted``, ``distance``: the nearest class, or "" and NaN if there is none
+        - ``rank``: the place of its own class, last among ties; inf if it has none
+        - ``genuine``, ``impostor``: the distance to its own class, and to the nearest other
+        - ``mate``, ``rival``: the positions of those two images; -1 if there is no such image,
+          as when the model's entries are classes
+        - ``acquired``: whether the image gave a template
+        """
+        nearest, distance = self._probes["classes"][:, 0], self._probes["distances"][:, 0]
+        return self._images.loc[self._probes["position"], ["id", "label"]].assign(
+            predicted=np.where(distance < np.inf, self._images["label"].iloc[nearest], ""),
+            distance=np.where(distance < np.inf, distance, np.nan),
+            **{name: self._probes[name].copy() for name in (ANSWER.names or ())[:6]},
+        )
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """The five nearest classes of each probe: ``id``, ``rank``, ``candidate``, ``distance``."""
+        row, place = np.nonzero(self._probes["distances"] < np.inf)
+        return pd.DataFrame({"id": self._images["id"].array[self._probes["position"][row]]}).assign(
+            rank=place + 1,
+            candidate=self._images["label"].array[self._probes["classes"][row, place]],
+            distance=self._probes["distances"][row, place],
+        )
+
+    @property
+    def strangers(self) -> Floats:
+        """The distance from each acquired stranger to the nearest entry."""
+        return np.sort(self._strangers["impostor"][self._strangers["acquired"]])
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -75,12 +93,12 @@ class Result:
     @property
     def correct(self) -> Mask:
         """For each probe, whether its own class came strictly first."""
-        return (self.probes["rank"] == 1).to_numpy()
+        return np.asarray(self._probes["rank"] == 1)
 
     @property
     def n(self) -> int:
         """The number of probes, failures included."""
-        return len(self.probes)
+        return len(self._probes)
 
     @property
     def hits(self) -> int:
@@ -95,14 +113,10 @@ class Result:
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval for ``crr``, which allows for several probes of one person."""
-        person = pd.factorize(self._person)[0]
-        probes, misses = np.bincount(person), np.bincount(person, ~self.correct)
-        variance = np.sum((misses - self.frr * probes) ** 2) / self.n**2
-        variance *= len(probes) / max(len(probes) - 1, 1)
-        eye = np.sum(self.probes["label"].value_counts(normalize=True) ** 2)
-        low, high = metrics.clustered_interval(self.frr, variance, len(probes), eye)
-        independent = metrics.wilson(self.hits, self.n)
-        return min(1 - high, independent[0]), max(1 - low, independent[1])
+        images = self._images.iloc[self._probes["position"]]
+        eye = np.sum(images["label"].value_counts(normalize=True) ** 2)
+        low, high = metrics.interval_by_people(~self.correct, images["person"], eye)
+        return 1 - high, 1 - low
 
     @property
     def far(self) -> float:
@@ -114,39 +128,11 @@ class Result:
         """The ARP + SDH paper's FRR (eqs. 13–15), whose weights reduce it to 1 − CRR."""
         return (self.n - self.hits) / self.n
 
-    @property
-    def genuine(self) -> Scores:
-        """The distances of `verification`'s pairs of one eye."""
-        return self.verification.genuine
-
-    @property
-    def impostor(self) -> Scores:
-        """The distances of its pairs of two eyes."""
-        return self.verification.impostor
-
-    @property
-    def eer(self) -> float:
-        """Its equal error rate: image against image, with failures as rejections."""
-        return self.verification.eer
-
-    @property
-    def d_prime(self) -> float:
-        """Its separation of genuine and impostor distances, in standard deviations."""
-        return self.verification.d_prime
-
-    def fnmr_at(self, fmr: float) -> float:
-        """Its false non-match rate within a false-match rate; NaN if the scores are too few."""
-        return self.verification.fnmr_at(fmr)
-
-    def det(self) -> pd.DataFrame:
-        """Its detection error trade-off: ``threshold``, ``fmr``, ``fnmr``."""
-        return self.verification.det()
-
     def cmc(self, ranks: int = 20) -> pd.Series:
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
         checks.whole("ranks", ranks, 1)
         places = pd.RangeIndex(1, ranks + 1, name="rank")
-        return pd.Series(Scores.of(self.probes["rank"]).share_within(places), places, name="cmc")
+        return pd.Series(Scores.of(self._probes["rank"]).share_within(places), places, name="cmc")
 
     def open_set(self) -> pd.DataFrame:
         """Open-set identification: ``threshold``, ``fpir``, ``fnir``.
@@ -154,9 +140,8 @@ class Result:
         The searches that should find nobody are the protocol's strangers, and each acquired probe
         with its own class set aside. FNIR counts failures to acquire as misses.
         """
-        found_at = np.where(self.correct, self.probes["genuine"], np.inf)
-        set_aside = self.probes.loc[self.probes["acquired"], "impostor"]
-        return metrics.open_set(found_at, np.r_[set_aside, self.strangers])
+        curve = metrics.det(*self._open_set_scores())
+        return curve.rename(columns={"fmr": "fpir", "fnmr": "fnir"})
 
     def fnir_at(self, fpir: float) -> float:
         """The share of probes missed when at most ``fpir`` of strangers may be identified.
@@ -164,10 +149,12 @@ class Result:
         NaN if the searches are too few to show that rate.
         """
         checks.rate("fpir", fpir)
-        if (self.probes["acquired"].sum() + len(self.strangers)) * fpir < 1:
-            return np.nan
-        curve = self.open_set()
-        return float(curve.loc[curve["fpir"] <= fpir, "fnir"].min())
+        return metrics.fnmr_at(*self._open_set_scores(), fpir)
+
+    def _open_set_scores(self) -> tuple[Scores, Scores]:
+        found_at = np.where(self.correct, self._probes["genuine"], np.inf)
+        set_aside = self._probes["impostor"][self._probes["acquired"]]
+        return Scores.of(found_at), Scores.of(np.r_[set_aside, self.strangers])
 
     def confusion(self) -> pd.DataFrame:
         """Counts of true class (rows) against prediction; a last column "" holds any failures."""
@@ -176,7 +163,7 @@ class Result:
         columns = classes + [""] * bool((predicted == "").any())
         return pd.crosstab(labels, predicted).reindex(index=classes, columns=columns, fill_value=0)
 
-    def mcnemar(self, other: Result) -> metrics.McNemar:
+    def mcnemar(self, other: "Result") -> metrics.McNemar:
         """Test whether this method and another differ in rank-1 accuracy on the same probes."""
         if self.probes["id"].tolist() != other.probes["id"].tolist():
             raise ParameterError(
@@ -201,6 +188,7 @@ def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
             "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
             "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
             "d_prime": result.d_prime,
+            "note": result.note,
         }
         for name, result in results.items()
     }
