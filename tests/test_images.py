@@ -7,6 +7,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import PIL.Image
+import PIL.ImageCms
 import pytest
 import tifffile
 
@@ -105,6 +106,37 @@ def test_exif_orientation_is_applied(clean, suffix, orientation, store, tmp_path
     exif[0x0112] = orientation
     image = read_image(save(store(clean), tmp_path / f"a.{suffix}", exif=exif))
     assert np.abs(image.astype(int) - clean).mean() <= (5 if suffix == "jpg" else 0)
+
+
+def test_cmyk_jpeg_2000_has_its_colours_or_is_refused(tmp_path):
+    assert np.array_equal(read_image(save(RGB, tmp_path / "a.jp2", "CMYK")), RGB)
+    inks = np.array(PIL.Image.fromarray(RGB).convert("CMYK"), np.uint16) * 257
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(inks, colorspace="CMYK"))
+    with pytest.raises(irislib.ImageError, match="8-bit CMYK"):
+        read_image(tmp_path / "a.jp2")
+
+
+def test_jpeg_2000_is_read_only_if_its_colours_are_known(tmp_path):
+    def marked(mode, colours):
+        content = save(RGB, tmp_path / "a.jp2", mode).read_bytes()
+        start, box = content.index(b"colr") - 4, content.index(b"jp2h") - 4
+        new = struct.pack(">I", 8 + len(colours)) + b"colr" + colours
+        size = struct.pack(">I", struct.unpack_from(">I", content, box)[0] + len(new) - 15)
+        parts = content[:box], size, content[box + 4 : start], new, content[start + 15 :]
+        (tmp_path / "a.jp2").write_bytes(b"".join(parts))
+        return tmp_path / "a.jp2"
+
+    profile = b"\2\0\0" + PIL.ImageCms.ImageCmsProfile(PIL.ImageCms.createProfile("sRGB")).tobytes()
+    assert np.array_equal(read_image(marked("RGB", profile)), RGB)
+    assert np.array_equal(read_image(save(RGB, tmp_path / "a.j2k", "RGBA")), RGB)
+    for mode, colours in [
+        ("CMYK", profile.replace(b"RGB ", b"CMYK")),
+        ("RGB", b"\1\0\0\0\0\0\x0b"),
+    ]:
+        with pytest.raises(irislib.ImageError, match=r"a\.jp2 cannot be read"):
+            read_image(marked(mode, colours))
+    with pytest.raises(irislib.ImageError, match="not marked as grey, RGB"):
+        read_image(save(RGB, tmp_path / "a.j2k", "CMYK"))
 
 
 def test_cmyk_jpeg_is_not_inverted(tmp_path):

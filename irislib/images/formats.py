@@ -26,6 +26,8 @@ _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _JPEG_2000 = (b"\0\0\0\x0cjP", b"\xff\x4f\xff\x51")
 _HEIF = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", re.DOTALL)
 _NETPBM = re.compile(rb"P([2356])" + rb"(?:\s|#.*\n)+(\d+)" * 3 + rb"\s")
+# JPEG 2000 names sRGB, grey and sYCC by number, or else has an ICC profile.
+_GREY_OR_RGB = re.compile(rb"colr(\x01..\0\0\0[\x10-\x12]|[\x02\x03].{18}(RGB |GRAY))", re.DOTALL)
 _HEAD_BYTES = 1024
 
 # These libraries warn of large or damaged files; read_image has its own limit and errors.
@@ -66,7 +68,12 @@ def decode(file: BinaryIO) -> Pixels:
         import imagecodecs
 
         codec = imagecodecs.png_decode if head.startswith(_PNG) else imagecodecs.jpeg2k_decode
-        return _upright(_colours(codec(content)), _orientation(picture))
+        pixels = codec(content)
+        if picture.mode == "CMYK" and pixels.dtype == np.uint8:  # Pillow spoils deeper inks
+            return from_pillow(picture)
+        if head.startswith(_JPEG_2000):
+            _check_colour_space(content, pixels)
+        return _upright(_colours(pixels), _orientation(picture))
 
 
 def from_pillow(picture: PIL.Image.Image) -> Pixels:
@@ -101,6 +108,15 @@ def _deep_tiff(file: BinaryIO) -> Pixels:
     if kind == "MINISWHITE":
         pixels = (1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1) - pixels
     return _upright(pixels, orientation)
+
+
+def _check_colour_space(jpeg_2000: bytes, pixels: Pixels) -> None:
+    if jpeg_2000.startswith(_JPEG_2000[0]):
+        plain = bool(_GREY_OR_RGB.match(jpeg_2000, jpeg_2000.find(b"colr")))
+    else:  # a bare codestream does not say whether a fourth channel is alpha or black ink
+        plain = pixels.shape[2:] != (4,) or pixels[..., 3].min() == pixels.max()
+    if not plain:
+        raise ValueError("its colours are not marked as grey, RGB or 8-bit CMYK")
 
 
 def _colours(pixels: Pixels) -> Pixels:
