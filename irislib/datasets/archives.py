@@ -3,13 +3,11 @@
 import getpass
 import lzma
 import os
-import shutil
 import sys
 import tarfile
 import zipfile
 import zlib
 from pathlib import Path, PureWindowsPath
-from typing import IO
 
 from irislib.errors import DatasetError
 from irislib.images import SUFFIXES
@@ -49,13 +47,13 @@ def _unpack_zip(archive: Path, folder: Path) -> None:
         members = source.infolist()
         # zipfile never reads past a member's declared size, so the sum is a true bound.
         _check_size(archive, sum(member.file_size for member in members), len(members))
-        targets = [_target(archive, member.filename, folder) for member in members]
+        files = [member for member in members if not member.is_dir()]
+        for member in members:
+            member.filename = _inside(archive, member.filename)
+        images = [member for member in files if Path(member.filename).suffix.lower() in SUFFIXES]
         locked = any(member.flag_bits & 1 for member in members)
-        password = _password(archive) if locked else None
         try:
-            for member, target in zip(members, targets, strict=True):
-                if not member.is_dir() and target.suffix.lower() in SUFFIXES:
-                    _copy(source.open(member, pwd=password), target)
+            source.extractall(folder, images, _password(archive) if locked else None)
         except NotImplementedError:
             raise DatasetError(
                 f"{archive} uses compression or encryption (such as AES) that Python cannot "
@@ -72,14 +70,14 @@ def _unpack_zip(archive: Path, folder: Path) -> None:
 
 def _unpack_tar(archive: Path, folder: Path) -> None:
     with tarfile.open(archive) as source:
-        size = 0
+        # Python's own filters need 3.11.4, which Debian 12 lacks. The checks here are stricter.
+        source.extraction_filter, size = lambda member, _: member, 0
         for count, member in enumerate(source, start=1):
             size += member.size
             _check_size(archive, size, count)
-            target = _target(archive, member.name, folder)
-            wanted = member.isfile() and target.suffix.lower() in SUFFIXES
-            if wanted and (content := source.extractfile(member)):
-                _copy(content, target)
+            member.name = _inside(archive, member.name)
+            if member.isfile() and Path(member.name).suffix.lower() in SUFFIXES:
+                source.extract(member, folder, set_attrs=False)
 
 
 def _check_size(archive: Path, size: int, members: int) -> None:
@@ -90,7 +88,7 @@ def _check_size(archive: Path, size: int, members: int) -> None:
         )
 
 
-def _target(archive: Path, name: str, folder: Path) -> Path:
+def _inside(archive: Path, name: str) -> str:
     # Windows' rules are the stricter: both slashes separate, and a colon names a drive.
     inside = PureWindowsPath(name)
     if inside.anchor or any(":" in part or not part.strip(". ") for part in inside.parts):
@@ -98,13 +96,7 @@ def _target(archive: Path, name: str, folder: Path) -> Path:
             f"{archive} holds {name!r}, which points outside its folder. "
             "Get the archive again from the set's owners."
         )
-    return folder.joinpath(*(os.fsdecode(part.encode(errors="replace")) for part in inside.parts))
-
-
-def _copy(content: IO[bytes], target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with content, target.open("wb") as file:
-        shutil.copyfileobj(content, file)
+    return os.fsdecode(inside.as_posix().encode(errors="replace"))
 
 
 def _password(archive: Path) -> bytes:
