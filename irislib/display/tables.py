@@ -19,6 +19,7 @@ HEADINGS = {
 _LATEX = {"–": "--", "′": "$'$", "×": r"$\times$", "σ": r"$\sigma$", "μ": r"$\mu$", "ß": r"{\ss}"}
 _LATEX |= {"\\": r"$\backslash$", "~": r"\~{}", "^": r"\^{}", "ø": r"{\o}", "ł": r"{\l}"}
 _LATEX |= {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"${c}$" for c in "<>|[*"}
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
@@ -44,41 +45,43 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def to_latex(table: pd.DataFrame) -> str:
-    """The `readable` table as a LaTeX tabular for the booktabs package.
+    """The `readable` table in LaTeX, for the booktabs package.
 
-    The set and the protocol head their rows. The units and the segmenters stand below.
+    Each set and protocol has a tabular, and the units and the segmenters stand below. With the
+    graphicx package, a tabular that is wider than the page shrinks to fit.
     """
     shown = readable(table).reset_index(drop=True)
     about = [shown.pop(name) for name in ("data set", "protocol") if name in shown]
     notes = ["Rates are in per cent, with 95% intervals by people in brackets."]
     if "segmenter" in shown:
-        pairs = pd.DataFrame({"by": shown.pop("segmenter"), "of": shown.get("method", "")})
+        # Vectors and scores from elsewhere do not tell what found their irises.
+        names = shown.pop("segmenter").replace("none", "not recorded")
+        pairs = pd.DataFrame({"by": names, "of": shown.get("method", "")})
         used = pairs.drop_duplicates().groupby("by", sort=False)["of"].agg("; ".join)
-        notes += [f"Segmenter {by}" + f": {of}" * (len(used) > 1) + "." for by, of in used.items()]
+        notes += [
+            f"Segmenter {n}: {of}." if len(used) > 1 else f"Segmenter {n}."
+            for n, of in used.items()
+        ]
+    lines = [r"{\footnotesize\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}"]
+    for title, rows in shown.groupby(about, sort=False) if about else [((), shown)]:
+        styled = rows.style.hide().format(_cell, na_rep="--")
+        styled = styled.format_index(lambda name: _stacked(wrap(name, 10), "c"), axis="columns")
+        tabular = styled.to_latex(column_format="l".ljust(rows.shape[1], "c"), hrules=True)
+        lines.append(rf"\noindent\emph{{{_latex(', '.join(map(str, title)))}}}\par\nopagebreak")
+        lines.append(rf"\noindent{_SHRINK}{{{tabular.strip()}}}\par\medskip")
+    return "\n".join([*lines, rf"\noindent {_latex(' '.join(notes))}\par}}", ""])
 
-    def across(text: str) -> str:
-        return rf"\multicolumn{{{shown.shape[1]}}}{{l}}{{{text}}} \\"
 
-    def stacked(lines: list[str]) -> str:
-        text = r"\\".join(lines)
-        return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
+def _cell(value: object) -> str:
+    text = f"{value:.2f}" if isinstance(value, float) else str(value)
+    if re.fullmatch(r"[\d.]+ \([\d.]+–[\d.]+\)", text):
+        return _stacked(text.split(), "c")
+    return _stacked(wrap(text, 14, break_long_words=False), "l")
 
-    def cell(value: object) -> str:
-        text = _latex(
-            "–" if pd.isna([value])[0] else f"{value:.2f}" if isinstance(value, float) else value
-        )
-        return stacked(re.split(r" (?=\([\d.]+--[\d.]+\)$)", text))
 
-    headings = [stacked([*map(_latex, wrap(str(name), 10))]) for name in shown]
-    lines = [rf"\begin{{tabular}}{{l{'c' * (shown.shape[1] - 1)}}}", r"\toprule"]
-    lines.append(" & ".join(headings) + r" \\")
-    for names, rows in shown.groupby(about, sort=False) if about else [((), shown)]:
-        lines += [r"\midrule"] + [across(rf"\emph{{{_latex(', '.join(map(str, names)))}}}")] * bool(
-            names
-        )
-        lines += [" & ".join(map(cell, row)) + r" \\" for row in rows.to_numpy(object)]
-    lines += [r"\bottomrule", *(across(rf"\footnotesize {_latex(note)}") for note in notes)]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+def _stacked(lines: list[str], align: str) -> str:
+    text = r"\\".join(map(_latex, lines))
+    return rf"\begin{{tabular}}[t]{{@{{}}{align}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
 
 
 def _latex(text: object) -> str:
