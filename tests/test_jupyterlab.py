@@ -24,8 +24,10 @@ EXPLORER = 'partition_explorer(course.examples(data, "auto"), irislib.ArpSdh())'
 REVIEWER = "course.Reviewer(data, pipeline.segment_all(data))"
 PROGRESS = """
 import time
-from irislib._support import notices
-slow = list(notices.progress(map(time.sleep, [0.4] * 10), "Dawdling", 10))
+from joblib import parallel_config
+from irislib._support import parallel
+with parallel_config(n_jobs=1):
+    slow = list(parallel.run(time.sleep, [0.4] * 10, "Dawdling"))
 """
 
 

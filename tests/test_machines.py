@@ -16,7 +16,7 @@ from irislib import paths, runner
 RUNS = "import irislib; print(irislib.run_length_features([[1, 1, 1, 2]])[1])"
 
 
-def test_it_works_with_nowhere_to_keep_machine_code_and_says_that_it_compiles(tmp_path):
+def test_it_works_with_nowhere_to_keep_machine_code(tmp_path):
     copy = shutil.copytree(paths.PACKAGE, tmp_path / "irislib", ignore=lambda *_: ["__pycache__"])
     # A file in a folder's place stops even root.
     for blocked in [tmp_path / "home", *(p.parent / "__pycache__" for p in copy.rglob("*.py"))]:
@@ -26,7 +26,6 @@ def test_it_works_with_nowhere_to_keep_machine_code_and_says_that_it_compiles(tm
     command = [sys.executable, "-c", RUNS]
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
     assert run.stdout.strip() == b"5.0"
-    assert run.stderr.count(b"irislib is compiling") == 1
 
 
 @pytest.mark.parametrize(

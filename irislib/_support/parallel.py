@@ -1,14 +1,14 @@
 """The one place where work is handed to joblib."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
-
-from irislib._support.notices import progress
+from tqdm import tqdm
 
 Task = TypeVar("Task")
 Output = TypeVar("Output")
@@ -34,7 +34,7 @@ def run(work: Callable[[Task], Output], tasks: Sequence[Task], title: str) -> It
     )
     # The tasks fill the cores already, and BLAS's own threads would spin against them.
     with threadpool_limits(1):
-        yield from progress(outputs, title, len(tasks))
+        yield from _progress(outputs, title, len(tasks))
 
 
 def in_batches(
@@ -43,3 +43,29 @@ def in_batches(
     """The outputs of ``work(batch)``, in order, for items too small to be a task each."""
     batches = [items[start : start + size] for start in range(0, len(items), size)]
     return [output for outputs in run(work, batches, title) for output in outputs]
+
+
+class _NotebookBar(tqdm):  # type: ignore[type-arg]
+    """A line that is erased. tqdm.auto's widget stays in the saved notebook, even once closed."""
+
+    _line: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        from IPython.display import display
+
+        shown = {"text/plain": str(self)} if msg is None else {}
+        if self._line:
+            self._line.update(shown, raw=True)
+        else:
+            self._line = display(shown, raw=True, display_id=True)  # type: ignore[no-untyped-call]
+
+
+def _progress(items: Iterable[Output], title: str, total: int) -> Iterable[Output]:
+    """Show a bar after a second, in a terminal or a notebook, but never in a log."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    in_notebook = hasattr(shell, "kernel")
+    watched = in_notebook or (sys.stderr and sys.stderr.isatty())
+    if not watched or os.environ.get("IRISLIB_HEADLESS"):
+        return items
+    bar, shape = _NotebookBar if in_notebook else tqdm, "{l_bar}{bar:20}| {remaining} left"
+    return bar(items, title, total, leave=False, delay=1, bar_format=shape)
