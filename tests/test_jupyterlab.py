@@ -148,6 +148,11 @@ def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab):
         page.get_by_text(f"corrected: {corrected}").wait_for()
 
     page.get_by_text("segmenter auto").wait_for()
+    for handle in page.locator(".noUi-handle").all():
+        handle.click()
+    click("Accept", "1/1/1 is right")
+    page.locator("input[list]").fill("1/1/1")
+    expect(page.locator("input[type=number]")).to_have_value("1")
     page.locator(".noUi-handle").nth(2).focus()
     for _ in range(6):
         page.keyboard.press("ArrowRight")

@@ -1,6 +1,7 @@
 """`measure`, its stored CSV, and the commands that need no notebook."""
 
 import json
+import ntpath
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from scipy import ndimage
 import irislib
 from irislib import cli, measure, quality
 from irislib.datasets import render
+from irislib.files import atomic_write
 from irislib.pipeline import segment_all
 
 STORED = Path(__file__).with_name("samples") / "measures-v1.csv"
@@ -69,7 +71,7 @@ def test_the_csv_loads_once_labelled_and_is_never_overwritten(folder, capsys):
     with pytest.raises(irislib.DatasetError, match="label"):
         irislib.load_dataset(out / "measures.csv")
     table = pd.read_csv(out / "measures.csv").assign(label=list("aacbb"))
-    assert list(table) == list(pd.read_csv(STORED.with_stem("measures-v2")))
+    assert list(table) == list(pd.read_csv(STORED.with_stem("measures-v3")))
     table.loc[0, "pupil_radius"] = 9.5
     table.to_csv(out / "measures.csv", index=False)
     assert segment_all(irislib.load_dataset(out / "measures.csv"))[0].pupil.radius == 9.5
@@ -133,3 +135,30 @@ def test_a_mask_counts_only_inside_the_ring(folder, tmp_path):
     assert "covered" in measure(tmp_path / "masked.csv")["problem"][0]
     listed = segment_all(irislib.load_dataset(tmp_path / "masked.csv"))[0]
     assert not listed.mask[:, :20].any()
+
+
+@pytest.mark.parametrize("name", ["measures.csv", "strip-masks/b.png.png"])
+def test_a_file_of_the_users_in_the_way_stops_it_before_any_work(name, folder, tmp_path):
+    measure(folder, tmp_path / "out")
+    out = tmp_path / "out" if "/" in name else tmp_path / "theirs"
+    atomic_write(out / name, b"mine")
+    with pytest.raises(irislib.ParameterError, match=r"Move (it|them) away"):
+        measure(folder, out, "strips", segmenter=lambda _: pytest.fail("The work began."))
+    assert (out / name).read_bytes() == b"mine"
+
+
+def test_an_image_that_now_fails_keeps_no_picture_of_an_earlier_run(folder, tmp_path):
+    measure(folder, tmp_path / "out", ["overlays", "masks"])
+    (folder / "b.png").write_bytes(b"")
+    measure(folder, tmp_path / "out", "overlays")
+    left = {path.name for path in (tmp_path / "out" / "overlays").glob("*.png")}
+    assert left == {"=a.png.png"} and (tmp_path / "out" / "masks" / "=a.png.png").is_file()
+
+
+def test_images_on_two_drives_are_measured_together(folder, tmp_path, monkeypatch):
+    # Windows' own function, as it answers for a path on each of two drives.
+    monkeypatch.setattr("os.path.commonpath", lambda _: ntpath.commonpath(["C:/a", "D:/a"]))
+    places = [folder / "b.png", folder / "deep" / "er" / "b.png"]
+    file = measure(places, tmp_path / "out", "masks").attrs["file"]
+    assert list(pd.read_csv(file)["path"]) == [*map(str, places)]
+    assert len(list((tmp_path / "out" / "masks").rglob("b.png.png"))) == 2

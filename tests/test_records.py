@@ -11,6 +11,7 @@ from PIL import Image
 import irislib
 from irislib import DatasetError, Eye, IrisCode, load_dataset, measure, verify
 from irislib.datasets import render
+from irislib.datasets.records import EYE_COLUMNS
 from irislib.pipeline import segment_all
 
 
@@ -77,3 +78,69 @@ def test_version_2_opens_whole(tmp_path):
         *stored["limbus_ratio":"limbus_angle"],
     )
     assert eye.mask[:90].any() and not eye.mask[90:].any()
+
+
+def test_version_3_opens_whole(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.png").write_text(name)  # bytes that are the same everywhere
+    sample = Path(__file__).with_name("samples") / "measures-v3.csv"
+    (tmp_path / "b.png").rename(tmp_path / "c.png")
+    samples, stored = load_dataset(shutil.copy(sample, tmp_path)).samples, pd.read_csv(sample)
+    assert list(samples["id"]) == ["a.png", "c.png"]
+    assert samples[list(EYE_COLUMNS)].to_dict() == stored[list(EYE_COLUMNS)].to_dict()
+
+
+def test_circles_are_never_put_on_another_picture(study):
+    file = measure(load_dataset(study / "eyes"), study / "out").attrs["file"]
+    loaded, one = load_dataset(file), study / "eyes" / "1"
+    shutil.copy(study / "eyes" / "2" / "370.png", one / "370.png")
+    with pytest.raises(DatasetError, match=r"370\.png has changed since the set was loaded"):
+        segment_all(loaded)
+    with pytest.raises(DatasetError, match=r"other pictures .* \.\./eyes/1/370\.png \(line 2\)\."):
+        load_dataset(file)
+
+    table = pd.read_csv(file)
+    table.loc[0, "image"] = ""
+    table.to_csv(file, index=False)
+    assert segment_all(load_dataset(file))[0].pupil.x == table["pupil_x"][0]
+
+
+def test_a_failed_image_may_be_replaced_by_a_good_one(study):
+    image = study / "eyes" / "1" / "370.png"
+    good = image.read_bytes()
+    image.write_bytes(good[:100])
+    file = measure(load_dataset(study / "eyes"), study / "out").attrs["file"]
+    image.write_bytes(good)
+    assert segment_all(load_dataset(file)).failures.empty
+
+
+def test_the_file_finds_a_set_that_was_renamed_or_that_it_is_put_beside(study, tmp_path):
+    shutil.copy(study / "eyes" / "1" / "370.png", study / "eyes" / "1" / "twin.png")
+    before = load_dataset(study / "eyes")
+    file = measure(before, study / "out").attrs["file"]
+    (study / "eyes").rename(study / "photos")
+    assert load_dataset(file).digests == before.digests
+    (tmp_path / "far").mkdir()
+    (study / "photos").rename(tmp_path / "far" / "away")
+    with pytest.raises(DatasetError, match="not there"):
+        load_dataset(file)
+    after = load_dataset(shutil.copy(file, tmp_path / "far"))
+    assert list(after.samples["id"]) == list(before.samples["id"])
+
+
+@pytest.mark.parametrize("link_first", [True, False])
+def test_it_loads_from_both_sides_of_a_link(link_first, study, tmp_path, monkeypatch):
+    real, link = tmp_path / "disk" / "deep" / "out", study / "link"
+    real.mkdir(parents=True)
+    link.symlink_to(real)
+    data = load_dataset(study / "eyes")
+    measure(data, link if link_first else real)
+    monkeypatch.chdir(link)
+    pd.read_csv("measures.csv").drop(columns="image").to_csv("by-path.csv")
+    for file in ("measures.csv", "by-path.csv", link / "by-path.csv"):
+        assert load_dataset(file).digests == data.digests
+
+
+def test_a_column_of_the_users_own_may_be_called_image(study):
+    (study / "eyes.csv").write_text("path,label,image\neyes/1/370.png,1,a\neyes/2/370.png,2,b\n")
+    assert segment_all(load_dataset(study / "eyes.csv")).failures.empty

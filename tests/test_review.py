@@ -1,8 +1,12 @@
+import hashlib
+import random
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from matplotlib.figure import Figure
 
 import irislib
 from irislib import DatasetError, Eye, course, paths
@@ -121,8 +125,9 @@ def test_a_correction_is_one_click_is_counted_and_is_used_until_it_is_undone(tmp
         click(later, "Undo")
         assert later.sliders["pupil_radius"].value == corrected()[1].pupil.radius == radius
 
-    other_photographs = replace(data, digests=data.digests[::-1])
-    assert review.corrections(data) and not review.corrections(other_photographs)
+    swapped = replace(data, name="renamed", digests=data.digests[::-1])
+    assert (list(review.corrections(data)), list(review.corrections(swapped))) == ([1, 3], [2, 0])
+    assert not review.corrections(replace(data, digests=("0" * 64,) * 4))
 
 
 def test_a_pupil_outside_its_limbus_is_named_and_not_saved(four, tmp_path):
@@ -234,3 +239,136 @@ def test_version_2_of_the_verdicts_opens_whole():
         ("1/1/2", "right", True),
     ]
     assert eye_of(rows[1]).pupil.radius == 13 != found_eye(rows[1]).pupil.radius
+
+
+def test_version_3_of_the_verdicts_opens_whole_under_other_ids(four):
+    digests = tuple(hashlib.sha256(name.encode()).hexdigest() for name in "xyba")
+    data, file = replace(four[0], digests=digests), SAMPLES / "verdicts-v3.csv"
+    rows = verdicts.read_rows(file)
+    eyes = [eye_of(rows[0]), None, found_eye(rows[1]), eye_of(rows[0])]
+    assert list(review.score(data, eyes, [file]).verdict) == [
+        "unreviewed",
+        "wrong",
+        "wrong",
+        "right",
+    ]
+    assert review.corrections(data, file)[2]["pupil_radius"] == 13
+
+
+def test_in_version_2_a_later_verdict_by_id_keeps_or_withdraws_a_correction(four, tmp_path):
+    data = replace(four[0], digests=("0319892bd1e1536a", "1", "2", "3"))
+    file = shutil.copy(SAMPLES / "verdicts-v2.csv", tmp_path)
+    row = verdicts.read_rows(file)[1]
+    review.record(file, "1/1/2", eye_of(row), "right")
+    assert list(review.corrections(data, file)) == [0]
+    review.record(file, "1/1/2", found_eye(row), "right")
+    assert not review.corrections(data, file)
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    """A folder of two eyes, whose first and fourth files are broken."""
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path / "data"))
+    for at, path in enumerate(irislib.load_dataset("synthetic").samples["path"][3:9]):
+        content = b"cut %d" % at if at in (0, 3) else path.read_bytes()
+        atomic_write(tmp_path / "eyes" / str(at // 3) / f"{at}.png", content)
+    return tmp_path / "eyes"
+
+
+def test_corrections_follow_a_renamed_set_and_are_counted(own):
+    with pytest.warns(UserWarning, match="No correction is for the images of eyes"):
+        data = irislib.load_dataset(own, corrections=True)
+    reviewer = Reviewer(data, segment_all(data))
+    reviewer.search.value = "1/4.png"
+    reviewer.sliders["pupil_radius"].value += 2
+    click(reviewer, "Accept")
+    (own / "1" / "4.png").rename(own / "0" / "9.png")
+    renamed = irislib.load_dataset(own.rename(own.with_name("photos")), corrections=True)
+    assert "Corrections applied: 1, to 0/9.png." in irislib.datasets.describe(renamed)
+
+
+def test_no_verdict_is_saved_on_a_file_that_changed_under_the_reviewer(own):
+    data = irislib.load_dataset(own)
+    reviewer = Reviewer(data, segment_all(data))
+    shutil.copy(own / "0" / "2.png", own / "0" / "1.png")
+    reviewer.search.value = "0/1.png"
+    click(reviewer, "Accept")
+    assert "0/1.png has changed" in reviewer.message.value and not review.own_file(data).exists()
+
+
+@pytest.fixture
+def titles(monkeypatch):
+    """The title of each picture that a reviewer draws. None is rendered, which is slow."""
+    drawn = []
+    monkeypatch.setattr(course.reviewer, "show_eye", lambda *_, title: drawn.append(title))
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    return drawn
+
+
+def test_the_title_gives_a_shipped_verdict_as_model_labelled(four, titles, tmp_path, monkeypatch):
+    review.record(tmp_path / "shipped.csv", "1/1/1", four[1][0], "right")
+    monkeypatch.setattr(review, "recorded_file", lambda _: tmp_path / "shipped.csv")
+    Reviewer(*four, tmp_path / "own.csv")
+    assert titles == ["1/1/1: model-labelled right (1 of 4)"]
+
+
+@pytest.mark.filterwarnings("ignore:No correction")
+@pytest.mark.parametrize("seed", range(4))
+def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own, titles):
+    chance, broken, eyeless = random.Random(seed), (0, 3), 5
+    searched = [*segment_all(irislib.load_dataset(own))[:eyeless], None]
+    log = []  # (position, verdict, the pupil's radius if it was moved)
+
+    def standing():
+        radii = {}
+        for at, verdict, radius in log:
+            if verdict == "right" or radius:
+                radii[at] = radius if verdict == "right" else None
+        return {at: radius for at, radius in radii.items() if radius}
+
+    def start(corrections):
+        data = irislib.load_dataset(own, corrections=corrections)
+        eyes = list(segment_all(data))
+        eyes[eyeless] = eyes[eyeless] if corrections and eyeless in standing() else None
+        reviewer = Reviewer(data, eyes)
+        return reviewer, reviewer.controls["number"].value - 1
+
+    reviewer, at = start(False)
+    radius = None
+    actions = ["Accept", "Accept", "Accept", "Reject", "Undo", "Reset", "move", "move", "touch"]
+    for step in range(60):
+        action = chance.choice([*actions, "find", "restart"])
+        slider, stays = reviewer.sliders["pupil_radius"], True
+        if action == "move" and at not in broken:
+            slider.value = radius = round(slider.value * 2) / 2 + 1
+        elif action == "touch":
+            reviewer.sliders["limbus_x"].value = round(reviewer.sliders["limbus_x"].value * 2) / 2
+        elif action == "find":
+            at, stays = chance.randrange(6), False
+            reviewer.search.value = ""
+            reviewer.search.value = f"{at // 3}/{at}.png"
+        elif action == "restart":
+            own, stays = own.rename(own.with_name(f"eyes{step}")), False
+            reviewer, at = start(chance.random() < 0.5)
+        elif action != "move":
+            click(reviewer, action)
+            if action == "Reset":
+                radius = None
+            elif action == "Undo":
+                at, stays = (log.pop()[0], False) if log else (at, True)
+            elif action == "Accept" and not searched[at] and not radius:
+                assert "Not saved" in reviewer.message.value
+            else:
+                log.append((at, "right" if action == "Accept" else "wrong", radius))
+                at, stays = min(at + 1, 5), False
+        radius = radius if stays else standing().get(at)
+
+        assert titles[-1].startswith(f"{at // 3}/{at}.png")
+        is_saved = bool(radius) and radius == standing().get(at)
+        assert ("Corrected" in titles[-1]) == is_saved
+        assert ("Moved" in titles[-1]) == (bool(radius) and not is_saved)
+        data = irislib.load_dataset(own)
+        assert {n: row["pupil_radius"] for n, row in review.corrections(data).items()} == standing()
+        last = {n: "wrong" if moved else verdict for n, verdict, moved in log}
+        expected = [last.get(n, "unreviewed") if searched[n] else "wrong" for n in range(6)]
+        assert list(review.score(data, searched)["verdict"]) == expected

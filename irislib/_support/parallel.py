@@ -60,12 +60,11 @@ class _NotebookBar(tqdm):  # type: ignore[type-arg]
             self._line = display(shown, raw=True, display_id=True)  # type: ignore[no-untyped-call]
 
 
-def _progress(items: Iterable[Output], title: str, total: int) -> Iterable[Output]:
+def _progress(items: Iterable[Output], title: str, total: int) -> Iterator[Output]:
     """Show a bar after a second, in a terminal or a notebook, but never in a log."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     in_notebook = hasattr(shell, "kernel")
-    watched = in_notebook or (sys.stderr and sys.stderr.isatty())
-    if not watched or os.environ.get("IRISLIB_HEADLESS"):
-        return items
-    bar, shape = _NotebookBar if in_notebook else tqdm, "{l_bar}{bar:20}| {remaining} left"
-    return bar(items, title, total, leave=False, delay=1, bar_format=shape)
+    if (in_notebook or (sys.stderr and sys.stderr.isatty())) and not os.getenv("IRISLIB_HEADLESS"):
+        bar, shape = _NotebookBar if in_notebook else tqdm, "{l_bar}{bar:20}| {remaining} left"
+        items = bar(items, title, total, leave=False, delay=1, bar_format=shape)
+    yield from items

@@ -5,21 +5,41 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.figure import Figure
 
+from irislib._support.arrays import Image
 from irislib.datasets import Dataset, verdicts
-from irislib.datasets.records import CIRCLE_COLUMNS, record_of
+from irislib.datasets.records import CIRCLE_COLUMNS, found_eye, image_key, record_of
+from irislib.display import read_or_none
 from irislib.display.explorer import Explorer
 from irislib.display.eyes import show_eye
 from irislib.errors import DatasetError, IrisError, ParameterError
 from irislib.evaluation import review
+from irislib.files import file_digest
 from irislib.segmentation import Eye
 
 GLANCE_SECONDS = 0.6
 """A click this soon after the picture changed was aimed at the one before."""
+
+_STEP = 0.5
+_SLIDER = {"step": _STEP, "readout_format": ".1f", "continuous_update": False}
+
+
+class _Shown(NamedTuple):
+    """The image on screen. With the sliders, this is all that a click depends on."""
+
+    number: int
+    sample: Dataset
+    image: Image | None
+    found: Eye | None
+    """What the search gave, before any correction."""
+    saved: Eye | None
+    """The correction that stands."""
 
 
 class Reviewer(Explorer):
@@ -30,30 +50,31 @@ class Reviewer(Explorer):
     """
 
     def __init__(self, data: Dataset, eyes: Sequence[Eye | None], path: Path | None = None) -> None:
-        self._data, self._eyes, self._path = data, eyes, path or review.own_file(data)
-        self._positions = list(data.samples.index[data.in_kfold])
-        own, seen = review.score(data, eyes, [self._path]), review.read_verdicts(self._path)["id"]
-        waiting = (own["verdict"] == "unreviewed") | ~own["id"].isin(seen)
+        self._data, self._eyes, self._path = data.subset(data.in_kfold), eyes, path
+        self._positions, ids = np.flatnonzero(data.in_kfold), self._data.samples["id"].tolist()
+        seen = [at for at, _ in verdicts.history(self._data, self._files())]
+        own = review.score(data, eyes, self._files())["verdict"]
+        first = int(np.argmax((own == "unreviewed") | ~own.index.isin(seen))) + 1
+        style, layout = {"description_width": "7em"}, {"width": "auto", "max_width": "50em"}
         self.sliders = {
             name: widgets.FloatSlider(
-                description=name.replace("_", " "),
-                step=0.5,
-                readout_format=".1f",
-                continuous_update=False,
-                style={"description_width": "7em"},
-                layout={"width": "auto", "max_width": "50em"},
+                description=name.replace("_", " "), style=style, layout=layout, **_SLIDER
             )
             for name in CIRCLE_COLUMNS
         }
-        self._shown, self._ready_at, self._repeat_until, self._loading = 0, 0.0, 0.0, False
-        first = int(waiting.to_numpy().argmax()) + 1
-        number = widgets.BoundedIntText(first, min=1, max=len(own), description="image")
+        self._ready_at, self._repeat_until, self._loading = 0.0, 0.0, False
+        self._load(first)
+        number = widgets.BoundedIntText(first, min=1, max=len(ids), description="image")
         super().__init__(self._overlay, {"number": number})
+        self.search = widgets.Combobox(description="go to id", options=ids, ensure_option=True)
+        self.search.observe(self._find, "value")
+        self.widget.children[0].children += (self.search,)
         for each in self.sliders.values():
             each.observe(lambda _: None if self._loading else self.redraw(), "value")
         actions: dict[str, Callable[[], str]] = {
             "Accept": partial(self._judge, "right"),
             "Reject": partial(self._judge, "wrong"),
+            "Reset": self._reset,
             "Undo": self._undo,
         }
         self.buttons = {text: widgets.Button(description=text) for text in actions}
@@ -64,88 +85,127 @@ class Reviewer(Explorer):
         below = buttons, *self.sliders.values(), self.message
         self.widget.children = (self.widget.children[0], self.picture, *below)
 
-    def _overlay(self, number: int) -> Figure:
-        position = self._positions[number - 1]
-        sample = self._data.subset([position])
-        image = sample.image(0)
-        if number != self._shown:
-            self._load_circles(position, *image.shape[:2])
-        self._shown, eye = number, self._eye()
-        own = review.score(sample, [eye], [self._path]).iloc[0]
-        title = f"{own['id']}: {own['verdict']} ({number} of {len(self._positions)})"
-        if self._eyes[position] is None:
-            title += "\nNo eye was found: move these circles onto it, or reject it"
-        elif self._moved():
-            title += "\nMoved: Accept keeps these circles as a correction"
-        figure, ax = plt.subplots(figsize=(4.6, 3.9), layout="none")
-        figure.subplots_adjust(left=0, right=1, bottom=0, top=0.88)
-        show_eye(ax, image, eye, title=title)
-        return figure
+    def _files(self) -> list[Path]:
+        return [self._path] if self._path else verdicts.own_files(self._data)
 
-    def _frame(self) -> bytes:
-        before, self._ready_at = self._shown, float("inf")  # stays so if the drawing fails
-        png = super()._frame()
-        self._ready_at = time.monotonic() + GLANCE_SECONDS * (self._shown != before)
-        return png
+    def _load(self, number: int) -> None:
+        sample, found = self._data.subset([number - 1]), self._eyes[self._positions[number - 1]]
+        if (row := sample.samples.iloc[0].to_dict()).get("corrected"):
+            found = found_eye(row)
+        record = verdicts.corrections(sample, self._path).get(0)
+        saved = Eye(*verdicts.circles_of(record)) if record else None
+        self._shown = _Shown(number, sample, read_or_none(sample, 0), found, saved)
+        self._set_sliders(saved or found)
 
-    def _load_circles(self, position: int, height: int, width: int) -> None:
+    def _set_sliders(self, eye: Eye | None) -> None:
+        height, width = (100, 100) if self._shown.image is None else self._shown.image.shape[:2]
         middle, side = (width / 2, height / 2), min(height, width)
-        eye = self._eyes[position] or Eye((*middle, side / 10), (*middle, side / 4))
-        if saved := review.corrections(self._data, self._path).get(position):
-            eye = verdicts.circles_of(saved)
-        self._loading = True
-        for each, value, most in zip(
-            self.sliders.values(), (*eye.pupil, *eye.limbus), (width, height, side) * 2, strict=True
-        ):
-            with each.hold_trait_notifications():
+        start = eye or Eye((*middle, side / 10), (*middle, side / 4))
+        self._start = dict(zip(CIRCLE_COLUMNS, (*start.pupil, *start.limbus), strict=True))
+        self._blank, self._loading = eye is None, True
+        for (name, value), most in zip(self._start.items(), (width, height, side) * 2, strict=True):
+            with (each := self.sliders[name]).hold_trait_notifications():
                 each.min, each.max, each.value = min(0, value), max(most, value), value
         self._loading = False
 
     def _eye(self) -> Eye:
+        # A mere touch snaps a slider to its nearest step, which is no move.
+        values = {name: each.value for name, each in self.sliders.items()}
+        moved = {n: value for n, value in values.items() if abs(value - self._start[n]) > _STEP / 2}
         try:
-            return verdicts.circles_of({name: each.value for name, each in self.sliders.items()})
+            return Eye(*verdicts.circles_of(self._start | moved))
         except ParameterError:
             raise ParameterError(
                 "the pupil must lie inside the limbus, and have a size. Move a slider back."
             ) from None
 
-    def _moved(self) -> bool:
-        found, eye = self._eyes[self._positions[self._shown - 1]], self._eye()
-        return not found or max(found.pupil.gap(eye.pupil), found.limbus.gap(eye.limbus)) > 0.05
+    def _is_on(self, eye: Eye | None) -> bool:
+        """Whether the sliders give this eye's circles."""
+        return bool(eye and verdicts.gap(self._eye(), (eye.pupil, eye.limbus)) < verdicts.UNMOVED)
+
+    def _obstacle(self) -> str:
+        """Why the circles on screen cannot be accepted, if they cannot."""
+        if self._shown.image is None:
+            return "The file cannot be read: reject it"
+        if self._blank and self._is_on(Eye(*verdicts.circles_of(self._start))):
+            return "No eye was found: move the circles onto it, or reject it"
+        return ""
+
+    def _overlay(self, number: int) -> Figure:
+        if number != self._shown.number:
+            self._load(number)
+        shown, eye, note = self._shown, self._eye(), self._obstacle()
+        judged, recorded = [None if note else eye], [review.recorded_file(self._data)]
+        sample_id, verdict = review.score(shown.sample, judged, self._files()).iloc[0]
+        if verdict == "unreviewed":
+            shipped = review.score(shown.sample, judged, recorded)["verdict"][0]
+            verdict = verdict if shipped == verdict else f"model-labelled {shipped}"
+        if self._is_on(shown.saved):
+            note = "Corrected: Reset shows the circles that were found"
+        elif not note and not self._is_on(shown.found):
+            note = "Moved: Accept keeps these circles as a correction"
+        figure, ax = plt.subplots(figsize=(4.6, 3.9), layout="none")
+        figure.subplots_adjust(left=0, right=1, bottom=0, top=0.88)
+        title = f"{sample_id}: {verdict} ({number} of {len(self._data)})\n{note}".strip()
+        if shown.image is None:
+            show_eye(ax, np.full((3, 4), 220, np.uint8), title=title)
+        else:
+            show_eye(ax, shown.image, eye, title=title)
+        return figure
+
+    def _frame(self) -> bytes:
+        is_new = self.controls["number"].value != self._shown.number
+        self._ready_at = float("inf")  # stays so if the drawing fails
+        png = super()._frame()
+        self._ready_at = time.monotonic() + (GLANCE_SECONDS if is_new else 0)
+        return png
 
     def _click(self, action: Callable[[], str], _button: widgets.Button) -> None:
-        if time.monotonic() < self._repeat_until:
-            return  # the second half of a double click
         try:
-            self.message.value = escape(action())
+            self.message.value = escape(action()) or self.message.value
         except (IrisError, OSError) as error:
             # Jupyter hides a callback's errors, and the verdict would pass for saved.
             self.message.value = f"<b>Not saved:</b> {escape(str(error))}"
 
     def _judge(self, verdict: str) -> str:
-        position, moved = self._positions[self._shown - 1], self._moved()
+        if time.monotonic() < self._repeat_until:
+            return ""  # the second half of a double click
+        shown, eye, obstacle = self._shown, self._eye(), self._obstacle()
+        sample, digest = shown.sample.samples.iloc[0], shown.sample.digests[0]
         if time.monotonic() < self._ready_at:
             raise DatasetError("the picture was not yet on screen. Look, and click again.")
-        sample_id, correction = self._data.samples["id"][position], {}
-        if moved:
-            correction = record_of(self._eyes[position])
-            correction["image"] = verdicts.image_key(self._data, position)
-        review.record(self._path, sample_id, self._eye(), verdict, **correction)
-        self._go_to(self._shown + 1)
-        return f"Saved: {sample_id} is {'corrected' if moved and verdict == 'right' else verdict}."
+        if obstacle and verdict == "right":
+            raise DatasetError(f"{obstacle}.")
+        if shown.image is not None and file_digest(sample["path"]) != digest:
+            raise DatasetError(f"{sample['id']} has changed. Run the notebook again from its top.")
+        moved = not obstacle and not self._is_on(shown.found)
+        more = (record_of(shown.found) if moved else {}) | {"image": image_key(digest)}
+        verdicts.record(self._files()[-1], sample["id"], eye, verdict, **more)
+        self._go_to(shown.number + 1)
+        self._repeat_until = time.monotonic() + GLANCE_SECONDS
+        outcome = "corrected" if moved and verdict == "right" else verdict
+        return f"Saved: {sample['id']} is {outcome}."
+
+    def _reset(self) -> str:
+        self._set_sliders(self._shown.found)
+        self.redraw()
+        return ""
 
     def _undo(self) -> str:
-        ids = self._data.samples["id"][self._positions].str.strip().tolist()
-        last = review.read_verdicts(self._path)["id"].tolist()[-1:]
-        if not last or last[0] not in ids:
+        if not (rows := verdicts.history(self._data, self._files())):
             return "There is no verdict on these images to take back."
-        review.undo(self._path)
-        self._go_to(ids.index(last[0]) + 1)
-        return f"The verdict on {last[0]} was taken back."
+        at, row = rows[-1]
+        verdicts.undo(row["file"], row["line"])
+        self._go_to(at + 1)
+        return f"The verdict on {self._data.samples['id'][at]} was taken back."
+
+    def _find(self, _change: object) -> None:
+        if self.search.value:
+            self._go_to(self.search.options.index(self.search.value) + 1)
 
     def _go_to(self, number: int) -> None:
-        control, self._shown = self.controls["number"], 0
+        # No image has the number 0, so even the same one is loaded again.
+        control, self._shown = self.controls["number"], self._shown._replace(number=0)
         if control.value == min(number, control.max):
             self.redraw()
         control.value = number
-        self._repeat_until = time.monotonic() + GLANCE_SECONDS

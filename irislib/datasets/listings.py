@@ -2,7 +2,10 @@
 
 import os
 import unicodedata
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -17,8 +20,10 @@ from irislib.datasets.folders import (
     short_ids,
     whole_number,
 )
-from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, NOT_FOUND, image_key, recorded_key
 from irislib.errors import DatasetError
+from irislib.files import file_digest, files_below
+from irislib.images import SUFFIXES
 
 _OPTIONAL = ("session", "shot", "person", *EYE_COLUMNS, "mask")
 
@@ -41,7 +46,18 @@ def read_listing(listing: Path, name: str) -> Dataset:
     if "mask" in table.header:
         masks = [_mask(table, row, rows) for row in ordered]
         samples = samples.assign(mask=pd.Series(masks, dtype=object))
-    return replace(data, samples=samples)
+    # Only a row that says where the iris is needs the very picture that it was made from.
+    eyes = samples.reindex(columns=["pupil_x", "mask", "found"])
+    placed = eyes["pupil_x"].notna() | eyes["mask"].notna() | (eyes["found"] == NOT_FOUND)
+    keys = pd.Series(recorded_key(row.cells) for row in ordered).where(placed, "")
+    if (others := (keys != "") & (keys != [*map(image_key, data.digests)])).any():
+        changed = (f"{row.cells['path']} (line {row.line})" for row in compress(ordered, others))
+        raise DatasetError(
+            f"{listing} has the circles of other pictures than these files now hold: "
+            f"{some(changed)}. Correct the paths, or measure the images again. If a picture was "
+            "only saved again, with every pixel in its place, empty its cell under `image`."
+        )
+    return replace(data, samples=samples.assign(image=keys) if any(keys) else samples)
 
 
 def _rows_by_path(table: CsvFile) -> dict[Path, Row]:
@@ -59,18 +75,40 @@ def _rows_by_path(table: CsvFile) -> dict[Path, Row]:
             raise DatasetError(
                 f"{table.where(row)}: the {empty[0]} is empty. Fill it in or delete the row."
             )
-        path = _locate(row.cells["path"], table.path.parent)
+        path = _locate(row.cells["path"], table.path)
         if not is_litter(path.name) and rows.setdefault(path, row) is not row:
             raise DatasetError(
                 f"{table.where(row)}: {row.cells['path']} is already listed on line "
                 f"{rows[path].line}. Delete one of the rows."
             )
+    _follow_renames(rows, table.path)
     if missing := [f"{path} (line {row.line})" for path, row in rows.items() if _absent(path)]:
         raise DatasetError(
             f"{table.path} lists files that are not there: {some(missing)}. "
-            "Give each path in full, or from the folder that holds the CSV."
+            "Give each path in full, or from the folder that holds the CSV. A measures.csv also "
+            "finds its images if you put it beside their folder."
         )
     return rows
+
+
+def _follow_renames(rows: dict[Path, Row], listing: Path) -> None:
+    """Find lost images by their digests: in what is left of their folders, or beside the CSV."""
+    lost = {path: key for path in filter(_absent, rows) if (key := recorded_key(rows[path].cells))}
+    if not lost:
+        return
+    names, folders = {path.name for path in lost}, {path.parent for path in lost}
+    left = {next((p for p in path.parents if p.is_dir()), listing) for path in [*lost, listing]}
+    # A home folder is too large to search, and only a file with a lost name or place is read.
+    tops = (top for top in left if not Path.home().is_relative_to(top))
+    near = {path for top in tops for path in files_below(top).values()} - rows.keys()
+    unlisted = defaultdict(list)
+    for path in sorted(near, reverse=True):
+        if path.name in names or (path.parent in folders and path.suffix.lower() in SUFFIXES):
+            with suppress(OSError):
+                unlisted[image_key(file_digest(path))].append(path)
+    for path, key in lost.items():
+        if unlisted[key]:
+            rows[unlisted[key].pop()] = rows.pop(path)
 
 
 def _samples(table: CsvFile, rows: dict[Path, Row]) -> list[Sample]:
@@ -95,7 +133,7 @@ def _samples(table: CsvFile, rows: dict[Path, Row]) -> list[Sample]:
 def _mask(table: CsvFile, row: Row, images: dict[Path, Row]) -> Path | None:
     if not (cell := row.cells["mask"]):
         return None
-    path = _locate(cell, table.path.parent)
+    path = _locate(cell, table.path)
     if _absent(path):
         raise DatasetError(
             f"{table.where(row)}: the mask {path} is not there. Give its path in full, or from "
@@ -118,9 +156,10 @@ def _absent(path: Path) -> bool:
     return not os.path.lexists(path) or path.is_dir()
 
 
-def _locate(cell: str, folder: Path) -> Path:
+def _locate(cell: str, listing: Path) -> Path:
     # macOS and Linux may spell the same accent differently in a file name and in a cell.
     spellings = [cell, unicodedata.normalize("NFC", cell), unicodedata.normalize("NFD", cell)]
     names = [os.fsdecode(text.replace("\\", "/").encode()) for text in spellings]
-    paths = [Path(os.path.normpath(folder / name)) for name in names]
+    folders = listing.parent, listing.resolve().parent  # a link changes what ".." means
+    paths = [Path(os.path.normpath(folder / name)) for folder in folders for name in names]
     return next((path for path in paths if os.path.lexists(path)), paths[0])

@@ -2,8 +2,10 @@
 
 The circles and ellipses are there to be edited. ``found`` holds the same numbers as they were
 written, and the mask as a PNG in base64, so that a row needs no other file and an edit shows.
+``image`` binds the row to the photograph that it was made from.
 """
 
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from io import BytesIO
@@ -18,24 +20,36 @@ from irislib.segmentation import Circle, Eye, Squeeze
 _PARTS = ("pupil", "limbus")
 CIRCLE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Circle._fields)
 ELLIPSE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Squeeze._fields)
-EYE_COLUMNS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS, "found")
+OUTLINE_COLUMNS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS)
+EYE_COLUMNS = (*OUTLINE_COLUMNS, "found", "image")
 NOT_FOUND = "nothing"
+IMAGE_KEY = re.compile(r"sha256:[0-9a-f]{16}")
 
 _ROUNDING = np.array([0.051] * 6 + [0.0051, 0.51] * 2)  # what a spreadsheet's display may lose
 _ROUND = np.array([1.0, 0.0] * 2)
 
 
+def image_key(digest: str) -> str:
+    """The ``image`` cell for a file with this SHA-256. The prefix keeps it text in Excel."""
+    return f"sha256:{digest[:16]}" if digest else ""
+
+
+def recorded_key(cells: Mapping[str, str]) -> str:
+    """A row's `image_key`, or "". A user's own file may hold something else under ``image``."""
+    return "".join(IMAGE_KEY.findall(cells.get("image", "").lower()))
+
+
 def record_of(eye: Eye | None) -> dict[str, Any]:
-    """The `EYE_COLUMNS` of an eye, or of an image in which none was found."""
+    """The outlines and ``found`` of an eye, or of an image in which none was found."""
     if eye is None:
-        return dict.fromkeys(EYE_COLUMNS, np.nan) | {"found": NOT_FOUND}
+        return dict.fromkeys(OUTLINE_COLUMNS, np.nan) | {"found": NOT_FOUND}
     numbers = [round(value, 3) for value in (*eye.pupil, *eye.limbus)]
     numbers += [round(value, 4) for squeeze in eye.squeezes for value in squeeze]
     png = BytesIO()
     if eye.mask.size:
         PIL.Image.fromarray(eye.mask).save(png, "PNG")
     found = " ".join(["eye", *map(str, numbers), b64encode(png.getvalue()).decode()]).strip()
-    return dict(zip(EYE_COLUMNS, [*numbers, found], strict=True))
+    return dict(zip(OUTLINE_COLUMNS, numbers, strict=True)) | {"found": found}
 
 
 def eye_of(record: Mapping[Any, Any]) -> Eye | None:
@@ -46,7 +60,7 @@ def eye_of(record: Mapping[Any, Any]) -> Eye | None:
     SegmentationError
         If the row records that no eye was found.
     """
-    numbers = np.array([record.get(name, np.nan) for name in EYE_COLUMNS[:-1]], float)
+    numbers = np.array([record.get(name, np.nan) for name in OUTLINE_COLUMNS], float)
     if np.isnan(numbers[:6]).all():
         if record.get("found") == NOT_FOUND:
             raise SegmentationError("No eye was found when this listing was measured.")

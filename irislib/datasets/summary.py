@@ -52,6 +52,9 @@ def findings(data: Dataset) -> list[str]:
     if twins := data.identical_files():
         listed = some((" = ".join(group) for group in twins), limit=10)
         notes.append(f"Identical files, which never serve as each other's match: {listed}.")
+    if "corrected" in data.samples:
+        ids = data.samples.id[data.samples.corrected]
+        notes.append(f"Corrections applied: {len(ids)}, to {some(ids)}.")
     if data.ranges:
         notes.append(
             f"In files of more than 8 bits, white is {' or '.join(map(str, data.ranges))}."

@@ -2,6 +2,9 @@
 
 import os
 import re
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +15,16 @@ import pandas as pd
 from irislib import paths
 from irislib.datasets.csv_files import CsvFile, Row, open_csv
 from irislib.datasets.dataset import Dataset
-from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
+from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, IMAGE_KEY, image_key, recorded_key
 from irislib.errors import DatasetError, ParameterError
 from irislib.segmentation import Circle, Eye
 
-SAME_CIRCLE = 0.025
-"""Two circles are the same if they are nowhere farther apart than this share of the iris radius."""
+UNMOVED = 0.05
+"""A `gap` below this is only the file's rounding."""
 
 VERDICTS = ("right", "wrong")
 COLUMNS = ["id", *CIRCLE_COLUMNS, "verdict"]
-_OF_A_CORRECTION = [name for name in (*EYE_COLUMNS, "image") if name not in COLUMNS]
+_OPTIONAL = [name for name in EYE_COLUMNS if name not in COLUMNS]
 
 # What spreadsheets make of an id such as 1/2/3. No id has a leading zero, a year or a month's name.
 _DATE = re.compile(
@@ -34,18 +37,46 @@ FilePath = str | os.PathLike[str]
 
 
 def own_file(data: Dataset) -> Path:
-    """Where the verdicts that you give in notebook 02 are kept."""
-    path = paths.data_folder() / "reviews" / f"{data.name}.csv"
-    with suppress(DatasetError):
-        open_csv(path, ("path", "label"))  # the set's own listing may lie there
-        return path.with_stem(f"{data.name}-verdicts")
-    return path
+    """Where the next verdict that you give in notebook 02 is kept."""
+    return own_files(data)[-1]
+
+
+def own_files(data: Dataset) -> list[Path]:
+    """The files with your verdicts on a set's images, the one in use last.
+
+    They are known by their images' digests, so a set that is renamed keeps its file.
+    """
+    named = paths.data_folder() / "reviews" / f"{data.name}.csv"
+    if _is_listing(named):
+        named = named.with_stem(f"{data.name}-verdicts")
+    keys, files = set(map(image_key, data.digests)), []
+    for path in sorted(named.parent.glob("*.csv"), key=lambda path: path.lstat().st_mtime_ns):
+        with suppress(OSError):
+            mentioned = IMAGE_KEY.findall(path.read_text("latin-1"))
+            if keys.intersection(mentioned) and not _is_listing(path):
+                files.append(path)
+    return files if named in files else [named, *files]
 
 
 def read_rows(path: FilePath) -> list[dict[str, Any]]:
     """The rows of a verdict file, oldest first; none if it does not exist."""
-    table = _open(path)
-    return [_read_row(table, row) for row in table.rows]
+    table, keys = _open(path), dict[str, str]()
+    rows = [_read_row(table, row) for row in table.rows]
+    for row in rows:
+        if not row.get("found"):  # version 2 named the image only in a correction
+            row["image"] = row["image"] or keys.get(row["id"], "")
+        keys[row["id"]] = row["image"]
+    return rows
+
+
+def history(data: Dataset, files: Sequence[FilePath]) -> list[tuple[int, dict[str, Any]]]:
+    """The rows on a set's images, with their positions. Only a row with no digest goes by id."""
+    positions = defaultdict(list)
+    for at, (sample_id, digest) in enumerate(zip(data.samples["id"], data.digests, strict=True)):
+        positions[sample_id.strip()].append(at)
+        positions[image_key(digest)].append(at)
+    rows = (row for path in files for row in read_rows(path))
+    return [(at, row) for row in rows for at in positions[row["image"] or row["id"]]]
 
 
 def read_verdicts(path: FilePath) -> pd.DataFrame:
@@ -55,92 +86,85 @@ def read_verdicts(path: FilePath) -> pd.DataFrame:
     )
 
 
-def record(
-    path: FilePath, sample_id: str, eye: Eye, verdict: str, **correction: str | float
-) -> None:
+def record(path: FilePath, sample_id: str, eye: Eye, verdict: str, **more: str | float) -> None:
     """Add a verdict on these circles to a file, at once. It outranks earlier ones on them.
 
-    A correction also gives the record of the eye before it was moved, and its `image_key`.
+    `more` has the `image_key` and, for a correction, the record of the eye before it was moved.
     """
     if verdict not in VERDICTS:
         raise ParameterError(f"verdict {verdict!r} is unknown: use right or wrong.")
     read_rows(path)  # a damaged file is named, and left as it is
     numbers = (round(float(value), 2) for value in (*eye.pupil, *eye.limbus))
     cells: list[str | float] = [sample_id, *numbers, verdict]
-    row = correction | dict(zip(COLUMNS, cells, strict=True))
+    row = more | dict(zip(COLUMNS, cells, strict=True))
     _open(path).with_columns(row).add(row)
 
 
-def undo(path: FilePath) -> str | None:
-    """Remove the last verdict from a file, and return its sample's id; None if there is none."""
+def undo(path: FilePath, line: int | None = None) -> str | None:
+    """Remove a file's last verdict, or that on `line`. Return its id; None if there is none."""
     table = _open(path)
-    if not table.rows:
+    if not (rows := [row for row in table.rows if line in (None, row.line)]):
         return None
-    table.remove(table.rows[-1])
-    return table.rows[-1].cells["id"]
-
-
-def image_key(data: Dataset, position: int) -> str:
-    """Ties a correction to its photograph, since two folders may share a name and ids."""
-    return f"sha256:{data.digests[position][:16]}"
+    table.remove(rows[-1])
+    return rows[-1].cells["id"]
 
 
 def corrections(data: Dataset, path: FilePath | None = None) -> dict[int, dict[str, Any]]:
     """The record of each accepted correction that still stands, by position in the set."""
-    positions = {sample_id.strip(): at for at, sample_id in enumerate(data.samples["id"])}
     standing: dict[int, dict[str, Any]] = {}
-    for row in read_rows(path or own_file(data)):
-        at, right = positions.get(row["id"]), row["verdict"] == "right"
-        if at is None or row["image"] not in ("", image_key(data, at)):
-            continue
-        if row["image"] and right:
-            standing[at] = row
-        elif at in standing and (
-            row["image"] or same_circles(circles_of(standing[at]), row) != right
-        ):
-            del standing[at]
-    return {
-        at: {name: row[name] for name in EYE_COLUMNS if name in row} for at, row in standing.items()
-    }
+    for at, row in history(data, [path] if path else own_files(data)):
+        right = row["verdict"] == "right"
+        if row["image"] and row.get("found") and right:
+            standing[at] = {name: row[name] for name in EYE_COLUMNS if name in row}
+        elif row["image"] and at in standing:
+            unmoved = gap(Eye(*circles_of(standing[at])), circles_of(row)) < UNMOVED
+            if row.get("found") or unmoved != right:  # it was rejected, or others were accepted
+                del standing[at]
+    return standing
 
 
 def corrected(data: Dataset, path: FilePath | None = None) -> Dataset:
-    """The set with its `corrections` in place of any search."""
-    file = Path(path or own_file(data)).expanduser()
-    if path and not file.is_file():
+    """The set with its `corrections` in place of any search, marked in the column ``corrected``."""
+    file = Path(path).expanduser() if path else None
+    if file and not file.is_file():
         raise DatasetError(f"{file} does not exist. Give a file of verdicts, or True for your own.")
     if not (found := corrections(data, file)):
+        warnings.warn(f"No correction is for the images of {data.name} as they are.", stacklevel=3)
         return data
     records = data.samples.reindex(columns=EYE_COLUMNS).to_dict("index") | found
     samples = data.samples.assign(**pd.DataFrame.from_dict(records, orient="index"))
     if "mask" in samples:
         samples.loc[list(found), "mask"] = None
-    return replace(data, samples=samples)
+    return replace(data, samples=samples.assign(corrected=samples.index.isin(found)))
 
 
-def circles_of(row: dict[str, Any]) -> Eye:
-    """A row's two circles."""
+def circles_of(row: Mapping[str, Any]) -> tuple[Circle, Circle]:
+    """A row's pupil and limbus."""
     numbers = [row[name] for name in CIRCLE_COLUMNS]
-    return Eye(numbers[:3], numbers[3:])
+    return Circle(*numbers[:3]), Circle(*numbers[3:])
 
 
-def same_circles(eye: Eye, row: dict[str, Any]) -> bool:
-    """Whether a row's verdict is on this eye's circles."""
-    numbers = [row[name] for name in CIRCLE_COLUMNS]
-    pupil, limbus = Circle(*numbers[:3]), Circle(*numbers[3:])
-    return max(eye.pupil.gap(pupil), eye.limbus.gap(limbus)) <= SAME_CIRCLE * limbus.radius
+def gap(eye: Eye, circles: tuple[Circle, Circle]) -> float:
+    """How far an eye's circles are from these, in pixels, where they are farthest."""
+    return max(eye.pupil.gap(circles[0]), eye.limbus.gap(circles[1]))
+
+
+def _is_listing(path: Path) -> bool:
+    with suppress(DatasetError):
+        return bool(open_csv(path, ("path", "label")))
+    return False
 
 
 def _open(path: FilePath) -> CsvFile:
     file = Path(path)
     if file.exists() and file.stat().st_size:
-        return open_csv(file, COLUMNS, _OF_A_CORRECTION)
+        return open_csv(file, COLUMNS, _OPTIONAL)
     return CsvFile(file, [",".join(COLUMNS) + "\n"], ",", COLUMNS, [])
 
 
 def _read_row(table: CsvFile, row: Row) -> dict[str, Any]:
     sample_id, verdict = row.cells["id"], row.cells["verdict"].casefold()
-    if _DATE.fullmatch(sample_id):
+    if _DATE.fullmatch(sample_id) and not recorded_key(row.cells):
         raise DatasetError(
             f"{table.where(row)}: the id {sample_id} looks like a date, which a spreadsheet makes "
             "of an id such as 1/2/3. Restore the ids, and import that column as text."
@@ -152,5 +176,5 @@ def _read_row(table: CsvFile, row: Row) -> dict[str, Any]:
         raise DatasetError(
             f"{table.where(row)}: the id or the circles are empty. Restore them, or delete the row."
         )
-    image = row.cells.get("image", "") if eye.get("found") else ""
-    return eye | {"id": sample_id, "verdict": verdict, "image": image}
+    said = {"id": sample_id, "verdict": verdict, "image": recorded_key(row.cells)}
+    return eye | said | {"file": table.path, "line": row.line}

@@ -65,7 +65,9 @@ def to_latex(table: pd.DataFrame) -> str:
     lines = [r"{\footnotesize\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}"]
     for title, rows in shown.groupby(about, sort=False) if about else [((), shown)]:
         styled = rows.style.hide().format(_cell, na_rep="--")
-        styled = styled.format_index(lambda name: _stacked(wrap(name, 10), "c"), axis="columns")
+        styled = styled.format_index(
+            lambda name: _stacked(wrap(str(name), 10), "c"), axis="columns"
+        )
         tabular = styled.to_latex(column_format="l".ljust(rows.shape[1], "c"), hrules=True)
         lines.append(rf"\noindent\emph{{{_latex(', '.join(map(str, title)))}}}\par\nopagebreak")
         lines.append(rf"\noindent{_SHRINK}{{{tabular.strip()}}}\par\medskip")

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +18,7 @@ from irislib._support.arrays import Image
 from irislib.datasets.dataset import Dataset, Sample, assemble
 from irislib.datasets.folders import as_text, find_images
 from irislib.datasets.loading import NAMES, load_dataset, locate
-from irislib.datasets.records import EYE_COLUMNS, NOT_FOUND, eye_of, record_of
+from irislib.datasets.records import NOT_FOUND, OUTLINE_COLUMNS, eye_of, image_key, record_of
 from irislib.errors import DatasetError, ParameterError
 from irislib.images import SUFFIXES, red_channel
 from irislib.output import Output
@@ -74,21 +73,27 @@ def measure(
     if kinds and not out:
         raise ParameterError("pictures need a folder to go to: give out.")
     data = folder if isinstance(folder, Dataset) else _load(folder)
-    target = Output.at(out) if out else None
+    folders = [*kinds, "strip-masks"] if "strips" in kinds else kinds
+    if target := Output.at(out) if out else None:
+        target.claim(["measures.csv"])
+        target.claim(_picture_names(folders, data.samples["id"]), shows_eyes=True)
     (encoded,) = encode_all(data, [_Measures()], segmenter)
     rows = [row or {} for row in encoded.templates]
     # A failure of `auto` happens again by itself. Another segmenter's must be on record.
     listed = data.samples.reindex(columns=["found"])["found"] == NOT_FOUND
     for at, reason in zip(encoded.failures.index, encoded.failures["reason"], strict=True):
         rows[at] = {"problem": reason, "found": NOT_FOUND * bool(segmenter != "auto" or listed[at])}
-    table = pd.DataFrame(rows, columns=[*EYE_COLUMNS[:-1], *Quality._fields, "problem", "found"])
-    table.insert(0, "path", data.samples["path"])
-    shown = table.drop(columns="found")
+    table = pd.DataFrame(rows, columns=[*OUTLINE_COLUMNS, *Quality._fields, "problem", "found"])
+    shown = data.samples[["path"]].join(table.drop(columns="found"))
     if target:
+        table["image"] = [*map(image_key, encoded.digests)]
         shown.attrs["file"] = _write_table(data, table, target)
         if kinds:
-            draw = partial(_write_pictures, data, rows, kinds, target)
+            draw = partial(_write_pictures, data, rows, folders, target)
             list(parallel.run(draw, range(len(data)), "Writing pictures"))
+            # An earlier picture under a failed image's name would pass for this run's.
+            outdated = set(_picture_names(folders, encoded.failures["id"]))
+            target.remove_all_but(target.digests.keys() - outdated)
     return shown
 
 
@@ -96,18 +101,21 @@ def _load(source: _Place | Sequence[_Place]) -> Dataset:
     places = [source] if isinstance(source, str | os.PathLike) else list(source)
     if len(places) == 1 and (places[0] in NAMES or not _holds_pixels(locate(places[0]))):
         return load_dataset(places[0])
-    images: list[Path] = []
+    if not places:
+        raise ParameterError("There is nothing to measure. Give a folder or an image.")
+    images: set[Path] = set()
     paths = [*map(locate, places)]
     for path in paths:
-        found = find_images(path)[0] if path.is_dir() else [path] * _holds_pixels(path)
-        if not found:
+        found = find_images(path)[0] if path.is_dir() else [path]
+        if not found or not _holds_pixels(path):
             raise DatasetError(f"{path} holds no images. Unpack any archives first.")
-        images += found
-    if not images:
-        raise ParameterError("There is nothing to measure. Give a folder or an image.")
-    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    samples = (Sample(as_text(path.relative_to(root)), "", 1, 1, path) for path in set(images))
-    return assemble(root.name, samples)
+        images.update(found)
+    try:
+        root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+        ids = {path: as_text(path.relative_to(root)) for path in images}
+    except ValueError:  # they are on different drives, whose letters become folders
+        ids = {path: as_text(path).replace(":", "").lstrip("/") for path in images}
+    return assemble("images", (Sample(ids[path], "", 1, 1, path) for path in images))
 
 
 def _holds_pixels(path: Path) -> bool:
@@ -117,40 +125,43 @@ def _holds_pixels(path: Path) -> bool:
 def _write_table(data: Dataset, table: pd.DataFrame, out: Output) -> Path:
     labelled = data.samples["label"].ne("").any()
     labels = data.samples[["label", *(["session", "shot", "person"] if labelled else [])]]
-    paths = [_portable(data, path, out.folder.absolute()) for path in table["path"]]
-    rest = table.drop(columns="path").round(dict.fromkeys(Quality._fields, 2))
+    paths = [_portable(data, path, out.folder.absolute()) for path in data.samples["path"]]
+    rest = table.round(dict.fromkeys(Quality._fields, 2))
     return out.write("measures.csv", pd.DataFrame({"path": paths}).join([labels, rest]))
 
 
 def _portable(data: Dataset, image: Path, folder: Path) -> str:
     """The path from the CSV, if the two lie in a folder that could be moved as one."""
     with suppress(ValueError):  # they are on different drives
-        shared = Path(os.path.commonpath([image, folder]))
-        if not (data.known or data.name == "synthetic" or Path.home().is_relative_to(shared)):
-            return Path(os.path.relpath(image, folder)).as_posix()
+        shared, relative = os.path.commonpath([image, folder]), os.path.relpath(image, folder)
+        ours = data.known or data.name == "synthetic"
+        leads_there = (folder / relative).resolve() == image.resolve()  # not from behind a link
+        if leads_there and not ours and not Path.home().is_relative_to(shared):
+            return Path(relative).as_posix()
     return str(image)
 
 
+def _picture_names(folders: list[str], ids: Collection[str]) -> list[str]:
+    # The old extension stays in the name, or a.jpg and a.bmp would share a picture.
+    return [os.fsdecode(f"{folder}/{name}.png".encode()) for folder in folders for name in ids]
+
+
 def _write_pictures(
-    data: Dataset, rows: list[dict[str, Any]], kinds: list[str], out: Output, position: int
+    data: Dataset, rows: list[dict[str, Any]], folders: list[str], out: Output, position: int
 ) -> None:
     if "pupil_x" not in rows[position] or not (eye := eye_of(rows[position])):
         return
-    image, name = data.image(position), data.samples["id"][position]
-    pictures = {}
-    if "masks" in kinds:
-        pictures["masks"] = PIL.Image.fromarray(eye.mask).convert("L")
-    if "strips" in kinds:
+    image, names = data.image(position), _picture_names(folders, [data.samples["id"][position]])
+    pictures = {"masks": eye.mask * np.uint8(255)}
+    if "strips" in folders:
         strip, usable = unwrap(red_channel(image), eye, *STRIP_SHAPE)
-        pictures["strips"] = PIL.Image.fromarray(strip.round().astype(np.uint8))
-        pictures["strip-masks"] = PIL.Image.fromarray(usable).convert("L")
-    if "overlays" in kinds:
-        pictures["overlays"] = _overlay(image, eye)
-    for kind, picture in pictures.items():
-        png = BytesIO()
-        picture.save(png, "PNG", compress_level=3)
-        # The old extension stays in the name, or a.jpg and a.bmp would share a picture.
-        out.write(os.fsdecode(f"{kind}/{name}.png".encode()), png.getvalue(), shows_eyes=True)
+        pictures["strips"] = strip.round().astype(np.uint8)
+        pictures["strip-masks"] = usable * np.uint8(255)
+    if "overlays" in folders:
+        pictures["overlays"] = np.asarray(_overlay(image, eye))
+    for folder, name in zip(folders, names, strict=True):
+        with out.open(name, shows_eyes=True) as file:
+            PIL.Image.fromarray(pictures[folder]).save(file, "PNG", compress_level=3)
 
 
 def _overlay(image: Image, eye: Eye) -> PIL.Image.Image:

@@ -14,8 +14,8 @@ from irislib import segmentation
 from irislib._support import parallel
 from irislib._support.arrays import Image
 from irislib.cache import Cache
-from irislib.datasets.records import eye_of
-from irislib.errors import ImageError, ParameterError, SegmentationError
+from irislib.datasets.records import eye_of, image_key
+from irislib.errors import DatasetError, ImageError, ParameterError, SegmentationError
 from irislib.files import file_digest
 from irislib.images import luminance, read_image
 from irislib.methods.base import Method
@@ -101,6 +101,12 @@ class File:
     def __init__(self, source: Source, cache: Cache) -> None:
         self._source, self._cache = source, cache
         self.digests = self._hash()  # afresh: a file may have changed since the set was loaded
+        bound_to = (source.record or {}).get("image")
+        if bound_to and self.digests[0] and bound_to != image_key(self.digests[0]):
+            raise DatasetError(
+                f"{source.path} has changed since the set was loaded, so its circles are those of "
+                "another picture. Load the set again."
+            )
         self._image: Image | None = None
         self._entries: dict[str, dict[str, Any]] = {}
         self._unsaved: set[str] = set()

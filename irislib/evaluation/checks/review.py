@@ -11,25 +11,18 @@ from typing import Any
 import pandas as pd
 
 from irislib import paths
-from irislib.datasets import Dataset
-from irislib.datasets.records import found_eye, record_of
-from irislib.datasets.verdicts import (
-    VERDICTS,
-    FilePath,
-    corrections,
-    own_file,
-    read_rows,
-    read_verdicts,
-    record,
-    same_circles,
-    undo,
-)
+from irislib.datasets import Dataset, verdicts
+from irislib.datasets.records import found_eye
+from irislib.datasets.verdicts import VERDICTS, corrections, own_file, read_verdicts, record, undo
 from irislib.segmentation import Eye
 
 __all__ = [
     "VERDICTS", "corrections", "own_file", "read_verdicts", "record", "recorded_file", "score",
     "undo",
 ]  # fmt: skip
+
+SAME_CIRCLE = 0.025
+"""Two circles are the same if they are nowhere farther apart than this share of the iris radius."""
 
 # Both editions of UBIRIS show the same photographs, so they share their verdicts.
 _RECORDED: dict[str | None, str] = {"ubiris-grey": "ubiris", "ubiris-colour": "ubiris"}
@@ -41,7 +34,7 @@ def recorded_file(data: Dataset) -> Path:
 
 
 def score(
-    data: Dataset, eyes: Sequence[Eye | None], files: Sequence[FilePath] | None = None
+    data: Dataset, eyes: Sequence[Eye | None], files: Sequence[verdicts.FilePath] | None = None
 ) -> pd.DataFrame:
     """A row (id, verdict) for each image that the k-fold uses.
 
@@ -49,21 +42,23 @@ def score(
     is none. Circles that had to be moved are "wrong", as is an image that could not be segmented.
     By default the files are the recorded verdicts and then your own.
     """
-    files = (recorded_file(data), own_file(data)) if files is None else files
+    files = [recorded_file(data), *verdicts.own_files(data)] if files is None else files
     reviewed = defaultdict(list)
-    for row in (row for path in files for row in read_rows(path)):
-        if found := found_eye(row):
-            reviewed[row["id"]].append(record_of(found) | {"verdict": "wrong"})
-        reviewed[row["id"]].append(row)
-    rows = [
-        (sample_id, _verdict(eye, reviewed[sample_id.strip()]))
-        for sample_id, eye, used in zip(data.samples["id"], eyes, data.in_kfold, strict=True)
-        if used
-    ]
-    return pd.DataFrame(rows, columns=["id", "verdict"])
+    for at, row in verdicts.history(data, files):
+        reviewed[at].append(row)
+    given = [_verdict(eye, reviewed[at]) for at, eye in enumerate(eyes)]
+    return data.samples[["id"]].assign(verdict=given)[data.in_kfold].reset_index(drop=True)
 
 
 def _verdict(eye: Eye | None, reviewed: list[dict[str, Any]]) -> str:
     if eye is None:
         return "wrong"
-    return next((r["verdict"] for r in reversed(reviewed) if same_circles(eye, r)), "unreviewed")
+    for row in reversed(reviewed):
+        judged = [(verdicts.circles_of(row), str(row["verdict"]))]
+        if found := found_eye(row):
+            judged.append(((found.pupil, found.limbus), "wrong"))
+        # After a small correction both count as the same circles, so the nearer decide.
+        circles, verdict = min(judged, key=lambda each: verdicts.gap(eye, each[0]))
+        if verdicts.gap(eye, circles) <= SAME_CIRCLE * circles[1].radius:
+            return verdict
+    return "unreviewed"
