@@ -9,9 +9,12 @@ import time
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
+from PIL import Image
 from playwright.sync_api import expect
 
+from irislib.datasets import render
 from irislib.evaluation import review
+from irislib.files import atomic_write
 
 PATIENCE_MS = 240_000  # a first run compiles the loops, perhaps beside other tests
 START = """
@@ -162,6 +165,24 @@ def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab):
     expect(page.locator("input[type=number]")).to_have_value("2")
     click("Undo", "1/1/1 was taken back")
     restart(corrected=0)
+
+
+def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(lab, tmp_path):
+    for label, size in [("a", (640, 480)), ("b", (240, 180))]:
+        atomic_write(tmp_path / "eyes" / label / "1.png", label.encode())
+        Image.fromarray(render(1, 1, size=size)[0]).save(tmp_path / "eyes" / label / "2.png")
+    page = lab(f"data = irislib.load_dataset({str(tmp_path / 'eyes')!r})", REVIEWER)
+
+    def click(name, answer):
+        page.wait_for_timeout(1500)
+        page.get_by_role("button", name=name).click()
+        expect(page.locator(".widget-html-content")).to_contain_text(answer, timeout=30_000)
+
+    click("Accept", "The file cannot be read")
+    click("Reject", "a/1.png is wrong")
+    for sample_id in ["b/2.png", "a/2.png", "b/2.png"]:
+        page.locator("input[list]").fill(sample_id)
+        click("Accept", f"{sample_id} is right")
 
 
 def pixels(picture):

@@ -345,7 +345,7 @@ def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own,
             reviewer.sliders["limbus_x"].value = round(reviewer.sliders["limbus_x"].value * 2) / 2
         elif action == "find":
             at, stays = chance.randrange(6), False
-            reviewer.search.value = ""
+            reviewer.search.value = ""  # it may still hold this id
             reviewer.search.value = f"{at // 3}/{at}.png"
         elif action == "restart":
             own, stays = own.rename(own.with_name(f"eyes{step}")), False

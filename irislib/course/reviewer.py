@@ -65,8 +65,8 @@ class Reviewer(Explorer):
         self._ready_at, self._repeat_until, self._loading = 0.0, 0.0, False
         self._load(first)
         number = widgets.BoundedIntText(first, min=1, max=len(ids), description="image")
-        super().__init__(self._overlay, {"number": number})
         self.search = widgets.Combobox(description="go to id", options=ids, ensure_option=True)
+        super().__init__(self._overlay, {"number": number})
         self.search.observe(self._find, "value")
         self.widget.children[0].children += (self.search,)
         for each in self.sliders.values():
@@ -104,8 +104,10 @@ class Reviewer(Explorer):
         self._start = dict(zip(CIRCLE_COLUMNS, (*start.pupil, *start.limbus), strict=True))
         self._blank, self._loading = eye is None, True
         for (name, value), most in zip(self._start.items(), (width, height, side) * 2, strict=True):
-            with (each := self.sliders[name]).hold_trait_notifications():
-                each.min, each.max, each.value = min(0, value), max(most, value), value
+            # The range narrows last, or the browser would clip the old value and send that back.
+            each = self.sliders[name]
+            each.min, each.max, each.value = min(each.min, value), max(each.max, value), value
+            each.min, each.max = min(0, value), max(most, value)
         self._loading = False
 
     def _eye(self) -> Eye:
@@ -128,7 +130,7 @@ class Reviewer(Explorer):
         if self._shown.image is None:
             return "The file cannot be read: reject it"
         if self._blank and self._is_on(Eye(*verdicts.circles_of(self._start))):
-            return "No eye was found: move the circles onto it, or reject it"
+            return "No eye was found: place the circles, or reject it"
         return ""
 
     def _overlay(self, number: int) -> Figure:
@@ -137,6 +139,8 @@ class Reviewer(Explorer):
         shown, eye, note = self._shown, self._eye(), self._obstacle()
         judged, recorded = [None if note else eye], [review.recorded_file(self._data)]
         sample_id, verdict = review.score(shown.sample, judged, self._files()).iloc[0]
+        if self.search.value != sample_id:
+            self.search.value = ""  # so that the same id can be sought again
         if verdict == "unreviewed":
             shipped = review.score(shown.sample, judged, recorded)["verdict"][0]
             verdict = verdict if shipped == verdict else f"model-labelled {shipped}"
