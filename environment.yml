@@ -13,6 +13,7 @@ dependencies:
   - joblib>=1.4
   - jupyter_client>=8.6
   - jupyterlab>=4.2
+  - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - nbconvert-core>=7.16
   - nbformat>=5.10
@@ -25,6 +26,7 @@ dependencies:
   - platformdirs>=4.2
   - pooch>=1.8
   - scikit-image>=0.24
+  - scikit-learn>=1.5
   - scipy>=1.13
   - seaborn-base>=0.13.2
   - threadpoolctl>=3.1
