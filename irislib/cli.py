@@ -7,15 +7,13 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from irislib import __version__, compare, measure, paths
-from irislib.datasets import KNOWN, acquire, load_dataset
-from irislib.datasets.summary import catalogue, describe
-from irislib.errors import IrisError, ParameterError
-from irislib.evaluation.protocols import PROTOCOLS
-from irislib.pipeline.measuring import PICTURES
+# Nothing here loads NumPy, so that help and usage errors come at once.
+import irislib
+from irislib import paths
+from irislib.errors import DatasetError, IrisError, ParameterError
 
-# The commands that draw import the runner themselves, so that the others start quickly.
-
+_PROTOCOLS = ("kfold", "cross-session", "resubstitution")
+_PICTURES = ("masks", "strips", "overlays")
 _PATTERN_HELP = "a regular expression whose named groups take the labels from the file names"
 
 
@@ -48,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("irislib", description="Iris recognition, in notebooks.")
-    parser.add_argument("--version", action="version", version=f"irislib {__version__}")
+    parser.add_argument("--version", action="version", version=f"irislib {irislib.__version__}")
     commands = parser.add_subparsers(required=True)
 
     run = commands.add_parser("run", help="run the notebooks and write a report")
@@ -57,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME_OR_PATH",
-        help=f"synthetic, {', '.join(KNOWN)}, a folder or a CSV; may be repeated "
+        help="synthetic, a name from `irislib data list`, a folder or a CSV; may be repeated "
         "(default: the real sets on this machine, or else synthetic)",
     )
     run.add_argument("--pattern", help=_PATTERN_HELP)
@@ -86,7 +84,9 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--pattern", help=_PATTERN_HELP)
     evaluate.add_argument("--out", metavar="DIR", help="for CSV, LaTeX, scores and a DET chart")
     evaluate.add_argument(
-        "--protocol", choices=PROTOCOLS, help="default: kfold, and cross-session if the set has two"
+        "--protocol",
+        choices=_PROTOCOLS,
+        help="default: kfold, and cross-session if the set has two",
     )
     evaluate.add_argument(
         "--fmr", type=float, action="append", help="for an FNMR; may be repeated (default: 0.001)"
@@ -99,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
     measuring.add_argument("folder", nargs="+", metavar="FOLDER_OR_IMAGE")
     measuring.add_argument("--out", metavar="DIR", help="for measures.csv; or else print it")
-    for kind in PICTURES:
+    for kind in _PICTURES:
         measuring.add_argument(f"--{kind}", action="store_true", help=f"write the {kind} too")
     measuring.set_defaults(command=_measure)
 
@@ -153,16 +153,18 @@ def _run(options: argparse.Namespace) -> None:
 def _evaluate(options: argparse.Namespace) -> None:
     from irislib.runner.table import write_table
 
-    data = load_dataset(options.dataset, options.pattern, options.corrections)
-    print(describe(data), flush=True)
+    data = irislib.load_dataset(options.dataset, options.pattern, options.corrections)
+    if options.corrections and "corrected" not in data.samples:
+        raise DatasetError("Correct some circles in notebook 02, or omit --corrections.")
+    print(irislib.datasets.describe(data), flush=True)
     write_table(data, options.out, options.protocol, options.fmr or [1e-3], options.pattern)
 
 
 def _measure(options: argparse.Namespace) -> None:
-    kinds = [kind for kind in PICTURES if getattr(options, kind)]
+    kinds = [kind for kind in _PICTURES if getattr(options, kind)]
     if options.out == "" or (kinds and not options.out):
         raise ParameterError("Give --out DIR, a folder for measures.csv and any pictures.")
-    table = measure(options.folder, options.out, kinds)
+    table = irislib.measure(options.folder, options.out, kinds)
     if not options.out:
         print(table.to_string(index=False, float_format="{:.2f}".format, na_rep="–"))
     failed, noted = table["pupil_x"].isna().sum(), (table["problem"] != "").sum()
@@ -171,12 +173,12 @@ def _measure(options: argparse.Namespace) -> None:
 
 
 def _compare(options: argparse.Namespace) -> None:
-    print(compare(options.images[0], options.images[1], options.fmr))
+    print(irislib.compare(options.images[0], options.images[1], options.fmr))
 
 
 def _list(_: argparse.Namespace) -> None:
     print(f"Data folder: {paths.data_folder()}")
-    for name, images, state, credit, how, note in catalogue().to_numpy():
+    for name, images, state, credit, how, note in irislib.datasets.catalogue().to_numpy():
         print(f"{name:15}{images:5} images  {state}\n    {credit}")
         if note:
             print(f"    {note}")
@@ -185,16 +187,16 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _download(options: argparse.Namespace) -> None:
-    print(describe(acquire.download(options.name, options.mirror)))
-    print(f"Please cite: {KNOWN[options.name].credit}")
+    print(irislib.datasets.describe(irislib.datasets.download(options.name, options.mirror)))
+    print(f"Please cite: {irislib.datasets.KNOWN[options.name].credit}")
 
 
 def _add(options: argparse.Namespace) -> None:
-    print(describe(acquire.add(options.name, *options.sources)))
+    print(irislib.datasets.describe(irislib.datasets.add(options.name, *options.sources)))
 
 
 def _show(options: argparse.Namespace) -> None:
-    print(describe(load_dataset(options.dataset, options.pattern)))
+    print(irislib.datasets.describe(irislib.load_dataset(options.dataset, options.pattern)))
 
 
 def _handout(options: argparse.Namespace) -> None:

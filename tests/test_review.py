@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import irislib
-from irislib import DatasetError, Eye, course, paths
+from irislib import DatasetError, Eye, cli, course, paths
 from irislib.course.reviewer import Reviewer
 from irislib.datasets import verdicts
 from irislib.datasets.records import eye_of, found_eye
@@ -285,6 +285,12 @@ def test_corrections_follow_a_renamed_set_and_are_counted(own):
     (own / "1" / "4.png").rename(own / "0" / "9.png")
     renamed = irislib.load_dataset(own.rename(own.with_name("photos")), corrections=True)
     assert "Corrections applied: 1, to 0/9.png." in irislib.datasets.describe(renamed)
+
+
+def test_the_command_stops_if_no_correction_applies(own, capsys):
+    assert cli.main(["evaluate", str(own), "--corrections"]) == 1
+    printed = capsys.readouterr()
+    assert "No correction is for the images" in printed.err and not printed.out
 
 
 def test_no_verdict_is_saved_on_a_file_that_changed_under_the_reviewer(own):
