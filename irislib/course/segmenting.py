@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from irislib._support.arrays import Floats, Image
 from irislib.course.examples import Example
 from irislib.display.explorer import Explorer, choice, explorer, slider
-from irislib.display.eyes import draw_circle, show_eye
+from irislib.display.eyes import contact_sheet, draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
 from irislib.segmentation import Circle, Eye, Look, fill_highlights, views
@@ -33,8 +33,23 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
     def draw(eye: int, right: int, down: int, above: int, below: int, sigma: float) -> Figure:
         grey, found = close_ups[eye]
         x, y = found.pupil.x + right, found.pupil.y + down
-        figure = _plot_operator(grey, x, y, above, below, sigma)
-        figure.axes[1].set(xlim=_RADII[[0, -1]], ylim=(-0.4 * top, top))
+        operator = Operator(arcs(above, below, 2.5), sigma)
+        response = operator.response(grey, x, y, _RADII)
+        figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
+        figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.88, wspace=0.25)
+        show_eye(picture, grey)
+        curve.plot(_RADII, response, color=GREY)
+        inner = _RADII < 0.7 * RADIUS
+        for name, colour, where in (("inner", PUPIL, inner), ("outer", LIMBUS, ~inner)):
+            radius = _RADII[where][response[where].argmax()]
+            draw_circle(picture, Circle(x, y, radius), colour, ":")
+            cos, sin = np.cos(operator.angles), np.sin(operator.angles)
+            picture.plot(x + radius * cos, y + radius * sin, ".", color=colour, markersize=3)
+            curve.axvline(radius, color=colour, label=f"best {name}: {radius:.0f}")
+        picture.plot(x, y, "+", color=PUPIL)
+        curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")
+        curve.set(xlim=_RADII[[0, -1]], ylim=(-0.4 * top, top))
+        curve.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         return figure
 
     return explorer(
@@ -48,45 +63,17 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
     )
 
 
-def _plot_operator(
-    grey: Floats, x: float, y: float, above: float, below: float, sigma: float
-) -> Figure:
-    """The response about (x, y) on a `close_up`, and the circles that it would choose."""
-    operator = Operator(arcs(above, below, 2.5), sigma)
-    radii = _RADII
-    response = operator.response(grey, x, y, radii)
-    figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
-    figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.88, wspace=0.25)
-    show_eye(picture, grey)
-    curve.plot(radii, response, color=GREY)
-    inner = radii < 0.7 * RADIUS
-    for name, colour, where in (("inner", PUPIL, inner), ("outer", LIMBUS, ~inner)):
-        radius = radii[where][response[where].argmax()]
-        draw_circle(picture, Circle(x, y, radius), colour, ":")
-        across, down = np.cos(operator.angles), np.sin(operator.angles)
-        picture.plot(x + radius * across, y + radius * down, ".", color=colour, markersize=3)
-        curve.axvline(radius, color=colour, label=f"best {name}: {radius:.0f}")
-    picture.plot(x, y, "+", color=PUPIL)
-    curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")
-    curve.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-    return figure
-
-
 def plot_looks(looks: Sequence[Look]) -> Figure:
     """For each of `auto`'s looks, the window that the network saw and its three maps."""
-    figure, rows = plt.subplots(len(looks), 4, figsize=(7.5, 1.9 * len(looks)), squeeze=False)
-    for axes, look in zip(rows, looks, strict=True):
-        maps = {"pupil": look.pupil, "inside the limbus": look.limbus, "usable iris": look.usable}
-        show_eye(axes[0], look.pixels, title=f"the {look.name}")
-        for ax, (name, chance) in zip(axes[1:], maps.items(), strict=True):
-            show_eye(ax, 255 * chance, title=name)
-    return figure
+    panels, titles = [], []
+    for look in looks:
+        panels += [look.pixels, 255 * look.pupil, 255 * look.limbus, 255 * look.usable]
+        titles += [f"the {look.name}", "pupil", "inside the limbus", "usable iris"]
+    return contact_sheet(panels, titles=titles, width=7.5, zoom=True)
 
 
 def plot_filling(images: Sequence[Image]) -> Figure:
     """Images above, and the same with their highlights filled below."""
-    figure, axes = plt.subplots(2, len(images), figsize=(7.5, 3.9), squeeze=False)
-    for (before, after), image in zip(axes.T, images, strict=True):
-        show_eye(before, image, title="as taken")
-        show_eye(after, fill_highlights(image), title="filled")
-    return figure
+    panels = [*images, *map(fill_highlights, images)]
+    titles = ["as taken"] * len(images) + ["filled"] * len(images)
+    return contact_sheet(panels, titles=titles, columns=len(images), width=7.5, zoom=True)

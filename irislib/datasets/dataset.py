@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +73,7 @@ class Dataset:
     kfold: str = ""
     whole: bool = False
     verified: bool = False
-    ignored: tuple[str, ...] = field(default=())
+    ignored: tuple[str, ...] = ()
     layout: str = ""
     ranges: tuple[int, ...] = ()
     examined: set[str] | None = None
@@ -123,12 +122,10 @@ class Dataset:
 
     def identical_files(self) -> list[list[str]]:
         """The ids of each group of files that have the same bytes."""
-        copies = Counter(self.digests)
         groups: dict[str, list[str]] = {}
         for digest, sample_id in zip(self.digests, self.samples.id, strict=True):
-            if copies[digest] > 1:
-                groups.setdefault(digest, []).append(sample_id)
-        return list(groups.values())
+            groups.setdefault(digest, []).append(sample_id)
+        return [ids for ids in groups.values() if len(ids) > 1]
 
 
 def require_dataset(data: object) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from irislib import paths
-from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes
+from irislib.datasets.dataset import Dataset, Sample, assemble
 from irislib.datasets.folders import as_text, find_images, names_below
 from irislib.errors import DatasetError, ImageError
 from irislib.files import read_csv
@@ -204,13 +204,6 @@ def load_known(known: KnownSet, folder: Path) -> Dataset:
         verified=verified,
         ignored=names_below(folder, unused),
     )
-
-
-def load_stored(name: str) -> Dataset:
-    """Load a known set from the data folder, for recognition."""
-    known = known_set(name)
-    data = load_known(known, known.folder.absolute())
-    return require_two_classes(data, known.folder, known.how_to_get)
 
 
 def _without_spare_copies(data: Dataset) -> Dataset:

@@ -8,7 +8,7 @@ from typing import Any
 from irislib import paths
 from irislib.datasets import folders
 from irislib.datasets.dataset import Dataset, assemble, require_two_classes, some
-from irislib.datasets.known import KNOWN, load_stored
+from irislib.datasets.known import KNOWN, load_known
 from irislib.datasets.layouts import label_by_layout
 from irislib.datasets.listings import read_listing
 from irislib.datasets.rendered import load_synthetic
@@ -69,7 +69,10 @@ def _load(name_or_path: str | os.PathLike[str], pattern: str | None) -> Dataset:
         raise ParameterError(f"A pattern labels a folder, and {name_or_path} is none. Omit it.")
     if source:
         return _load_listing(source)
-    return load_synthetic() if name_or_path == "synthetic" else load_stored(str(name_or_path))
+    if known := KNOWN.get(str(name_or_path)):
+        data = load_known(known, known.folder.absolute())
+        return require_two_classes(data, known.folder, known.how_to_get)
+    return load_synthetic()
 
 
 def locate(path: str | os.PathLike[str]) -> Path:

@@ -9,6 +9,7 @@ import PIL.Image
 from joblib import Parallel, delayed
 
 from irislib import paths
+from irislib.datasets import synthetic
 from irislib.datasets.dataset import Dataset, Sample, assemble
 from irislib.errors import DatasetError
 from irislib.files import atomic_write, file_digest
@@ -16,8 +17,6 @@ from irislib.files import atomic_write, file_digest
 
 def load_synthetic() -> Dataset:
     """The default synthetic set. Files that are missing or damaged are rendered again."""
-    from irislib.datasets import synthetic
-
     folder = paths.cache_folder().absolute() / "synthetic" / _generator_version()
     try:
         samples = Parallel(n_jobs=-1, backend="threading")(
@@ -32,8 +31,6 @@ def load_synthetic() -> Dataset:
 
 
 def _stored(folder: Path, person: int, session: int, shot: int) -> Sample:
-    from irislib.datasets import synthetic
-
     path = folder / str(person) / f"{session}_{shot}.png"
     seal = path.with_name(f".{path.name}.sha256")
     if not (path.is_file() and seal.is_file() and seal.read_bytes() == file_digest(path).encode()):
@@ -46,7 +43,6 @@ def _stored(folder: Path, person: int, session: int, shot: int) -> Sample:
 
 
 def _generator_version() -> str:
-    here = Path(__file__).parent
-    sources = [path for path in here.rglob("*.py") if "synthetic" in str(path.relative_to(here))]
-    parts = [*map(file_digest, sorted(sources)), *map(version, ("numpy", "scipy", "numba"))]
+    sources = sorted(Path(__file__).parent.glob("synthetic*.py"))
+    parts = [*map(file_digest, sources), *map(version, ("numpy", "scipy", "numba"))]
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]

@@ -6,7 +6,6 @@ the pupil, lowers the lid, and changes the focus and the light. Later sessions h
 
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from PIL import Image as Pillow
 from PIL import ImageDraw
 from scipy import ndimage
 
+from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Integers
 from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris, portably
 from irislib.errors import ParameterError
@@ -99,10 +99,13 @@ def render(
     >>> image.shape
     (180, 240, 3)
     """
-    _check(size, person=person, shot=shot, session=session, seed=seed)
+    for name, number in {"person": person, "shot": shot, "session": session, "seed": seed}.items():
+        checks.whole(name, number, 0)
+    if np.shape(size) != (2,):
+        raise ParameterError(f"size={size!r} is not allowed: give (width, height) in pixels.")
+    width, height = (checks.whole("size", side, _SMALLEST, _LARGEST) for side in size)
     who = _person(person, seed)
     rng = np.random.default_rng([seed, person, 1, session, shot])
-    width, height = size
     scale = min(width / 240, height / 180)
 
     # Points are complex numbers, so that one product scales and rolls them.
@@ -139,18 +142,6 @@ def render(
     ring = limbus.disc(points.shape) & ~pupil.disc(points.shape)
     mask = ring & (opening > 0.5) & (glint < 0.2) & (lashes < 0.4)
     return _photograph(picture, points, rng, session, scale), Eye(pupil, limbus, mask)
-
-
-def _check(size: tuple[int, int], **numbers: int) -> None:
-    for name, number in numbers.items():
-        if not isinstance(number, Integral) or number < 0:
-            raise ParameterError(f"{name} is {number!r}; give a whole number, 0 or more.")
-    if np.shape(size) != (2,) or not all(
-        isinstance(side, Integral) and _SMALLEST <= side <= _LARGEST for side in size
-    ):
-        raise ParameterError(
-            f"size is {size!r}; give (width, height), each from {_SMALLEST} to {_LARGEST} pixels."
-        )
 
 
 @lru_cache(maxsize=32)
@@ -257,11 +248,7 @@ def _lashes(
 
 
 def _photograph(
-    picture: Floats,
-    points: _Points,
-    rng: np.random.Generator,
-    session: int,
-    scale: float,
+    picture: Floats, points: _Points, rng: np.random.Generator, session: int, scale: float
 ) -> Image:
     """Add uneven light, defocus and the sensor's noise."""
     lamp = _rgb(1, 1, 1) if session <= 1 else _rgb(0.76, 0.79, 0.87)

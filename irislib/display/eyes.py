@@ -67,13 +67,13 @@ def draw_circle(ax: Axes, circle: Circle, colour: str, linestyle: str = "-") -> 
     )
 
 
-def tint(where: Mask, colour: str = MASKED) -> Floats:
+def tint(where: Mask) -> Floats:
     """An RGBA layer for ``imshow``: translucent colour where True, clear elsewhere."""
-    return np.where(where[..., None], to_rgba(colour, 0.65), 0).astype(np.float32)
+    return np.where(where[..., None], to_rgba(MASKED, 0.65), 0).astype(np.float32)
 
 
 def contact_sheet(
-    images: Sequence[Image | None],
+    images: Sequence[Image | Floats | None],
     eyes: Sequence[Eye | None] | None = None,
     titles: Sequence[str] | None = None,
     *,

@@ -13,7 +13,7 @@ from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.highlights import level_peaks
 from irislib.segmentation.levels import blur, log_levels
 from irislib.segmentation.outlines import Circle
-from irislib.segmentation.views import View, view
+from irislib.segmentation.views import view
 
 _PUPIL = Operator(arcs(90, 90, 10), sigma=0.8, cap=0.08)
 _UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.12)
@@ -23,58 +23,65 @@ _MMU_LIMBUS = Operator(arcs(15, 45, 4), sigma=1.5, cap=0.04)
 # Eq. 1 just as it is printed. The paper gives no angles or σ, so they are those above.
 _PRINTED_PUPIL = Operator(_PUPIL.angles, _PUPIL.sigma, absolute=True)
 _PRINTED_UBIRIS = Operator(_UBIRIS_LIMBUS.angles, _UBIRIS_LIMBUS.sigma, absolute=True)
-_PRINTED_UPOL = Operator(_UPOL_LIMBUS.angles, _UPOL_LIMBUS.sigma, threshold=6, absolute=True)
+_PRINTED_UPOL = Operator(_UPOL_LIMBUS.angles, _UPOL_LIMBUS.sigma, threshold=6.0, absolute=True)
 
 
-def ubiris(grey: Image) -> tuple[Circle, Circle]:
+def _ubiris(pixels: Floats) -> tuple[Circle, Circle]:
     """The limbus from side arcs, which lids and lashes seldom reach; then the pupil inside it."""
-    small = view(grey, grey.shape[1] / 200)
-    levels = log_levels(small.pixels)
-    limbus = _limbus(_UBIRIS_LIMBUS, blur(levels, 1.0), _middle(small, 48), 38, 56)
-    pupil = _pupil(levels, limbus, 0.17, 0.5)
-    return small.to_image(pupil), small.to_image(limbus)
+    levels = log_levels(pixels)
+    limbus = _limbus(_UBIRIS_LIMBUS, blur(levels, 1.0), _middle(pixels, 48), 38, 56)
+    return _pupil(levels, limbus, 0.17, 0.5), limbus
 
 
-def upol(grey: Image) -> tuple[Circle, Circle]:
+def _upol(pixels: Floats) -> tuple[Circle, Circle]:
     """The limbus is the first strong response going outwards, before the black frame."""
-    small = view(grey, grey.shape[1] / 200)
-    levels = log_levels(small.pixels)
-    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(small, 20), 58, 82)
-    pupil = _pupil(levels, limbus, 0.16, 0.48)
-    return small.to_image(pupil), small.to_image(limbus)
+    levels = log_levels(pixels)
+    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(pixels, 20), 58, 82)
+    return _pupil(levels, limbus, 0.16, 0.48), limbus
 
 
-def ubiris_printed(grey: Image) -> tuple[Circle, Circle]:
+def _ubiris_printed(pixels: Floats) -> tuple[Circle, Circle]:
     """Eq. 1 on side arcs of the plain grey levels, once the highlights are filled."""
-    small = view(grey, grey.shape[1] / 200)
-    levels = level_peaks(small.pixels)
-    limbus = _limbus(_PRINTED_UBIRIS, levels, _middle(small, 48), 38, 56)
+    levels = level_peaks(pixels)
+    limbus = _limbus(_PRINTED_UBIRIS, levels, _middle(pixels, 48), 38, 56)
     around, radius = limbus._replace(radius=0.17 * limbus.radius), limbus.radius
     pupil, _ = _PRINTED_PUPIL.search(levels, around, 0.17 * radius, 0.5 * radius)
-    return small.to_image(pupil), small.to_image(limbus)
+    return pupil, limbus
 
 
-def upol_printed(grey: Image) -> tuple[Circle, Circle]:
+def _upol_printed(pixels: Floats) -> tuple[Circle, Circle]:
     """Eq. 1 on the plain grey levels: the pupil, then the first strong peak outwards from it."""
-    small = view(grey, grey.shape[1] / 200)
     # A smaller circle would settle on the bright ring inside the pupil.
-    pupil, _ = _PRINTED_PUPIL.search(small.pixels, _middle(small, 20), 14, 34)
-    limbus = _limbus(_PRINTED_UPOL, small.pixels, pupil._replace(radius=1), 58, 82)
-    return small.to_image(pupil), small.to_image(limbus)
+    pupil, _ = _PRINTED_PUPIL.search(pixels, _middle(pixels, 20), 14, 34)
+    return pupil, _limbus(_PRINTED_UPOL, pixels, pupil._replace(radius=1), 58, 82)
 
 
-def mmu(grey: Image) -> tuple[Circle, Circle]:
+def _mmu(pixels: Floats) -> tuple[Circle, Circle]:
     """The pupil by stretch, threshold, morphology and seed fill; the limbus after smoothing."""
-    small = view(grey, grey.shape[1] / 320)
-    pupil = _dark_blob(small.pixels)
-    smooth = blur(ndimage.grey_closing(log_levels(small.pixels), 3), 1.5)
+    pupil = _dark_blob(pixels)
+    smooth = blur(ndimage.grey_closing(log_levels(pixels), 3), 1.5)
     around = pupil._replace(radius=5)
-    limbus = _limbus(_MMU_LIMBUS, smooth, around, max(42, pupil.radius + 12), 70)
+    return pupil, _limbus(_MMU_LIMBUS, smooth, around, max(42, pupil.radius + 12), 70)
+
+
+SEARCHES = {
+    "ubiris": _ubiris,
+    "upol": _upol,
+    "mmu": _mmu,
+    "ubiris-printed": _ubiris_printed,
+    "upol-printed": _upol_printed,
+}
+
+
+def find_circles(grey: Image, profile: str) -> tuple[Circle, Circle]:
+    """The pupil and the limbus, by one of the `SEARCHES`."""
+    small = view(grey, grey.shape[1] / (320 if profile == "mmu" else 200))
+    pupil, limbus = SEARCHES[profile](small.pixels)
     return small.to_image(pupil), small.to_image(limbus)
 
 
-def _middle(small: View, reach: float) -> Circle:
-    rows, columns = small.pixels.shape
+def _middle(pixels: Floats, reach: float) -> Circle:
+    rows, columns = pixels.shape
     return Circle(columns / 2, rows / 2, reach)
 
 

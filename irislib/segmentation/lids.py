@@ -7,21 +7,7 @@ from irislib._support.jit import compiled
 
 
 @compiled
-def trace_lids(
-    edge: Floats, above: Floats, lashes: Floats, below: Floats, x: float, y: float, radius: float
-) -> tuple[Floats, Floats]:
-    """The rows, in each column, between which the iris (x, y, radius) is open.
-
-    The four pictures are evidence for a lid's margin, the upper lid, lashes, and the lower lid.
-    """
-    top = _lash_fringe(lashes, _upper_lid(edge, above, x, y, radius) + 0.5)
-    last = len(edge) - 1
-    flipped = _upper_lid(edge[::-1].copy(), below[::-1].copy(), x, last - y, radius)
-    return top, last - flipped - 0.5
-
-
-@compiled
-def _upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float) -> Floats:
+def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float) -> Floats:
     """The row, in each column, of the best parabola over the limbus (x0, y0, radius).
 
     A parabola gains `edge` at the pixels on it, and `hidden` at all those above it.
@@ -55,7 +41,7 @@ def _upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float
 
 
 @compiled
-def _lash_fringe(lashes: Floats, lid: Floats) -> Floats:
+def lash_fringe(lashes: Floats, lid: Floats) -> Floats:
     """Lower a lid, column by column, to where the sum of `lashes` below it is largest."""
     rows, columns = lashes.shape
     fringe = lid.copy()

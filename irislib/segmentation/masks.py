@@ -9,7 +9,7 @@ from scipy import ndimage
 from irislib._support.arrays import Floats, Image, Mask
 from irislib._support.jit import compiled
 from irislib.segmentation.levels import blur, log_levels
-from irislib.segmentation.lids import trace_lids
+from irislib.segmentation.lids import lash_fringe, upper_lid
 from irislib.segmentation.outlines import Circle
 from irislib.segmentation.views import view
 
@@ -31,14 +31,15 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     rows, columns = np.ogrid[: levels.shape[0], : levels.shape[1]]
     past, within = (np.sqrt((columns - x) ** 2 + (rows - y) ** 2) - r for x, y, r in (inner, outer))
     depth = (past / np.maximum(past - within, 1)).astype(np.float32)  # 0 at pupil, 1 at limbus
-    open_rows = max(int(inner.y - 0.1 * _RADIUS) + 1, 0), int(inner.y + 0.5 * _RADIUS) + 1
+    zone = slice(max(int(inner.y - 0.1 * _RADIUS) + 1, 0), int(inner.y + 0.5 * _RADIUS) + 1)
 
-    surprise, spread = _surprise(blur(levels, 0.6), depth, *open_rows)
+    surprise, spread = _surprise(blur(levels, 0.6), depth, zone)
     lines = blur((ndimage.grey_closing(levels, 5) - levels) * (depth > 0.05), 1.0)
-    edge, above, lashes, below = _cues(
-        blur(levels, 1.0), surprise, spread, lines, depth, *open_rows
-    )
-    top, bottom = trace_lids(edge, above, lashes, below, *outer)
+    edge, above, lashes, below = _cues(blur(levels, 1.0), surprise, spread, lines, depth, zone)
+    top = lash_fringe(lashes, upper_lid(edge, above, *outer) + 0.5)
+    last = len(edge) - 1  # upside down, the lower lid is an upper one
+    flipped = edge[::-1].copy(), below[::-1].copy()
+    bottom = last - upper_lid(*flipped, outer.x, last - outer.y, outer.radius) - 0.5
     clear = _clear(near.pixels, surprise, depth, top, bottom)
 
     margin = 0.01 * limbus.radius
@@ -47,24 +48,17 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
 
 
 @compiled
-def _surprise(levels: Floats, depth: Floats, first: int, end: int) -> tuple[Floats, float]:
-    """Each level less the median at its depth in rows `first` to `end`, in spreads; the spread."""
+def _surprise(levels: Floats, depth: Floats, zone: slice) -> tuple[Floats, float]:
+    """Each level less the median at its depth in the rows of `zone`, in spreads; the spread."""
     rows, columns = levels.shape
-    samples = np.empty((_BANDS, rows * columns // 4 + rows + columns), np.float32)
-    counts = np.zeros(_BANDS, np.int64)
-    for y in range(0, rows, 2):
-        for x in range(0, columns, 2):
-            if first <= y < end and 0 <= depth[y, x] < 1:
-                band = int(depth[y, x] * _BANDS)
-                samples[band, counts[band]] = levels[y, x]
-                counts[band] += 1
+    even = slice(zone.start + zone.start % 2, max(zone.stop, 0), 2)
+    samples, bands = levels[even, ::2].ravel(), np.floor(depth[even, ::2] * _BANDS).ravel()
     medians, spreads = np.zeros(_BANDS), np.zeros(_BANDS)
     for band in range(_BANDS):
-        if not counts[band]:
-            continue
-        values = np.sort(samples[band, : counts[band]])
-        medians[band] = values[len(values) // 2]
-        spreads[band] = (values[len(values) * 3 // 4] - values[len(values) // 4]) / 1.35
+        values = np.sort(samples[bands == band])
+        if len(values):
+            medians[band] = values[len(values) // 2]
+            spreads[band] = (values[len(values) * 3 // 4] - values[len(values) // 4]) / 1.35
     spread = np.hypot(spreads[1:-1].mean(), 0.08)
     surprise = np.empty((rows, columns), np.float32)
     for y in range(rows):
@@ -78,18 +72,12 @@ def _surprise(levels: Floats, depth: Floats, first: int, end: int) -> tuple[Floa
 
 @compiled
 def _cues(
-    smooth: Floats,
-    surprise: Floats,
-    spread: float,
-    lines: Floats,
-    depth: Floats,
-    first: int,
-    end: int,
+    smooth: Floats, surprise: Floats, spread: float, lines: Floats, depth: Floats, zone: slice
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Each pixel's evidence for a lid's margin, the upper lid, lashes, and the lower lid."""
     rows, columns = depth.shape
     in_ring = (depth > 0.08) & (depth < 0.92)
-    usual = lines[first:end].ravel()[in_ring[first:end].ravel()]
+    usual = lines[zone].ravel()[in_ring[zone].ravel()]
     roughness = 0.01 + (np.partition(usual, len(usual) // 2)[len(usual) // 2] if len(usual) else 0)
     edge, above, lashes, below = np.zeros((4, rows, columns), np.float32)
     for y in range(rows):
@@ -112,11 +100,8 @@ def _cues(
 def _clear(pixels: Floats, surprise: Floats, depth: Floats, top: Floats, bottom: Floats) -> Mask:
     """True between the lids, except in deep shadow and on or beside a highlight."""
     rows, columns = pixels.shape
-    clear = np.empty((rows, columns), np.bool_)
-    for y in range(rows):
-        for x in range(columns):
-            lit = surprise[y, x] > _SHADOW or depth[y, x] < 0.1
-            clear[y, x] = lit and top[x] < y < bottom[x]
+    height = np.arange(rows)[:, None]
+    clear = ((surprise > _SHADOW) | (depth < 0.1)) & (top < height) & (height < bottom)
     for y in range(rows):
         for x in range(columns):
             # On a pale iris even pure white is not far from the usual level.

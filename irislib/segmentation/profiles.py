@@ -15,19 +15,11 @@ from irislib.segmentation.auto.looks import Look
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.inputs import checked, within_ring
 from irislib.segmentation.masks import noise_mask
-from irislib.segmentation.outlines import Circle
 
 Segmenter = str | Callable[[Image], Eye]
 """A profile's name, or any function from an image to its eye."""
 
-_SEARCHES: dict[str, Callable[[Image], tuple[Circle, Circle]]] = {
-    "ubiris": fixed_cameras.ubiris,
-    "upol": fixed_cameras.upol,
-    "mmu": fixed_cameras.mmu,
-    "ubiris-printed": fixed_cameras.ubiris_printed,
-    "upol-printed": fixed_cameras.upol_printed,
-}
-PROFILES = ("auto", *_SEARCHES)
+PROFILES = ("auto", *fixed_cameras.SEARCHES)
 MIN_SIDE = 32
 MAX_ASPECT = 8
 _MIN_LEVELS = 8
@@ -72,7 +64,7 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
     grey = _checked_grey(image)
     if profile == "auto":
         return find_eye_or_cutout(grey)
-    pupil, limbus = _SEARCHES[profile](grey)
+    pupil, limbus = fixed_cameras.find_circles(grey, profile)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
 
 

@@ -76,7 +76,10 @@ class Walk(NamedTuple):
 
         Each array ends with the index past the last, so that a sector is a rectangle of stops.
         """
-        return _borders(max(float(self.annulus.outer - self.annulus.inner), 0.0), rings, sectors)
+        width = max(self.annulus.outer - self.annulus.inner, 0)
+        radii = np.ceil(np.arange(1, rings) * width / rings)
+        degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors)
+        return radii.astype(np.int64), degrees.astype(np.int64)
 
 
 def polar_walk(annulus: Annulus) -> Walk:
@@ -86,13 +89,6 @@ def polar_walk(annulus: Annulus) -> Walk:
     radii = max(1, int(np.ceil(annulus.outer - annulus.inner)))
     x, y, inner, _ = map(float, annulus)
     return Walk(annulus, *_walk(x, y, inner, radii, _COS, _SIN))
-
-
-@compiled
-def _borders(width: float, rings: int, sectors: int) -> tuple[Integers, Integers]:
-    radii = np.ceil(np.arange(1, rings) * width / rings)
-    degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors)
-    return radii.astype(np.int64), degrees.astype(np.int64)
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Sum and difference histograms, and their statistics as maps of the iris."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,15 +11,8 @@ from irislib._support.arrays import Floats, Image
 from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye
 from irislib.display.style import BLUE, GREY, ORANGE, SKY
+from irislib.methods import sdh
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.methods.sdh import (
-    DIFFERENCES,
-    STATISTICS,
-    SUMS,
-    V1_TO_V4,
-    histograms,
-    sector_statistics,
-)
 from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors, show_sectors
 from irislib.segmentation.eye import Eye
 
@@ -44,29 +37,21 @@ def plot_twins(patches: Mapping[str, Floats]) -> Figure:
 def plot_neighbours() -> Figure:
     """The paper's Figure 7, and the same neighbourhood bent round the pupil."""
     figure, (grid, bent) = plt.subplots(1, 2, figsize=(6.5, 3))
-    names = {offset: f"V{number}" for number, offset in enumerate(V1_TO_V4, 1)} | {(0, 0): "y"}
+    names = {offset: f"V{number}" for number, offset in enumerate(sdh.V1_TO_V4, 1)} | {(0, 0): "y"}
     edge = np.linspace(-0.5, 0.5, 9)
     outline = np.r_[edge + 0.5j, edge[::-1] - 0.5j]
-    for down in (-1, 0, 1):
-        for right in (-1, 0, 1):
-            name = names.get((down, right), "")
-            colour = {"": "#EEEEEE", "y": ORANGE}.get(name, SKY)
-            cell = np.r_[0, outline] + right - 1j * down  # the centre, then the outline
-            polar = (4 + cell.imag) * np.exp(1j * (np.pi / 2 + cell.real / 4))
-            for ax, points, text in (
-                (grid, cell, f"{name}\n({down}, {right})"),
-                (bent, polar, name),
-            ):
-                ax.fill(points[1:].real, points[1:].imag, color=colour, ec="white", lw=2)
-                ax.text(points[0].real, points[0].imag, text.strip(), ha="center", va="center")
+    for down, right in product((-1, 0, 1), repeat=2):
+        name = names.get((down, right), "")
+        colour = {"": "#EEEEEE", "y": ORANGE}.get(name, SKY)
+        cell = np.r_[0, outline] + right - 1j * down  # the centre, then the outline
+        polar = (4 + cell.imag) * np.exp(1j * (np.pi / 2 + cell.real / 4))
+        for ax, points, text in ((grid, cell, f"{name}\n({down}, {right})"), (bent, polar, name)):
+            ax.fill(points[1:].real, points[1:].imag, color=colour, ec="white", lw=2)
+            ax.text(points[0].real, points[0].imag, text.strip(), ha="center", va="center")
+            ax.set_axis_off()
     bent.text(0, 2.05, "↓ pupil", ha="center", color=GREY)
-    for ax, title in (
-        (grid, "On the pixel grid"),
-        (bent, "Up is outwards, onwards is anticlockwise"),
-    ):
-        ax.set(aspect="equal", title=title)
-        ax.set_axis_off()
-    bent.set_ylim(2, 5.7)
+    grid.set(aspect="equal", title="On the pixel grid")
+    bent.set(aspect="equal", title="Up is outwards, onwards is anticlockwise", ylim=(2, 5.7))
     return figure
 
 
@@ -74,12 +59,12 @@ def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) 
     """One sector of the first channel: its histograms, its statistics, and one of them as a map."""
     grid = method.rings, method.sectors
     pairs = [method.pairs(image, eye)[0] for _, image, eye in examples]
-    values = np.array([sector_statistics(p, *grid, method.homogeneity_limit) for p in pairs])
+    values = np.array([sdh.sector_statistics(p, *grid, method.homogeneity_limit) for p in pairs])
     limits = np.quantile(values, [0.02, 0.95], axis=(0, 1, 2))
 
     def draw(eye: int, ring: int, wedge: int, statistic: str) -> Figure:
         _, image, found = examples[eye]
-        sector, column = (ring - 1) * method.sectors + wedge, STATISTICS.index(statistic)
+        sector, column = (ring - 1) * method.sectors + wedge, sdh.STATISTICS.index(statistic)
         # Fixed positions: solving a layout would double the time of a redraw.
         figure = plt.figure(figsize=(8, 5.2), layout="none")
         where, chart = (figure.add_axes((left, 0.44, 0.31, 0.5)) for left in (0.01, 0.33))
@@ -90,14 +75,14 @@ def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) 
         chart.set_title(statistic)
         for ax in (where, chart):
             outline_sector(ax, found, method, sector)
-        rows = zip(STATISTICS, values[eye, ring - 1, wedge], strict=True)
+        rows = zip(sdh.STATISTICS, values[eye, ring - 1, wedge], strict=True)
         listing = "\n".join(f"{name:<12}{value:>9.3f}" for name, value in rows)
         figure.text(0.76, 0.69, listing, family="monospace", va="center", linespacing=1.8)
-        p_sum, p_difference = histograms(pairs[eye], *grid, sector)
+        p_sum, p_difference = sdh.histograms(pairs[eye], *grid, sector)
         sums, differences = (figure.add_axes((left, 0.1, 0.38, 0.29)) for left in (0.09, 0.59))
-        sums.fill_between(SUMS, p_sum, step="mid", color=BLUE)
+        sums.fill_between(sdh.SUMS, p_sum, step="mid", color=BLUE)
         sums.set(xlabel="sum (grey levels)", ylabel="probability", xlim=(0, 510), ylim=(0, 0.2))
-        differences.fill_between(DIFFERENCES, p_difference, step="mid", color=ORANGE)
+        differences.fill_between(sdh.DIFFERENCES, p_difference, step="mid", color=ORANGE)
         differences.set(xlabel="difference (grey levels)", xlim=(-30, 30), ylim=(0, 0.6))
         return figure
 
@@ -106,18 +91,18 @@ def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) 
         eye=choice((example[0], place) for place, example in enumerate(examples)),
         ring=slider((method.rings - 1) // 2, 1, method.rings - 2),
         wedge=slider(0, 0, method.sectors - 1),
-        statistic=choice(STATISTICS),
+        statistic=choice(sdh.STATISTICS),
     )
 
 
 def plot_statistics(image: Image, eye: Eye, method: ArpSdh) -> Figure:
     """Each of the seven statistics of the first channel, as a map of the iris."""
     pairs = method.pairs(image, eye)[0]
-    values = sector_statistics(pairs, method.rings, method.sectors, method.homogeneity_limit)
+    values = sdh.sector_statistics(pairs, method.rings, method.sectors, method.homogeneity_limit)
     figure, axes = plt.subplots(2, 4, figsize=(8, 4.6))
     show_eye(axes.flat[0], image, eye, zoom=True, title="the iris")
-    for ax, name, shown in zip(axes.flat[1:], STATISTICS, np.moveaxis(values, 2, 0), strict=True):
-        mesh = paint_sectors(ax, method.annulus(eye), shown)
+    for column, (ax, name) in enumerate(zip(axes.flat[1:], sdh.STATISTICS, strict=True)):
+        mesh = paint_sectors(ax, method.annulus(eye), values[..., column])
         figure.colorbar(mesh, location="bottom", shrink=0.8, pad=0).ax.tick_params(labelsize=8)
         ax.set_title(name)
     return figure
