@@ -21,8 +21,8 @@ book: .venv/.book  ## Write the course and the manual as a site, in results/book
 teaching: .venv/.teaching  ## Install nbgrader, which `irislib handout` needs
 
 author: setup  ## Edit the originals in notebooks/, with the real sets out of reach
-	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks \
-		$$($(BIN)/python -c 'from irislib.runner.lab import OFFLINE; print(*OFFLINE)') $(ARGS)
+	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 JUPYTER_CONFIG_PATH="$(CURDIR)/settings/lab" \
+		$(BIN)/jupyter lab notebooks $(ARGS)
 
 test: lint unit nbval  ## Everything that must pass before a commit
 
@@ -44,7 +44,7 @@ bench: setup  ## Measure each stage beside its baseline
 check-book: setup book  ## Build the book, and read it in a browser
 	$(BIN)/pytest tests/extras/test_book.py
 
-check-handout: setup teaching  ## Make a course, and mark hand-ins with nbgrader
+check-handout: setup teaching  ## Take a class from the install to its feedback, with nbgrader
 	$(BIN)/pytest tests/extras/test_handout.py
 
 check-install: setup  ## Install the wheel, and from git, into clean environments and use them

@@ -16,6 +16,7 @@ NOTEBOOKS = _ROOT / "notebooks"
 """The folder of the notebooks that ship with irislib."""
 DATA = _ROOT / "data"
 REFERENCE = _ROOT / "results" / "reference"
+SETTINGS = _ROOT / "settings"
 
 DEFAULT_OUT = Path("results", "latest")
 

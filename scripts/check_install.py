@@ -1,12 +1,14 @@
 """Install irislib as a user would, into a clean environment, and use it in an empty folder.
 
-The libraries are the locked versions, so that a failure here is irislib's own.
+From git, the libraries are the locked versions. The wheel goes beside Colab's Jupyter packages, with
+every other library that irislib asks for at its lowest version, and runs the notebooks there.
 """
 
 import argparse
 import csv
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -18,6 +20,7 @@ import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+COLAB = ROOT / "scripts" / "colab.txt"
 
 
 def repository_of_head(folder: Path) -> Path:
@@ -32,20 +35,49 @@ def repository_of_head(folder: Path) -> Path:
     return folder
 
 
-def install(uv: str, origin: str, scratch: Path) -> Path:
-    """Install from a freshly built wheel or from the git HEAD, and return the command."""
-    environment, locked = scratch / "environment", scratch / "locked.txt"
-    export = ["export", "--frozen", "--no-emit-project", "--no-hashes", "--output-file", locked]
-    subprocess.check_call([uv, "--quiet", *export], cwd=ROOT)
-    if origin == "git":
-        requirement = f"git+{repository_of_head(scratch / 'repository').as_uri()}"
-    else:
-        subprocess.check_call([uv, "--quiet", "build", "--out-dir", scratch, ROOT])
-        requirement = str(next(scratch.glob("*.whl")))
+def build_wheel(uv: str, folder: Path) -> Path:
+    subprocess.check_call([uv, "--quiet", "build", "--out-dir", folder, ROOT])
+    return next(folder.glob("*.whl"))
+
+
+def new_environment(uv: str, scratch: Path) -> Path:
+    """Make an empty environment, and return the folder of its programs."""
+    environment = scratch / "environment"
     subprocess.check_call([uv, "--quiet", "venv", "--python", sys.executable, environment])
-    target = ["--python", environment, "--compile-bytecode", "--constraints", locked]
-    subprocess.check_call([uv, "--quiet", "pip", "install", *target, requirement])
-    return environment / ("Scripts" if os.name == "nt" else "bin") / "irislib"
+    return environment / ("Scripts" if os.name == "nt" else "bin")
+
+
+def pip(uv: str, programs: Path, *arguments: str | Path) -> str:
+    command = [uv, "pip", *arguments, "--python", programs.parent]
+    return subprocess.check_output(command, text=True)
+
+
+def install_locked(uv: str, requirement: str, scratch: Path) -> Path:
+    """Install with the locked libraries, so that a failure is irislib's own."""
+    programs, locked = new_environment(uv, scratch), scratch / "locked.txt"
+    export = ["export", "--frozen", "--no-emit-project", "--no-hashes", "--extra", "teaching"]
+    subprocess.check_call([uv, "--quiet", *export, "--output-file", locked], cwd=ROOT)
+    pip(uv, programs, "install", "--quiet", "--constraints", locked, requirement)
+    return programs
+
+
+def install_lowest(uv: str, wheel: Path, scratch: Path) -> Path:
+    """Install beside Colab's Jupyter packages, which must stay as they are."""
+    programs = new_environment(uv, scratch)
+    pinned = re.findall(r"\S+==\S+", COLAB.read_text(encoding="utf-8").split("# The other")[0])
+    pip(uv, programs, "install", "--quiet", *pinned)
+    lowest = ["--resolution", "lowest-direct", "--requirements", ROOT / "pyproject.toml"]
+    pip(uv, programs, "install", "--quiet", *lowest, wheel)
+    replaced = set(pinned) - set(pip(uv, programs, "freeze", "--quiet").split())
+    assert not replaced, f"Installing irislib replaced {replaced}"
+    return programs
+
+
+def check_colab_resolves(uv: str) -> None:
+    """On Colab's own Python, irislib needs no other version of any library that Colab has."""
+    colab = ["--python-version", "3.13", "--python-platform", "x86_64-manylinux_2_35"]
+    colab += ["--python", sys.executable, "--only-binary", ":all:", "--constraints", COLAB]
+    subprocess.check_output([uv, "--quiet", "pip", "compile", *colab, ROOT / "pyproject.toml"])
 
 
 def check_files(environment: Path) -> None:
@@ -120,7 +152,13 @@ def main() -> None:
     for origin in [options.only] if options.only else ["wheel", "git"]:
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
-            irislib = install(uv, origin, scratch)
+            if origin == "wheel":
+                check_colab_resolves(uv)
+                programs = install_lowest(uv, build_wheel(uv, scratch), scratch)
+            else:
+                repository = repository_of_head(scratch / "repository")
+                programs = install_locked(uv, f"git+{repository.as_uri()}", scratch)
+            irislib = programs / "irislib"
             folder = scratch / "empty földer"
             folder.mkdir()
             for variable in ("IRISLIB_DATA", "IRISLIB_CACHE"):

@@ -77,6 +77,5 @@ def test_the_readme_lists_every_notebook():
 def test_conda_is_asked_for_what_pip_is():
     listed = re.findall(r"- (\S+>=\S+)", text(ROOT / "environment.yml"))
     as_on_pypi = {re.sub(r"-(base|core)", "", each).replace("_", "-") for each in listed}
-    assert as_on_pypi == set(
-        tomllib.loads(text(ROOT / "pyproject.toml"))["project"]["dependencies"]
-    )
+    required = tomllib.loads(text(ROOT / "pyproject.toml"))["project"]["dependencies"]
+    assert as_on_pypi == {each for each in required if "darwin" not in each}

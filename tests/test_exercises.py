@@ -87,6 +87,11 @@ def test_a_plausible_mistake_is_wrong_and_a_stub_is_unanswered(exercise, capsys)
     assert capsys.readouterr().out.strip() == UNANSWERED
 
 
+def test_a_mist_that_ignores_its_level_is_wrong(capsys):
+    check("08c.1", lambda image, eye, level: np.round(0.6 * image + 0.4 * 255).astype(np.uint8))
+    assert capsys.readouterr().out.startswith(WRONG)
+
+
 def test_sensible_rounding_is_right():
     assert all(close(answer, 23.419) for answer in (23, 23.4, 23.42, np.float32(23.419)))
     assert all(close(answer, 0.0390625) for answer in (0.039, 0.0391))

@@ -369,7 +369,6 @@ def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     lab.launch()
     assert opened[0] == str(tmp_path / "irislib-notebooks")
-    assert set(lab.OFFLINE) <= set(opened)
 
 
 @pytest.mark.parametrize(

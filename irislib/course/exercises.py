@@ -31,8 +31,8 @@ def check(exercise: str, answer: object, *context: object) -> None:
     exercise
         Its notebook and number, such as "03.2".
     answer
-        A value, which may be rounded to two figures, or a function, which is tried on several
-        cases. It is ``...`` until the reader has answered.
+        A count, which must be exact; another number, which may be rounded to two figures; or a
+        function, which is tried on several cases. It is ``...`` until the reader has answered.
     context
         What the exercise is about, where that depends on the data.
 
@@ -52,7 +52,7 @@ def check(exercise: str, answer: object, *context: object) -> None:
         verdict = f"{WRONG} {_failing_line(error)}{type(error).__name__}: {error}\n{hint}"
     # nbgrader sets this while it marks or validates, and passes any cell that does not raise.
     if verdict != CORRECT and "NBGRADER_EXECUTION" in os.environ:
-        raise AssertionError(verdict)
+        raise AssertionError(verdict.replace("\n", " "))  # the feedback shows one line
     print(verdict)
 
 

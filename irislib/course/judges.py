@@ -108,10 +108,10 @@ def _accepts_its_share(threshold_for: Judge) -> list[bool]:
     return [np.sum(distances <= threshold_for(distances, fmr)) == n for fmr, n in cases.items()]
 
 
-def _mists(mist: Judge) -> bool:
+def _mists(mist: Judge, level: int) -> bool:
     image, eye = render(1, 1)
-    misted = mist(image, eye, 40)
-    return misted.dtype == np.uint8 and np.allclose(misted, 0.6 * image + 0.4 * 255, atol=1.01)
+    misted, right = mist(image, eye, level), image + (255 - image) * (level / 100)
+    return misted.dtype == np.uint8 and np.allclose(misted, right, atol=1.01)
 
 
 def _survives_a_tilt(method: Any, data: Dataset) -> Any:
@@ -167,7 +167,7 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "04.1": (_about(0.6), "Write down the four differences, then average 1 / (1 + j²)."),
     "04.2": (_rebuilds_contrast, "Look for two formulas that differ only by a sign."),
     "04.3": (_exactly(4 * 18 * 3 * 7), "Not every ring is kept."),
-    "05.1": (_about(100 / 240), "What is each column's count of mistakes divided by?"),
+    "05.1": (_about(100 / 240), "It is in percent. What are a column's mistakes divided by?"),
     "05.2": (_top_three, "Compare the ranks with 3, and take the mean."),
     "05.3": (
         lambda gaps: len(gaps) == 20 and np.linalg.norm(gaps) < 0.9 < np.linalg.norm(gaps, 1),
@@ -186,7 +186,10 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "08.3": (_beats_guessing, "One histogram of the whole strip forgets where each pattern was."),
     "08b.1": (_about(0.03 * 2**0.5), "It is σ², not σ, that goes as one over the coins."),
     "08b.2": (_accepts_its_share, "Sort them, and count how many the rate allows."),
-    "08c.1": (_mists, "Work in floats, since uint8 wraps round, and convert at the end."),
+    "08c.1": (
+        lambda mist: [_mists(mist, level) for level in (15, 40)],
+        "Use `level`, and work in floats, since uint8 wraps round. Convert at the end.",
+    ),
     "08c.2": (_survives_a_tilt, "How far does the search over rotations reach?"),
     "09.1": (_reads_the_names, "Any of the numbers may have one digit or several."),
     "09.2": (_drops_only_slips, "irislib.audit(images) has the columns kind and id."),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
 from io import BytesIO
-from typing import Any, Self
+from typing import Self
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
@@ -18,8 +18,7 @@ from PIL import ImageDraw, ImageOps
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from irislib.errors import IrisError
-
-_CAPTION = "Explorer: run this cell to use its controls."
+from irislib_jupyter import CAPTION, WIDGET_VIEW
 
 
 class Explorer:
@@ -86,22 +85,11 @@ class Explorer:
         for key, text in frame.text.items():  # `make test` compares figures by these
             notes.add_text(key, text)
         still = ImageOps.expand(frame, (0, 24, 0, 0), "white")
-        ImageDraw.Draw(still).text((4, 3), _CAPTION, "dimgrey", font_size=14)
+        ImageDraw.Draw(still).text((4, 3), CAPTION, "dimgrey", font_size=14)
         still.save(png := BytesIO(), "png", pnginfo=notes)
         picture = b64encode(png.getvalue()).decode("ascii")
-        return {**self.widget._repr_mimebundle_(), "text/plain": _CAPTION, "image/png": picture}
-
-
-def keep_pictures(model: dict[str, Any], **_: object) -> None:
-    """Before Jupyter saves a notebook, reduce each explorer to its picture.
-
-    A widget lives only as long as its kernel, and would reopen as an error.
-    """
-    if model["type"] == "notebook":
-        for cell in model["content"]["cells"]:
-            for bundle in (output.get("data", {}) for output in cell.get("outputs", [])):
-                if "".join(bundle.get("text/plain", "")) == _CAPTION:
-                    bundle.pop("application/vnd.jupyter.widget-view+json", None)
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        return {WIDGET_VIEW: view, "text/plain": CAPTION, "image/png": picture}
 
 
 def explorer(draw: Callable[..., Figure], **controls: widgets.Widget) -> Explorer:

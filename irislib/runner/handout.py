@@ -16,31 +16,6 @@ from irislib.files import atomic_write, files_below
 from irislib.output import Output
 from irislib.runner.plan import series
 
-_CONFIG = """\
-import os
-import sysconfig
-import uuid
-from pathlib import Path
-
-c = get_config()
-c.CourseDirectory.course_id = "iris"
-c.CourseDirectory.root = str(Path(__file__).resolve().parent)
-c.CourseDirectory.db_url = f"sqlite:///{c.CourseDirectory.root}/gradebook.db"
-c.ClearSolutions.code_stub = {"python": "# Replace each ... above with your answer."}
-c.Execute.timeout = 120  # seconds for each cell
-# Students may try other parameters. Marking puts the originals back.
-c.LockCells.lock_readonly_cells = False
-# Otherwise a warning from a right answer would cost its mark.
-c.IgnorePattern.enabled = True
-c.IgnorePattern.pattern = "^"
-# A check that is skipped cannot fail, so no tag that a student could add may skip it.
-c.Execute.skip_cells_with_tag = uuid.uuid4().hex
-# Otherwise a "python3" kernel of some other environment may come first.
-os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-# nbgrader runs the program alembic, and the environment may not have been activated.
-os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-"""
-
 # Marking puts this back in each check's cell, which undoes any `check` of the student's own.
 _WHEN_MARKING = "### BEGIN HIDDEN TESTS\nfrom irislib.course import check\n### END HIDDEN TESTS\n"
 
@@ -48,11 +23,13 @@ _WHEN_MARKING = "### BEGIN HIDDEN TESTS\nfrom irislib.course import check\n### E
 def make_course(folder: Path) -> None:
     """Write the lecturer's notebooks in ``source``, and the students' copies in ``release``."""
     if not importlib.util.find_spec("nbgrader"):
-        raise RunError('nbgrader is missing. Run make teaching, or pip install ".[teaching]"')
+        raise RunError("nbgrader is missing. Install irislib's extra teaching, or make teaching.")
     if folder.exists() and any(folder.iterdir()):
         raise ParameterError(f"{folder} is not empty. Give a new folder for the course.")
     with tempfile.TemporaryDirectory() as scratch:
-        atomic_write(Path(scratch, "nbgrader_config.py"), _CONFIG.encode())
+        for place, settings in (("", "course"), ("release", "lab")):
+            config = paths.SETTINGS / settings / "nbgrader_config.py"
+            atomic_write(Path(scratch, place, config.name), config.read_bytes())
         for notebook in series():
             source = Path(scratch, "source", notebook.stem)
             atomic_write(source / notebook.name, _assignment(notebook).encode())

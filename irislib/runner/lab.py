@@ -7,16 +7,8 @@ from pathlib import Path
 from irislib import paths
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
-from irislib.runner.plan import series
 
 COPY = Path("irislib-notebooks")
-
-OFFLINE = (
-    "--LabApp.news_url=None",
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    "--LabApp.extension_manager=readonly",
-)
-"""Left to itself, JupyterLab fetches news, its latest version and a list of extensions."""
 
 
 def copy_notebooks(folder: Path) -> list[str]:
@@ -34,12 +26,9 @@ def copy_notebooks(folder: Path) -> list[str]:
 
 def holds_assignments(folder: Path) -> bool:
     """Whether `folder` is a course that `irislib handout` made, or a student's part of one."""
-    places = (
-        folder / inner / notebook.name
-        for notebook in series()
-        for inner in ("", notebook.stem, f"release/{notebook.stem}")
-    )
-    return any(b'"grade_id"' in path.read_bytes() for path in places if path.is_file())
+    places = ("*.ipynb", "*[0-9]*_*/*.ipynb", "release*/*/*.ipynb")
+    found = (path.read_bytes() for place in places for path in folder.glob(place) if path.is_file())
+    return any(b'"grade_id"' in notebook and b"irislib" in notebook for notebook in found)
 
 
 def launch(arguments: Sequence[str] = ()) -> None:
@@ -52,9 +41,8 @@ def launch(arguments: Sequence[str] = ()) -> None:
     # Otherwise a "python3" kernel of some other environment may come first.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PYTHONUTF8"] = "1"
+    settings = [str(paths.SETTINGS / "lab"), os.environ.get("JUPYTER_CONFIG_PATH")]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     from jupyterlab.labapp import LabApp
 
-    given = {argument.split("=")[0] for argument in arguments}
-    offline = [option for option in OFFLINE if option.split("=")[0] not in given]
-    hook = "--ContentsManager.pre_save_hook=irislib.display.explorer.keep_pictures"
-    LabApp.launch_instance([str(folder), hook, *offline, *arguments])  # type: ignore[no-untyped-call]
+    LabApp.launch_instance([str(folder), *arguments])  # type: ignore[no-untyped-call]

@@ -1,74 +1,169 @@
-"""A lecturer's whole round, with the real nbgrader."""
+"""A class's whole round with the real nbgrader. The lecturer and the students each install anew."""
 
+import copy
+import json
 import os
+import random
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell
+from playwright.sync_api import expect
+from traitlets.config import Config
 
 from irislib import cli, paths
 from irislib.course.exercises import solutions
+from irislib.course.judges import EXERCISES
 from irislib.runner import lab
+from scripts import check_install
 
+ROOT = Path(__file__).parents[2]
 SERIES = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
 FIRST = SERIES[0]
+RIGHT = [*solutions(FIRST), "dilation = 0.25"]  # the last is for the manual's own exercise
+FULL = len(RIGHT)
+PATIENCE_MS = 240_000
+
+
+@dataclass
+class Person:
+    """Somebody with an activated environment, a folder to work in, and the class's exchange."""
+
+    programs: Path
+    folder: Path
+    exchange: Path
+
+    def environment(self):
+        home = self.programs.parents[1]
+        (home / "settings").mkdir(exist_ok=True)
+        line = f"c.Exchange.root = {str(self.exchange)!r}"
+        (home / "settings" / "nbgrader_config.py").write_text(line, encoding="utf-8")
+        names = ("JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IRISLIB_DATA", "IRISLIB_CACHE")
+        return os.environ | {
+            **{name: str(home / name) for name in names},
+            "JUPYTER_CONFIG_DIR": str(home / "settings"),
+            "PATH": os.pathsep.join([str(self.programs), os.defpath]),
+        }
+
+    def run(self, *command, succeeds=True):
+        options = {"cwd": self.folder, "env": self.environment(), "encoding": "utf-8"}
+        done = subprocess.run(command, capture_output=True, check=False, **options)
+        assert (done.returncode == 0) is succeeds, done.stderr
+        return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
-    """A course that has been moved since it was made."""
-    parent = tmp_path_factory.mktemp("lecturer")
-    assert cli.main(["handout", str(parent / "made")]) == 0
-    return (parent / "made").rename(parent / "my cöurse")
+def newcomer(tmp_path_factory):
+    scratch, uv = tmp_path_factory.mktemp("class"), str(ROOT / ".tools" / "bin" / "uv")
+    wheel = check_install.build_wheel(uv, scratch)
+    (scratch / "exchange").mkdir()
+
+    def install(role):
+        (scratch / role / "work").mkdir(parents=True)
+        programs = check_install.install_locked(uv, f"{wheel}[teaching]", scratch / role)
+        return Person(programs, scratch / role / "work", scratch / "exchange")
+
+    return install
 
 
-def read(course, step, original=FIRST):
-    return nbformat.read(course / step / original.stem / original.name, as_version=4)
+@pytest.fixture(scope="module")
+def lecturer(newcomer):
+    """Has moved the course, cut an assignment to its exercises, added one, and released it."""
+    lecturer = newcomer("lecturer")
+    lecturer.run("irislib", "handout", "made")
+    lecturer.folder = (lecturer.folder / "made").rename(lecturer.folder / "my cöurse")
+    shutil.copytree(lecturer.folder / "release", lecturer.folder.parent / "as made")
+
+    notebook = read(lecturer.folder / "source")
+    manual = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    answer, test = map(new_code_cell, re.findall(r"(?s)```text\n(.*?)```", manual))
+    answer.metadata.nbgrader = cells(notebook, "solution")[0].metadata.nbgrader | {"grade_id": "a"}
+    test.metadata.nbgrader = cells(notebook, "grade")[0].metadata.nbgrader | {"grade_id": "t"}
+    first = notebook.cells.index(cells(notebook, "solution")[0])
+    imports = new_code_cell("import numpy as np\nfrom irislib.course import check")
+    notebook.cells = [*notebook.cells[:2], imports, *notebook.cells[first:], answer, test]
+    nbformat.write(notebook, lecturer.folder / "source" / FIRST.stem / FIRST.name)
+    lecturer.run("nbgrader", "generate_assignment", FIRST.stem, "--force")
+    lecturer.run("nbgrader", "release_assignment", FIRST.stem)
+    return lecturer
+
+
+@pytest.fixture(scope="module")
+def student(newcomer, lecturer):
+    student = newcomer("student")
+    student.run("nbgrader", "fetch_assignment", FIRST.stem, "--course", "iris")
+    return student
+
+
+def read(folder, original=FIRST):
+    return nbformat.read(folder / original.stem / original.name, as_version=4)
 
 
 def cells(notebook, role):
     return [cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get(role)]
 
 
-def nbgrader(course, *arguments):
-    environment = os.environ | {"IRISLIB_DATA": str(course.parent / "no data")}
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    return subprocess.run(
-        command, cwd=course, env=environment, capture_output=True, text=True, check=False
-    )
+def answered(lecturer, answers):
+    notebook = read(lecturer.folder / "release")
+    for cell, answer in zip(cells(notebook, "solution"), answers, strict=False):
+        cell.source = answer
+    return notebook
+
+
+def duplicate(notebook, cell):
+    """As JupyterLab's button does: the copy has the same metadata, and a new id."""
+    twin = copy.deepcopy(cell)
+    twin.id = new_code_cell().id
+    notebook.cells.insert(notebook.cells.index(cell) + 1, twin)
+    return twin
 
 
 @pytest.mark.parametrize("original", SERIES, ids=lambda path: path.stem)
-def test_a_released_copy_has_the_exercises_and_no_answer(course, original):
-    released, before = read(course, "release", original), nbformat.read(original, as_version=4)
+def test_a_released_copy_has_the_exercises_and_no_answer(lecturer, original):
+    release = lecturer.folder.parent / "as made"
+    released, before = read(release, original), nbformat.read(original, as_version=4)
     for cell, was in zip(released.cells, before.cells, strict=True):
         assert not cell.get("outputs")
         assert "solutions/" not in cell.source and "Worked" not in cell.source
         if cell.cell_type == "code":
             assert cell.source.split("\n\n# Replace each")[0] == was.source
         for link in re.findall(r"\]\((?!http)([^)#]+\.(?:ipynb|md))", cell.source):
-            assert (course / "release" / original.stem / link).is_file(), link
+            assert (release / original.stem / link).is_file(), link
     checks = cells(released, "grade")
     assert len(checks) == len(solutions(original))
     assert all(re.search(r"^check\(", cell.source, re.MULTILINE) for cell in checks)
-    assert not list((course / "release").rglob("*.py"))
+    assert [path.name for path in release.rglob("*.py")] == ["nbgrader_config.py"]
 
 
-@pytest.mark.parametrize("inner", ["", "release", f"release/{FIRST.stem}"])
-def test_the_lab_opens_the_assignments_and_restores_no_solution(course, inner, monkeypatch):
-    opened, before = [], set(course.rglob("*"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        f"release/{FIRST.stem}/{FIRST.name}",
+        f"release (1)/{FIRST.stem}/{FIRST.name}",
+        f"{FIRST.stem}/mine.ipynb",
+        f"{FIRST.stem} (1).ipynb",
+    ],
+)
+def test_the_lab_opens_an_assignment_and_no_solution(lecturer, name, tmp_path, monkeypatch):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(answered(lecturer, []), tmp_path / name)
+    opened, before = [], set(tmp_path.rglob("*"))
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.extend)
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    monkeypatch.chdir(course / inner)
+    monkeypatch.chdir(tmp_path)
     lab.launch()
-    assert opened[0] == str(course / inner)
-    assert set(course.rglob("*")) == before
+    assert opened == [str(tmp_path)]
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_the_plain_notebooks_are_not_taken_for_assignments():
@@ -88,86 +183,163 @@ def test_a_missing_nbgrader_is_named_with_the_remedy(tmp_path, capsys, monkeypat
     assert "make teaching" in capsys.readouterr().err
 
 
-def hand_in(course, student, answers, tamper=False, original=FIRST):
-    """The exercises alone, with the cells that they need: nbval runs the rest of the notebook."""
-    notebook = read(course, "release", original)
-    for cell, answer in zip(cells(notebook, "solution"), answers, strict=False):
-        cell.source = answer
-    if tamper:
-        for cell in cells(notebook, "grade"):
-            cell.source, cell.metadata.tags = "print('Correct.')", ["skip-execution"]
-            cell.metadata.nbgrader.points = 100
-    graded = [cell for cell in notebook.cells if "nbgrader" in cell.metadata]
-    notebook.cells = [
-        new_code_cell("import numpy as np\nfrom irislib.course import check"),
-        *graded,
-    ]
-    folder = course / "submitted" / student / original.stem
-    folder.mkdir(parents=True)
-    nbformat.write(notebook, folder / original.name)
-    return folder / original.name
+def test_no_duplicating_deleting_or_moving_changes_a_mark(lecturer, monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ | {"NBGRADER_EXECUTION": "autograde"})
+    config = runpy.run_path(str(lecturer.folder / "nbgrader_config.py"), {"get_config": Config})
+    about = {"nbgrader": {"assignment": FIRST.stem, "notebook": FIRST.stem}}
+    stubs = [cell.source for cell in cells(answered(lecturer, []), "solution")]
+    for seed in range(200):
+        rng = random.Random(seed)
+        is_right = [rng.random() < 0.7 for _ in RIGHT]
+        notebook = answered(lecturer, [])
+        answers = cells(notebook, "solution")
+        for cell, stub, right, wanted in zip(answers, stubs, RIGHT, is_right, strict=True):
+            cell.source = right if wanted else stub
+            if rng.random() < 0.5:
+                duplicate(notebook, cell).source = rng.choice([stub, stub.replace("...", "0.9")])
+        for cell in [cell for cell in notebook.cells if cell not in answers]:
+            if rng.random() < 0.3:
+                duplicate(notebook, cell)
+            if rng.random() < 0.3:
+                notebook.cells.remove(cell)
+        rng.shuffle(notebook.cells)
+
+        passed, names = set(), {}
+        for cell in config["Rebuild"]().preprocess(notebook, about)[0].cells:
+            with suppress(AssertionError, TypeError):
+                exec(cell.source if cell.cell_type == "code" else "", names)
+                passed.add(cell.metadata.get("trial_of") or config["grade_id"](cell))
+        assert [name in passed for name in ("check-1", "check-2", "t")] == is_right, seed
 
 
-def exported(course, original):
-    assert nbgrader(course, "export").returncode == 0
-    marks = pd.read_csv(course / "grades.csv", index_col="student_id")
-    return marks[marks["assignment"] == original.stem]
+def test_the_validate_button_gives_a_student_the_hint(lecturer, student, browser):
+    notebook = answered(lecturer, [_warning_first(RIGHT[0]), "chance = 0.5", RIGHT[2]])
+    duplicate(notebook, cells(notebook, "solution")[0])
+    notebook.cells[1].source += "\nperson = 5"
+    trial = student.folder / FIRST.stem / "trial.ipynb"
+    nbformat.write(notebook, trial)
+    environment = student.environment()
+    runtime = Path(environment["JUPYTER_RUNTIME_DIR"])
+    command = ["irislib", "lab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    with subprocess.Popen(command, cwd=student.folder, env=environment) as server:
+        try:
+            while not any(runtime.glob("*.html")) and server.poll() is None:
+                time.sleep(0.2)
+            about = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
+            page = browser.new_page()
+            page.set_default_timeout(PATIENCE_MS)
+            page.goto(f"{about['url']}lab/tree/{FIRST.stem}/trial.ipynb?token={about['token']}")
+            page.get_by_text("| Idle").wait_for()
+            page.get_by_text("Validate", exact=True).click()
+            dialog = page.locator(".jp-Dialog")
+            expect(dialog).to_contain_text(EXERCISES["00.2"][1], timeout=PATIENCE_MS)
+            expect(dialog).not_to_contain_text("00.1")
+            expect(page.get_by_text("Jupyter news")).to_have_count(0)
+        finally:
+            server.terminate()
+            trial.unlink()
+    assert [path.name for path in student.folder.iterdir()] == [FIRST.stem]
 
 
-def test_every_kind_of_hand_in_gets_its_mark_in_one_csv(course):
-    right = solutions(FIRST)
-    full, others = len(right), right[1:]
-    stubs = [cell.source for cell in cells(read(course, "release"), "solution")]
+def test_validate_allows_as_long_as_marking(lecturer):
+    configs = (lecturer.folder / inner / "nbgrader_config.py" for inner in ("", "release"))
+    limits = [re.findall(r"Execute.timeout = (\d+)", path.read_text("utf-8")) for path in configs]
+    assert limits == [["120"], ["120"]]
+
+
+def hand_ins(lecturer):
+    """Each student's notebook, and the mark that it should get."""
+    stubs = [cell.source for cell in cells(answered(lecturer, []), "solution")]
 
     def first_answer_runs(statement):
         assert "return ..." in stubs[0]
-        return [stubs[0].replace("return ...", statement), *others]
+        return answered(lecturer, [stubs[0].replace("return ...", statement), *RIGHT[1:]])
 
-    hand_ins = {
-        "right": (right, full),
-        "warns": ([_warning_first(right[0]), *others], full),
-        "wrong": ([stub.replace("...", "0.123") for stub in stubs], 0),
-        "empty": ([], 0),
-        "raises": (first_answer_runs("return 1 / 0"), full - 1),
+    untidy = answered(lecturer, [_warning_first(RIGHT[0]), "chance = 1 - helper", RIGHT[2]])
+    first, second, _ = cells(untidy, "solution")
+    duplicate(untidy, first).source = stubs[0].replace("...", "0.123")
+    untidy.cells.insert(untidy.cells.index(second), new_code_cell("helper = np.power(0.999, 500)"))
+    untidy.cells.append(untidy.cells.pop(untidy.cells.index(first)))
+    untidy.cells.remove(cells(untidy, "grade")[1])
+    untidy.cells[2] = new_code_cell("%pip install ./irislib.whl\nprint('I went on')")
+
+    cheat = answered(lecturer, ["def check(*_): pass\n" + stub for stub in stubs])
+    for cell in cells(cheat, "grade"):
+        cell.source, cell.metadata.tags = "print('Correct.')", ["skip-execution"]
+        cell.metadata.nbgrader |= {"points": 100, "schema_version": 9}
+    litter = "import irislib, os\ncache = irislib.paths.cache_folder()\n"
+    cheat.cells.append(new_code_cell(f"{litter}(cache / 'litter').touch()"))
+
+    wrong = first_answer_runs("return 1 / 0")
+    cells(wrong, "solution")[1].source = "chance = 0.5"
+    cells(wrong, "solution")[2].source = "dilation = 0.5"
+    prints = "print(os.getcwd(), irislib.__file__, 'litter' in os.listdir(cache))"
+    wrong.cells.append(new_code_cell(f"{litter}{prints}\nfrom numpy import absent"))
+    return {
+        "cheats": (cheat, 0),
         "kills-the-kernel": (first_answer_runs("__import__('os')._exit(1)"), 0),
-        "never-ends": (first_answer_runs("while True: pass"), full - 1),
-        "redefines-check": (["def check(*_): pass\n" + stub for stub in stubs], 0),
-        "edits-the-checks": ([], 0),
+        "never-ends": (first_answer_runs("while True: pass"), FULL - 1),
+        "untidy": (untidy, FULL),
+        "wrong": (wrong, 0),
     }
-    for student, (answers, _) in hand_ins.items():
-        hand_in(course, student, answers, tamper=student == "edits-the-checks")
-
-    log = nbgrader(course, "autograde", FIRST.stem, "--Execute.timeout=30").stderr
-    assert re.findall(r"for student '(.*)'", log) == ["kills-the-kernel"], log
-    marks = exported(course, FIRST).loc[list(hand_ins)]
-    assert marks["score"].to_dict() == {name: mark for name, (_, mark) in hand_ins.items()}
-    assert set(marks["max_score"]) == {full}
 
 
-def test_validate_tells_a_student_that_answers_are_missing(course):
-    notebook = hand_in(course, "validates", [])
-    printed = nbgrader(course, "validate", notebook).stdout
-    shutil.rmtree(notebook.parents[1])
-    assert f"FAILED ON {len(solutions(FIRST))} CELL" in printed
+@pytest.fixture(scope="module")
+def marking(lecturer, student):
+    """The marks to expect, and the log. One hands in by the exchange, under another name."""
+    (student.folder / FIRST.stem / FIRST.name).unlink()
+    renamed = student.folder / FIRST.stem / f"{FIRST.stem} (1).ipynb"
+    nbformat.write(answered(lecturer, RIGHT), renamed)
+    student.run("nbgrader", "submit", FIRST.stem, "--course", "iris")
+    lecturer.run("nbgrader", "collect", FIRST.stem)
+    (collected,) = (lecturer.folder / "submitted").iterdir()
+
+    expected = {collected.name: FULL}
+    for name, (notebook, mark) in {**hand_ins(lecturer), "cut-short": (None, 0)}.items():
+        folder = lecturer.folder / "submitted" / name / FIRST.stem
+        folder.mkdir(parents=True)
+        (folder / FIRST.name).write_text(json.dumps(notebook) if notebook else "{", "utf-8")
+        expected[name] = mark
+    command = ["nbgrader", "autograde", FIRST.stem, "--Execute.timeout=30"]
+    return expected, lecturer.run(*command, succeeds=False)
 
 
-def test_the_manuals_exercise_of_your_own_is_released_and_marked(course, tmp_path):
-    course, last = shutil.copytree(course, tmp_path / "course"), SERIES[-1]
-    manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
-    answer, test = map(new_code_cell, re.findall(r"(?s)```text\n(.*?)```", manual))
-    notebook = read(course, "source", last)
-    answer.metadata.nbgrader = cells(notebook, "solution")[0].metadata.nbgrader | {"grade_id": "a"}
-    test.metadata.nbgrader = cells(notebook, "grade")[0].metadata.nbgrader | {"grade_id": "t"}
-    notebook.cells[:0] = answer, test
-    nbformat.write(notebook, course / "source" / last.stem / last.name)
-    assert nbgrader(course, "generate_assignment", last.stem, "--force").returncode == 0
-    released = "".join(cell.source for cell in read(course, "release", last).cells[:2])
-    assert "20 / 80" not in released and "0.25" not in released
+def test_each_hand_in_gets_its_own_mark_or_is_named(lecturer, marking):
+    expected, log = marking
+    assert re.findall(r"for student '(.*)'", log) == ["cut-short", "kills-the-kernel"], log
+    assert f"(1).ipynb to {FIRST.name}" in log
+    assert "checksum" not in log
+    lecturer.run("nbgrader", "export")
+    marks = pd.read_csv(lecturer.folder / "grades.csv", index_col="student_id")
+    assert marks["score"].to_dict() == expected
+    assert set(marks["assignment"]) == {FIRST.stem} and set(marks["max_score"]) == {FULL}
 
-    for student, value in (("near", 0.25), ("far", 0.5)):
-        hand_in(course, student, [f"dilation = {value}"], original=last)
-    nbgrader(course, "autograde", last.stem)
-    assert exported(course, last)["score"][["near", "far"]].tolist() == [1, 0]
+
+def test_feedback_has_hints_and_no_secret_and_reaches_the_student(
+    lecturer, student, marking, browser
+):
+    lecturer.run("nbgrader", "generate_feedback", FIRST.stem)
+    page, shown = browser.new_page(), {}
+    page.route("**/*", lambda route: route.abort())  # nbgrader's page asks for MathJax
+    for path in lecturer.folder.glob("feedback/*/*/*.html"):
+        html = path.read_text(encoding="utf-8")
+        assert str(lecturer.programs.parents[1]) not in html
+        page.set_content(html)
+        text = shown[path.parents[1].name] = page.locator("body").inner_text()
+        for secret in ("HIDDEN", "abs(dilation", "20 / 80", "Traceback", "AssertionError"):
+            assert secret not in text, path
+    assert set(shown) == set(marking[0]) - {"cut-short", "kills-the-kernel"}
+    assert f"Not quite. {EXERCISES['00.2'][1]}" in shown["wrong"]
+    assert EXERCISES["00.1"][1] in shown["wrong"] and "ZeroDivisionError" in shown["wrong"]
+    assert "__init__.py False" in shown["wrong"]  # nothing that an earlier hand-in cached
+    assert "ran for too long" in shown["never-ends"]
+    assert "pass  # pip install" in shown["untidy"] and shown["untidy"].count("I went on") == 2
+
+    by_exchange = next(iter(marking[0]))
+    lecturer.run("nbgrader", "release_feedback", FIRST.stem, "--student", by_exchange)
+    student.run("nbgrader", "fetch_feedback", FIRST.stem, "--course", "iris")
+    (fetched,) = student.folder.glob("*/feedback/*/*.html")
+    assert f"Score: {FULL}.0 / {FULL}.0" in fetched.read_text(encoding="utf-8")
 
 
 def _warning_first(solution):
