@@ -9,12 +9,12 @@ import numpy as np
 from scipy import fft
 
 from irislib._support import checks
-from irislib._support.arrays import Floats, Image
+from irislib._support.arrays import Floats
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
 from irislib.methods.base import Entries
 from irislib.methods.iris_code.hamming import COLUMNS, Codes, code_weights, hamming
-from irislib.methods.iris_code.texture import log_gabor, low_pass, ring_spectra, texture
+from irislib.methods.iris_code.texture import Texture, log_gabor, low_pass, ring_spectra, texture
 from irislib.segmentation import Eye, checked
 
 BANDS = ((9, 8), (19, 12), (38, 12))
@@ -66,7 +66,11 @@ class IrisCode:
     def encode(self, image: Picture, eye: Eye) -> Codes:
         """uint64 of shape (2, 192): the phase bits at each angle, and which of them to trust."""
         image, eye = checked(image, eye)
-        strips = np.array(texture(red_channel(image), eye), np.float64)
+        return self.code_of(texture(red_channel(image), eye))
+
+    def code_of(self, iris: Texture) -> Codes:
+        """`encode`, for an iris that is unrolled already."""
+        strips = np.array([iris.relief, iris.weights], np.float64)
         spectra = {rings: ring_spectra(strips, rings) for rings in {rings for _, rings in BANDS}}
         bits, trusted = [], []
         for cycles, rings in BANDS:
@@ -94,13 +98,13 @@ class IrisCode:
         return Entries(list(labels), partial(_distances, codes, self.shifts, code_weights(codes)))
 
 
-def coarseness(image: Image, eye: Eye) -> float:
+def coarseness(iris: Texture) -> float:
     """The energy in the coarsest filter over that in the finest: about 3 if sharp, 60 if blurred.
 
     Unlike ``quality``'s sharpness, it keeps rising with blur. Motion smears only two opposite
     sides of the iris along their rings, so the worst of four directions counts.
     """
-    spectrum = ring_spectra(texture(red_channel(image), eye)[0].astype(np.float64), 12)
+    spectrum = ring_spectra(iris.relief.astype(np.float64), 12)
     energies = []
     for cycles in (BANDS[0][0], BANDS[-1][0]):
         energy = np.abs(fft.ifft(spectrum * log_gabor(cycles), COLUMNS)).astype(np.float64) ** 2

@@ -5,13 +5,15 @@ So the first come from a table, and the second are done in double precision.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from irislib._support.arrays import Floats, Image
+from irislib._support.arrays import Floats, Image, Mask
 from irislib.methods.iris_code.hamming import COLUMNS
+from irislib.methods.iris_code.waves import strongest_wave
 from irislib.segmentation import Eye
 from irislib.segmentation.strips import rubber_sheet
 from irislib.segmentation.views import close_up
@@ -19,29 +21,64 @@ from irislib.segmentation.views import close_up
 _HEIGHT, _WIDTH = 48, 2 * COLUMNS
 _CYCLES = np.arange(_WIDTH // 2 + 1)
 _LARGEST_RADIUS = 100
+_MOST_WAVES = 12
 _FINENESS = 32
 _LOGARITHMS = np.log(10 + (np.arange(256 * _FINENESS) + 0.5) / _FINENESS).astype(np.float32)
 
 
-def texture(grey: Image, eye: Eye) -> tuple[Floats, Floats]:
-    """The strip without its shading, and 1 where it counts. Both are 0 where it does not.
+class Texture(NamedTuple):
+    """A strip without its shading, and 1 where it counts. Both are 0 where it does not.
 
     Filling noise with 0, the local mean, keeps its outline from ringing through the filters.
+    `stripes` is the size of what was taken out of it as stripes, over the size of what is left.
     """
+
+    relief: Floats
+    weights: Floats
+    stripes: float
+
+    def mirrored(self) -> "Texture":
+        """That of the picture with left and right swapped."""
+        columns = _WIDTH // 2 - np.arange(_WIDTH)
+        return Texture(self.relief[:, columns], self.weights[:, columns], self.stripes)
+
+
+def texture(grey: Image, eye: Eye) -> Texture:
+    """Unroll an iris, and take away the shading and any stripes that lie over it."""
     if eye.limbus.radius > _LARGEST_RADIUS:  # the strip would skip pixels, and alias them
         reach = 1.05 + abs(eye.outlines[1].skew)
         grey, eye = close_up(grey, eye, _LARGEST_RADIUS / 1.25, reach, "L")
     strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH)
+    relief, weights = _relief(strip, usable)
+    as_found = relief
+    for _ in range(_MOST_WAVES):
+        if (parts := strongest_wave(relief, weights, eye)) is None:
+            break
+        unshaded = _unshaded(np.float32([strip, *parts]), weights).reshape(-1, strip.size)
+        products = unshaded[1:].astype(np.float64) @ unshaded.T
+        amounts = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
+        strip = (strip - np.tensordot(amounts, parts, 1)).clip(0, 255).astype(np.float32)
+        relief, weights = _relief(strip, usable)
+    energy = max(np.square(relief).sum(), 1e-9)
+    stripes = np.sqrt(np.square((as_found - relief) * weights).sum() / energy)
+    limit = 1.5 * np.sqrt(energy / max(weights.sum(), 1))
+    return Texture(np.clip(relief, -limit, limit), weights, float(stripes))
+
+
+def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats]:
     levels = _LOGARITHMS.take((strip * _FINENESS).astype(np.intp))
     # Stray lashes and glints that the mask missed stand far out from their neighbours.
     detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
     seen = detail[usable]
     typical = np.partition(seen, len(seen) // 2)[len(seen) // 2] if len(seen) else 0
     weights = (usable & (detail < 4.5 * typical + 0.003)).astype(np.float32)
-    total, count = fft.irfft(fft.rfft(np.stack([levels * weights, weights])) * low_pass(3.5))
-    relief = (levels - total / np.maximum(count, 1e-3)) * weights
-    limit = 1.5 * np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
-    return np.clip(relief, -limit, limit), weights
+    return _unshaded(levels[None], weights)[0], weights
+
+
+def _unshaded(strips: Floats, weights: Floats) -> Floats:
+    """Each strip less its local mean along the rings."""
+    sums = fft.irfft(fft.rfft(np.concatenate([strips * weights, [weights]])) * low_pass(3.5))
+    return np.asarray((strips - sums[:-1] / np.maximum(sums[-1], 1e-3)) * weights)
 
 
 def ring_spectra(strip: Floats, rings: int) -> NDArray[np.complex64]:

@@ -1,0 +1,76 @@
+"""Find stripes that lie over an iris, as a flickering lamp, a screen or blinds leave them.
+
+Stripes are straight in the picture, where they make a sharp peak in the spectrum. The iris's own
+texture follows its rings and spokes, so its power is spread over every direction.
+"""
+
+import numpy as np
+from scipy import fft
+
+from irislib._support.arrays import Floats
+from irislib._support.jit import compiled
+from irislib.segmentation import Eye
+from irislib.segmentation.outlines import Points
+from irislib.segmentation.strips import turns
+
+_SIDE, _RADIUS = 128, 40
+_STANDS_OUT = 37
+"""The least product of a peak's height, in medians of its ring, and the root of its % of power."""
+
+_FREQUENCIES = np.add.outer(fft.fftfreq(_SIDE) ** 2, fft.rfftfreq(_SIDE) ** 2)
+_RINGS = np.argsort(_FREQUENCIES, axis=None, kind="stable")[: 48 * 64].reshape(48, 64)
+_BETWEEN_BINS = np.linspace(-0.5, 0.5, 11)
+
+
+def strongest_wave(relief: Floats, weights: Floats, eye: Eye) -> Floats | None:
+    """Six strips, of which the wave is a weighted sum; None if no wave stands out.
+
+    They are its cosine and its sine, and the same growing to the right and downwards.
+    """
+    scale, limbus = _RADIUS / eye.outlines[1].long_radius, eye.outlines[1].centre
+    inner, outer = (scale * (each.at(turns(relief.shape[1])) - limbus) for each in eye.outlines)
+    # Stripes lie everywhere. A lash or a shadow, however strong, must not pass for them.
+    size = np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
+    relief = np.clip(relief, -size, size)
+    picture = np.zeros((_SIDE, _SIDE), np.float32)
+    _roll_up(relief, inner, outer, picture)
+    spectrum = fft.rfft2(picture).take(_RINGS)
+    power = spectrum.real**2 + spectrum.imag**2
+    peaks, usual = power.max(axis=1), np.partition(power, 32, axis=1)[:, 32]
+    shares = 200 * peaks / max(np.square(relief).sum() * weights.sum(), 1e-9)
+    standing = peaks / np.maximum(usual, 1e-9) * np.sqrt(shares)
+    ring = standing.argmax()
+    if standing[ring] < _STANDS_OUT:
+        return None
+    row, column = divmod(_RINGS[ring, power[ring].argmax()], _SIDE // 2 + 1)
+    down, across = _sharpened(picture, row if row < _SIDE // 2 else row - _SIDE, column)
+    points = inner + np.outer((np.arange(len(relief)) + 0.5) / len(relief), outer - inner)
+    phase = 2 * np.pi / _SIDE * (across * points.real + down * points.imag)
+    wave = np.array([np.cos(phase), np.sin(phase)])
+    return np.concatenate([wave, wave * points.real / _RADIUS, wave * points.imag / _RADIUS])
+
+
+def _sharpened(picture: Floats, row: int, column: int) -> tuple[float, float]:
+    """A peak's place in the spectrum, to a tenth of a bin."""
+    downs, acrosses = row + _BETWEEN_BINS, column + _BETWEEN_BINS
+    phases = -2j * np.pi / _SIDE * np.arange(_SIDE)
+    heights = abs(np.exp(np.outer(downs, phases)) @ picture @ np.exp(np.outer(phases, acrosses)))
+    down, across = divmod(heights.argmax(), len(acrosses))
+    return downs[down], acrosses[across]
+
+
+@compiled
+def _roll_up(strip: Floats, inner: Points, outer: Points, picture: Floats) -> None:
+    """Add each place of the strip to the four pixels that it came from."""
+    for ring in range(strip.shape[0]):
+        depth = (ring + 0.5) / strip.shape[0]
+        for k in range(strip.shape[1]):
+            x = _SIDE / 2 + inner[k].real + depth * (outer[k].real - inner[k].real)
+            y = _SIDE / 2 + inner[k].imag + depth * (outer[k].imag - inner[k].imag)
+            if strip[ring, k] and min(x, y) >= 0 and max(x, y) < _SIDE - 1:
+                left, top = int(x), int(y)
+                upper, lower = strip[ring, k] * (top + 1 - y), strip[ring, k] * (y - top)
+                picture[top, left] += upper * (left + 1 - x)
+                picture[top, left + 1] += upper * (x - left)
+                picture[top + 1, left] += lower * (left + 1 - x)
+                picture[top + 1, left + 1] += lower * (x - left)
