@@ -22,6 +22,8 @@ _HEIGHT, _WIDTH = 48, 2 * COLUMNS
 _CYCLES = np.arange(_WIDTH // 2 + 1)
 _LARGEST_RADIUS = 100
 _MOST_WAVES = 12
+_STEEPEST = 5
+_STEPS_TO_A_RING = np.linspace(1.6, 0.8, _HEIGHT, dtype=np.float32)[:, None]
 _FINENESS = 32
 _LOGARITHMS = np.log(10 + (np.arange(256 * _FINENESS) + 0.5) / _FINENESS).astype(np.float32)
 
@@ -30,49 +32,68 @@ class Texture(NamedTuple):
     """A strip without its shading, and 1 where it counts. Both are 0 where it does not.
 
     Filling noise with 0, the local mean, keeps its outline from ringing through the filters.
-    `stripes` is the size of what was taken out of it as stripes, over the size of what is left.
+    `stripes` and `edges` are the sizes of what was taken out, over the size of what is left.
     """
 
     relief: Floats
     weights: Floats
     stripes: float
+    edges: float
 
     def mirrored(self) -> "Texture":
         """That of the picture with left and right swapped."""
         columns = _WIDTH // 2 - np.arange(_WIDTH)
-        return Texture(self.relief[:, columns], self.weights[:, columns], self.stripes)
+        return self._replace(relief=self.relief[:, columns], weights=self.weights[:, columns])
 
 
 def texture(grey: Image, eye: Eye) -> Texture:
-    """Unroll an iris, and take away the shading and any stripes that lie over it."""
+    """Unroll an iris, and take away the shading, the stripes and the edges that lie over it."""
     if eye.limbus.radius > _LARGEST_RADIUS:  # the strip would skip pixels, and alias them
         reach = 1.05 + abs(eye.outlines[1].skew)
         grey, eye = close_up(grey, eye, _LARGEST_RADIUS / 1.25, reach, "L")
-    strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH)
-    relief, weights = _relief(strip, usable)
+    return cleaned(*rubber_sheet(grey, eye, _HEIGHT, _WIDTH), eye)
+
+
+def cleaned(strip, usable, eye):
+    relief, weights, edges = _relief(strip, usable)
     as_found = relief
     for _ in range(_MOST_WAVES):
         if (parts := strongest_wave(relief, weights, eye)) is None:
             break
-        unshaded = _unshaded(np.float32([strip, *parts]), weights).reshape(-1, strip.size)
-        products = unshaded[1:].astype(np.float64) @ unshaded.T
+        # Every other ring is plenty for a fit.
+        fitted = _unshaded(np.float32([strip[::2], *parts[:, ::2]]), weights[::2])
+        fitted = fitted.reshape(len(fitted), -1).astype(np.float64)
+        products = fitted[1:] @ fitted.T
         amounts = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
         strip = (strip - np.tensordot(amounts, parts, 1)).clip(0, 255).astype(np.float32)
-        relief, weights = _relief(strip, usable)
+        relief, weights, edges = _relief(strip, usable)
     energy = max(np.square(relief).sum(), 1e-9)
     stripes = np.sqrt(np.square((as_found - relief) * weights).sum() / energy)
     limit = 1.5 * np.sqrt(energy / max(weights.sum(), 1))
-    return Texture(np.clip(relief, -limit, limit), weights, float(stripes))
+    return Texture(np.clip(relief, -limit, limit), weights, float(stripes), edges)
 
 
-def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats]:
+def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats, float]:
     levels = _LOGARITHMS.take((strip * _FINENESS).astype(np.intp))
     # Stray lashes and glints that the mask missed stand far out from their neighbours.
     detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
-    seen = detail[usable]
-    typical = np.partition(seen, len(seen) // 2)[len(seen) // 2] if len(seen) else 0
-    weights = (usable & (detail < 4.5 * typical + 0.003)).astype(np.float32)
-    return _unshaded(levels[None], weights)[0], weights
+    weights = (usable & (detail < 4.5 * _quantile(detail, usable, 1 / 2) + 0.003)).astype("f")
+    # Reflections and lettering have sharper edges than an iris. Summing up each ring again
+    # without its steepest steps levels them out.
+    steps = levels - np.roll(levels, 1, axis=1)
+    slopes = np.square(steps * _STEPS_TO_A_RING) + np.square(np.gradient(levels, axis=0))
+    nearby = np.maximum(slopes, np.maximum(np.roll(slopes, 1, axis=1), np.roll(slopes, -1, axis=1)))
+    kept = 1 / (1 + np.square(nearby / (_STEEPEST**2 * _quantile(slopes, usable, 1 / 3) + 1e-5)))
+    steps *= kept
+    levelled = np.cumsum(steps - steps.mean(axis=1, keepdims=True), axis=1)
+    edges = ((kept < 0.5) & usable).sum() / max(usable.sum(), 1)
+    return _unshaded(levelled[None], weights)[0], weights, float(edges)
+
+
+def _quantile(values: Floats, usable: Mask, share: float) -> float:
+    seen = values[:, ::5][usable[:, ::5]]
+    rank = int(share * len(seen))
+    return float(np.partition(seen, rank)[rank]) if len(seen) else 0.0
 
 
 def _unshaded(strips: Floats, weights: Floats) -> Floats:

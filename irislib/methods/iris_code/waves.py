@@ -18,7 +18,7 @@ _STANDS_OUT = 37
 """The least product of a peak's height, in medians of its ring, and the root of its % of power."""
 
 _FREQUENCIES = np.add.outer(fft.fftfreq(_SIDE) ** 2, fft.rfftfreq(_SIDE) ** 2)
-_RINGS = np.argsort(_FREQUENCIES, axis=None, kind="stable")[: 48 * 64].reshape(48, 64)
+_RINGS = np.argsort(_FREQUENCIES, axis=None, kind="stable")[: 80 * 64].reshape(80, 64)
 _BETWEEN_BINS = np.linspace(-0.5, 0.5, 11)
 
 
