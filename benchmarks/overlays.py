@@ -45,14 +45,16 @@ def window(image: np.ndarray, iris: Circle, levels: float) -> np.ndarray:
     return levels * ((across > 0.03) & (across < 0.25) & (down > 0.03) & (down < 0.35))
 
 
-def watermark(image: np.ndarray, iris: Circle, opacity: float, lines: int) -> np.ndarray:
+def watermark(
+    image: np.ndarray, iris: Circle, opacity: float, lines: int, angle: float
+) -> np.ndarray:
     """White text across the middle of the frame."""
     height, width = image.shape
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans:bold"), height // (4 + 2 * lines))
     text = ["© SAMPLE 2026", "Eye Clinic Archive", "not for publication"][:lines]
     ink = Image.new("L", (width, height))
     ImageDraw.Draw(ink).text((width / 2, height / 2), "\n".join(text), 255, font, anchor="mm")
-    return opacity * np.array(ink) / 255 * (255 - image)
+    return opacity * np.array(ink.rotate(angle, Image.Resampling.BILINEAR)) / 255 * (255 - image)
 
 
 def lay_over(image: np.ndarray, iris: Circle, overlay: Overlay) -> np.ndarray:
@@ -73,7 +75,7 @@ OVERLAYS: dict[str, list[Overlay]] = {
     "blinds": [partial(blinds, levels=v, slats=n) for v, n in [(8, 12), (15, 4), (30, 7)]],
     "a window": [partial(window, levels=levels) for levels in (15, 40)],
     "a watermark": [
-        partial(watermark, opacity=opacity, lines=lines)
-        for opacity, lines in [(0.08, 1), (0.25, 1), (0.12, 3)]
+        partial(watermark, opacity=opacity, lines=lines, angle=angle)
+        for opacity, lines, angle in [(0.08, 1, 0), (0.25, 1, 0), (0.12, 3, 0), (0.15, 2, 30)]
     ],
 }

@@ -10,7 +10,7 @@ from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import fixed_cameras
-from irislib.segmentation.auto.cutouts import find_eye_or_cutout
+from irislib.segmentation.auto.colour import find_eye_in_colour
 from irislib.segmentation.auto.looks import Look
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.inputs import checked, within_ring
@@ -63,7 +63,7 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
         return within_ring(checked(image, eye)[1])
     grey = _checked_grey(image)
     if profile == "auto":
-        return find_eye_or_cutout(grey)
+        return find_eye_in_colour(image, grey)
     pupil, limbus = fixed_cameras.find_circles(grey, profile)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
 
@@ -78,10 +78,11 @@ def auto_looks(image: Picture) -> list[Look]:
     >>> frame.name, close_up.pixels.shape, close_up.limbus.shape
     ('frame', (128, 128), (64, 64))
     """
-    grey = _checked_grey(as_image(image))
+    image = as_image(image)
+    grey = _checked_grey(image)
     looks: list[Look] = []
     with suppress(SegmentationError):
-        find_eye_or_cutout(grey, looks)
+        find_eye_in_colour(image, grey, looks)
     return looks
 
 

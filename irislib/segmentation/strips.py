@@ -4,6 +4,7 @@ from functools import cache
 from typing import cast
 
 import numpy as np
+import PIL.Image
 
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Mask
@@ -41,13 +42,20 @@ def unwrap(image: Picture | Floats, eye: Eye, height: int, width: int) -> tuple[
     return rubber_sheet(red_channel(pixels), eye, height, width)
 
 
-def rubber_sheet(plane: Image | Floats, eye: Eye, height: int, width: int) -> tuple[Floats, Mask]:
-    """`unwrap`, for one channel and an eye that is `checked` already."""
+def rubber_sheet(
+    plane: Image | Floats, eye: Eye, height: int, width: int, block: int = 1
+) -> tuple[Floats, Mask]:
+    """`unwrap`, for one channel and an eye that is `checked` already.
+
+    It reads the means of squares of `block` pixels, since to skip pixels would alias them.
+    """
     strip, usable = np.empty((height, width), np.float32), np.empty((height, width), np.bool_)
     inner, outer = (outline.at(turns(width)) for outline in eye.outlines)
+    if block > 1:
+        plane = np.array(PIL.Image.fromarray(plane).reduce(block))
     # Copies of one kind keep numba from compiling again for each layout.
     plane, mask = (np.require(each, requirements="CW") for each in (plane, eye.mask))
-    _sample(plane, mask, inner, outer, strip, usable)
+    _sample(plane, block, mask, inner, outer, strip, usable)
     return strip, usable
 
 
@@ -59,7 +67,13 @@ def turns(width: int) -> Points:
 
 @compiled
 def _sample(
-    plane: Image | Floats, mask: Mask, inner: Points, outer: Points, strip: Floats, usable: Mask
+    plane: Image | Floats,
+    block: int,
+    mask: Mask,
+    inner: Points,
+    outer: Points,
+    strip: Floats,
+    usable: Mask,
 ) -> None:
     """SciPy's ``map_coordinates`` gives the same levels, and takes five times as long."""
     last_row, last_column = plane.shape[0] - 1, plane.shape[1] - 1
@@ -70,7 +84,8 @@ def _sample(
             y = inner[k].imag + depth * (outer[k].imag - inner[k].imag)
             inside = -0.5 <= y < mask.shape[0] - 0.5 and -0.5 <= x < mask.shape[1] - 0.5
             usable[ring, k] = inside and mask[int(y + 0.5), int(x + 0.5)]
-            x, y = min(max(x, 0.0), last_column), min(max(y, 0.0), last_row)
+            x = min(max((x + 0.5) / block - 0.5, 0.0), last_column)
+            y = min(max((y + 0.5) / block - 0.5, 0.0), last_row)
             left, top = int(x), int(y)
             right, bottom = min(left + 1, last_column), min(top + 1, last_row)
             upper = plane[top, left] * (left + 1 - x) + plane[top, right] * (x - left)

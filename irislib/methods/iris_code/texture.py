@@ -16,11 +16,9 @@ from irislib.methods.iris_code.hamming import COLUMNS
 from irislib.methods.iris_code.waves import strongest_wave
 from irislib.segmentation import Eye
 from irislib.segmentation.strips import rubber_sheet
-from irislib.segmentation.views import close_up
 
 _HEIGHT, _WIDTH = 48, 2 * COLUMNS
 _CYCLES = np.arange(_WIDTH // 2 + 1)
-_LARGEST_RADIUS = 100
 _MOST_WAVES = 12
 _STEEPEST = 5
 _STEPS_TO_A_RING = np.linspace(1.6, 0.8, _HEIGHT, dtype=np.float32)[:, None]
@@ -39,6 +37,7 @@ class Texture(NamedTuple):
     weights: Floats
     stripes: float
     edges: float
+    waves: int
 
     def mirrored(self) -> "Texture":
         """That of the picture with left and right swapped."""
@@ -48,16 +47,14 @@ class Texture(NamedTuple):
 
 def texture(grey: Image, eye: Eye) -> Texture:
     """Unroll an iris, and take away the shading, the stripes and the edges that lie over it."""
-    if eye.limbus.radius > _LARGEST_RADIUS:  # the strip would skip pixels, and alias them
-        reach = 1.05 + abs(eye.outlines[1].skew)
-        grey, eye = close_up(grey, eye, _LARGEST_RADIUS / 1.25, reach, "L")
-    return cleaned(*rubber_sheet(grey, eye, _HEIGHT, _WIDTH), eye)
+    strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH, int(eye.limbus.radius / 128) + 1)
+    return cleaned(strip, usable, eye)
 
 
 def cleaned(strip, usable, eye):
     relief, weights, edges = _relief(strip, usable)
     as_found = relief
-    for _ in range(_MOST_WAVES):
+    for waves in range(_MOST_WAVES):
         if (parts := strongest_wave(relief, weights, eye)) is None:
             break
         # Every other ring is plenty for a fit.
@@ -70,7 +67,7 @@ def cleaned(strip, usable, eye):
     energy = max(np.square(relief).sum(), 1e-9)
     stripes = np.sqrt(np.square((as_found - relief) * weights).sum() / energy)
     limit = 1.5 * np.sqrt(energy / max(weights.sum(), 1))
-    return Texture(np.clip(relief, -limit, limit), weights, float(stripes), edges)
+    return Texture(np.clip(relief, -limit, limit), weights, float(stripes), edges, waves)
 
 
 def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats, float]:

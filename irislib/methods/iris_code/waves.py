@@ -4,13 +4,15 @@ Stripes are straight in the picture, where they make a sharp peak in the spectru
 texture follows its rings and spokes, so its power is spread over every direction.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import fft
 
 from irislib._support.arrays import Floats
 from irislib._support.jit import compiled
 from irislib.segmentation import Eye
-from irislib.segmentation.outlines import Points
+from irislib.segmentation.outlines import Ellipse, Points
 from irislib.segmentation.strips import turns
 
 _SIDE, _RADIUS = 128, 40
@@ -27,13 +29,11 @@ def strongest_wave(relief: Floats, weights: Floats, eye: Eye) -> Floats | None:
 
     They are its cosine and its sine, and the same growing to the right and downwards.
     """
-    scale, limbus = _RADIUS / eye.outlines[1].long_radius, eye.outlines[1].centre
-    inner, outer = (scale * (each.at(turns(relief.shape[1])) - limbus) for each in eye.outlines)
+    inner, outer = _outlines(eye, eye.outlines[1], relief.shape[1])
     # Stripes lie everywhere. A lash or a shadow, however strong, must not pass for them.
     size = np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
     relief = np.clip(relief, -size, size)
-    picture = np.zeros((_SIDE, _SIDE), np.float32)
-    _roll_up(relief, inner, outer, picture)
+    _roll_up(relief, inner, outer, picture := np.zeros((_SIDE, _SIDE), np.float32))
     spectrum = fft.rfft2(picture).take(_RINGS)
     power = spectrum.real**2 + spectrum.imag**2
     peaks, usual = power.max(axis=1), np.partition(power, 32, axis=1)[:, 32]
@@ -48,6 +48,26 @@ def strongest_wave(relief: Floats, weights: Floats, eye: Eye) -> Floats | None:
     phase = 2 * np.pi / _SIDE * (across * points.real + down * points.imag)
     wave = np.array([np.cos(phase), np.sin(phase)])
     return np.concatenate([wave, wave * points.real / _RADIUS, wave * points.imag / _RADIUS])
+
+
+def fixed_agreement(reliefs: Sequence[Floats], eyes: Sequence[Eye]) -> float:
+    """The correlation of two irises where they lie in the frame. A watermark raises it."""
+    first, second = (eye.outlines[1] for eye in eyes)
+    middle = Ellipse((first.centre + second.centre) / 2, (first.radius + second.radius) / 2)
+    a, b = (_rolled_up(*each, middle).astype(np.float64) for each in zip(reliefs, eyes, strict=True))
+    return round(float((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum() + 1e-18)), 4)
+
+
+def _rolled_up(relief: Floats, eye: Eye, about: Ellipse) -> Floats:
+    picture = np.zeros((_SIDE, _SIDE), np.float32)
+    _roll_up(relief, *_outlines(eye, about, relief.shape[1]), picture)
+    return picture
+
+
+def _outlines(eye: Eye, about: Ellipse, width: int) -> tuple[Points, Points]:
+    scale = _RADIUS / about.long_radius
+    inner, outer = (scale * (each.at(turns(width)) - about.centre) for each in eye.outlines)
+    return inner, outer
 
 
 def _sharpened(picture: Floats, row: int, column: int) -> tuple[float, float]:

@@ -69,11 +69,20 @@ def look_at_frame(picture: PIL.Image.Image, step: float) -> Look:
 
 def look_closely(picture: PIL.Image.Image, limbus: Ellipse) -> Look:
     """A square around an iris, at the size that the network knows best."""
+    return _square("close-up", picture, limbus, CLOSE_UP_RADIUS, CLOSE_UP_SIDE)
+
+
+def look_around(picture: PIL.Image.Image, limbus: Ellipse) -> Look:
+    """A square that reaches as far from an iris as the face's other eye can be."""
+    return _square("frame", picture, limbus, 16, 448)
+
+
+def _square(name: str, picture: PIL.Image.Image, limbus: Ellipse, radius: int, side: int) -> Look:
     # Whole sixty-fourths keep the last bits of a fit from choosing other pixels.
-    step = max(round(limbus.radius / CLOSE_UP_RADIUS * 64), 1) / 64
-    corner = limbus.centre + (1 - step * CLOSE_UP_SIDE) * (0.5 + 0.5j)
+    step = max(round(limbus.radius / radius * 64), 1) / 64
+    corner = limbus.centre + (1 - step * side) * (0.5 + 0.5j)
     corner = complex(round(corner.real * 64), round(corner.imag * 64)) / 64
-    return _look("close-up", picture, corner, step, CLOSE_UP_SIDE, CLOSE_UP_SIDE)
+    return _look(name, picture, corner, step, side, side)
 
 
 def _look(

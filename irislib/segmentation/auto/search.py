@@ -7,20 +7,24 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
-from irislib.segmentation.auto.looks import Look, look_at_frame, look_closely
+from irislib.segmentation.auto.looks import Look, look_around, look_at_frame, look_closely
 from irislib.segmentation.auto.masks import paint_mask
 from irislib.segmentation.auto.sightings import MIN_RADIUS, NOTHING, Sighting
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.outlines import Ellipse
 
 _FRAME_PIXELS = 160 * 120
-_ZOOMS = (1.0, 2.2, 0.55, 4.5)
+_ZOOMS = (0.8, 1.0, 2.2, 0.55, 4.5)
 _EASY_RADIUS = 8
-"""In a frame's pixels. A smaller iris can be missed, so a second eye may need a closer frame."""
+"""In a frame's pixels. A smaller iris can be missed."""
+_ROOM_FOR_TWO = 10
+"""In iris radii. A wider picture may be a portrait, whose other eye may be faint."""
 _CANDIDATES, _CLOSE_UPS = 3, 4
 _SETTLED = 0.15
 _CRISP = 0.09
 """With a larger misfit than this, the search goes on for a better reading of the same eye."""
+_PLAIN = 0.04
+"""With a smaller misfit than this, a look at the mirror image would add little."""
 _SKEW_NOISE = 0.03
 
 
@@ -29,17 +33,21 @@ def find_eye(grey: Image, looks: list[Look] | None = None) -> Eye:
     looks = [] if looks is None else looks
     picture = PIL.Image.fromarray(grey)
     sightings: list[Sighting] = []
-    for step in _frame_steps(grey.size):
-        frame = look_at_frame(picture, step)
+
+    def search(frame: Look) -> list[Sighting]:
         looks.append(frame)
         for rough in frame.discs(frame.limbus, 0.15, _CANDIDATES):
             if all(_may_be_another(rough, eye) for eye in _eyes(sightings) if eye.misfit < _CRISP):
-                sightings += _readings(picture, rough, looks)
-        eyes = _eyes(sightings)
-        if len(eyes) > 1:
+                sightings.extend(_readings(picture, rough, looks))
+        if len(eyes := _eyes(sightings)) > 1:
             raise SegmentationError("The image shows two eyes or more. Crop it to one of them.")
-        if eyes and eyes[0].misfit < _CRISP and eyes[0].limbus.radius > _EASY_RADIUS * step:
+        return eyes
+
+    for step in _frame_steps(grey.size):
+        if (eyes := search(look_at_frame(picture, step))) and eyes[0].misfit < _CRISP:
             break
+    if eyes and max(picture.size) > _ROOM_FOR_TWO * eyes[0].limbus.radius:
+        eyes = search(look_around(picture, eyes[0].limbus))
     if not eyes:
         reason = min(sightings, key=lambda each: each.misfit).doubt if sightings else NOTHING
         raise SegmentationError(f"The image shows no open eye: {reason}")
@@ -90,6 +98,13 @@ def _close_in(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> Si
         moved = max(abs(found[0].centre - rough.centre), abs(found[0].radius - rough.radius))
         rough = found[0]
         if moved < _SETTLED * rough.radius:
+            pupil = look.discs(look.pupil)
+            if (
+                pupil
+                and (plain := Sighting(look, pupil[0], rough)).misfit < _PLAIN
+                and not plain.doubt
+            ):
+                return plain
             looks[-1] = look = look.with_mirror_image()
             pupil, limbus = look.discs(look.pupil), look.discs(look.limbus)
             return Sighting(look, pupil[0], limbus[0]) if pupil and limbus else None
