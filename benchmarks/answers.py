@@ -1,8 +1,9 @@
 """How often `compare` gives each answer on the real sets, with the images as they are and spoilt.
 
-python -m benchmarks.answers
+python -m benchmarks.answers [clean] [spoilt] [overlaid]
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ from joblib import Parallel, delayed
 from PIL import Image
 from scipy import ndimage
 
+from benchmarks.overlays import OVERLAYS, Overlay, lay_over
 from irislib import Dataset, IrisCode, SegmentationError, load_dataset, paths
 from irislib.datasets.known import present
 from irislib.evaluation.verification.one_to_one import Photograph, judge, threshold_for
@@ -65,9 +67,8 @@ def pairs(data: Dataset, found: dict[int, Photograph]) -> tuple[np.ndarray, np.n
     return every[same], every[~same]
 
 
-def false_matches(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> float:
+def false_matches(data: Dataset, found: dict[int, Photograph]) -> float:
     """In 10,000 pairs of different eyes that were both found."""
-    found = photographs(data, spoil)
     shown, impostor = list(found.values()), pairs(data, found)[1]
     codes = [each.code for each in shown]
     distances = IrisCode().enrol(codes, []).distances(codes)
@@ -76,30 +77,74 @@ def false_matches(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> f
     return 1e4 * wrong / max(len(impostor), 1)
 
 
-def measure(name: str) -> dict[str, object]:
-    data, rng = load_dataset(name), np.random.default_rng(0)
-    found = photographs(data, np.asarray)
-    shown, row = list(found.values()), {"set": name}
-    for kind, every in zip(("genuine", "impostor"), pairs(data, found), strict=True):
-        chosen = rng.permutation(every)[:PAIRS]
-        verdicts = [judge(shown[a], shown[b], FMR).verdict for a, b in chosen]
-        row |= {
-            f"{kind} {v} %": 100 * verdicts.count(v) / len(chosen) for v in ("same", "different")
-        }
-    some = data.subset(np.sort(rng.permutation(len(data))[:IMAGES]))
-    for kind, levels in SPOILS.items():
-        row[f"{kind}, worst in 10,000"] = max(false_matches(some, spoil) for spoil in levels)
-    mirrored = photographs(some, np.fliplr)
-    answers = [
-        judge(p, mirrored[at], FMR)
-        for at, p in photographs(some, np.asarray).items()
-        if at in mirrored
-    ]
-    row["mirrored, said so %"] = 100 * np.mean(["mirrored" in str(each) for each in answers])
+def answers(
+    data: Dataset, first: dict[int, Photograph], second: dict[int, Photograph], genuine: bool
+) -> dict[str, float]:
+    """The per cent of some pairs that are "same", and that are "different"."""
+    both = {at: each for at, each in first.items() if at in second}
+    chosen = np.random.default_rng(0).permutation(pairs(data, both)[not genuine])[:PAIRS]
+    given = [judge(first[a], second[b], FMR).verdict for a, b in np.array(list(both))[chosen]]
+    return {each: 100 * given.count(each) / max(len(given), 1) for each in ("same", "different")}
+
+
+def stretch(image: np.ndarray, times: float) -> np.ndarray:
+    size = round(image.shape[1] * times), image.shape[0]
+    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+
+
+def clean(data: Dataset) -> dict[str, float]:
+    row = {}
+    for name, times in {"as it is": 1, "wider": 1.12, "narrower": 0.88}.items():
+        found = photographs(data, partial(stretch, times=times))
+        for eyes, genuine in (("one eye", True), ("two eyes", False)):
+            shares = answers(data, found, found, genuine)
+            row |= {f"{name}, {eyes}: {verdict} %": share for verdict, share in shares.items()}
     return row
+
+
+def spoilt(data: Dataset) -> dict[str, float]:
+    some = data.subset(np.sort(np.random.default_rng(0).permutation(len(data))[:IMAGES]))
+    row = {
+        f"{kind}, worst in 10,000": max(false_matches(some, photographs(some, s)) for s in levels)
+        for kind, levels in SPOILS.items()
+    }
+    found, mirrored = photographs(some, np.asarray), photographs(some, np.fliplr)
+    given = [judge(found[at], mirrored[at], FMR) for at in found if at in mirrored]
+    return row | {"mirrored, said so %": 100 * np.mean(["mirrored" in str(g) for g in given])}
+
+
+def overlaid(data: Dataset) -> dict[str, float]:
+    """The worst of each kind's patterns, on whole classes."""
+    labels = data.samples["label"]
+    order = np.random.default_rng(0).permutation(labels.nunique())[pd.factorize(labels)[0]]
+    some = data.subset(np.sort(np.argsort(order, kind="stable")[:IMAGES]))
+    found, row = photographs(some, np.asarray), {}
+    for kind, overlays in OVERLAYS.items():
+        wrong, genuine = [], []
+        for overlay in overlays:
+            covered = _covered(found, overlay)
+            wrong.append(false_matches(some, covered))
+            genuine += [answers(some, other, covered, True) for other in (found, covered)]
+        row[f"{kind}, two eyes: same in 10,000"] = max(wrong)
+        row[f"{kind}, one eye: different %"] = max(each["different"] for each in genuine)
+        row[f"{kind}, one eye: same %"] = min(each["same"] for each in genuine)
+    return row
+
+
+def _covered(found: dict[int, Photograph], overlay: Overlay) -> dict[int, Photograph]:
+    covered = {}
+    for at, each in found.items():
+        with suppress(SegmentationError):
+            covered[at] = Photograph.of(lay_over(each.image, each.eye.limbus, overlay), "", "auto")
+    return covered
+
+
+def _measure(name: str, part: str) -> dict[str, float]:
+    return {"clean": clean, "spoilt": spoilt, "overlaid": overlaid}[part](load_dataset(name))
 
 
 if __name__ == "__main__":
     names = present() + ["ubiris2"] * (paths.data_folder() / "ubiris2").is_dir()
-    table = pd.DataFrame(Parallel(-1)(map(delayed(measure), names))).set_index("set")
-    print(table.T.to_string(float_format="{:.1f}".format))
+    for part in sys.argv[1:] or ["clean", "spoilt", "overlaid"]:
+        table = pd.DataFrame(Parallel(-1)(delayed(_measure)(name, part) for name in names), names)
+        print(table.T.to_string(float_format="{:.1f}".format), flush=True)

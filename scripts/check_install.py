@@ -1,7 +1,7 @@
 """Install irislib as a user would, into a clean environment, and use it in an empty folder.
 
-From git, the libraries are the locked versions. The wheel goes beside Colab's Jupyter packages, with
-every other library that irislib asks for at its lowest version, and runs the notebooks there.
+From git, the libraries are the locked versions. The wheel goes beside Colab's Jupyter packages,
+with every other library that irislib asks for at its lowest version, and runs the notebooks there.
 """
 
 import argparse

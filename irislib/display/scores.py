@@ -57,7 +57,7 @@ def plot_histograms(ax: Axes, result: Verification) -> None:
 def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
     """CMC, DET and open-set curves above each method's score histograms."""
     figure = plt.figure(figsize=(9.5, 5.8), layout="constrained")
-    upper, lower = figure.subfigures(2, 1, height_ratios=(4, 3))
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=(4, 3)).flat
     cmc, det, open_set = upper.subplots(1, 3)
     for result, style in zip(results.values(), cycle(LINES)):
         cmc.plot(100 * result.cmc(10), ls=style)

@@ -54,7 +54,7 @@ def rubber_sheet(
     if block > 1:
         plane = np.array(PIL.Image.fromarray(plane).reduce(block))
     # Copies of one kind keep numba from compiling again for each layout.
-    plane, mask = (np.require(each, requirements="CW") for each in (plane, eye.mask))
+    plane, mask = np.require(plane, None, ["C", "W"]), np.require(eye.mask, None, ["C", "W"])
     _sample(plane, block, mask, inner, outer, strip, usable)
     return strip, usable
 

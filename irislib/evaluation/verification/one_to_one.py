@@ -13,7 +13,9 @@ from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.methods.iris_code import IrisCode, coarseness
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, best_turn, code_weights, hamming
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, Turns, code_weights, hamming
+from irislib.methods.iris_code.texture import Texture, texture
+from irislib.methods.iris_code.waves import fixed_agreement
 from irislib.segmentation import Eye, Segmenter, quality, segment
 
 THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.378}
@@ -27,6 +29,10 @@ APART = 0.42
 
 _METHOD = IrisCode()
 _SHARP_COARSENESS, _USUAL_TRUSTED, _NOISY_WEIGHT = 5.5, 0.45, 1.03
+_MANY_WAVES = 3
+_CHANCE_AGREEMENT, _SHARED_MARKS = 0.1, 0.16
+_THIRDS = (np.arange(0, COLUMNS, 16)[:, None] + np.arange(COLUMNS // 3)) % COLUMNS
+_PART_MATCHES = 0.411
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,7 @@ class Photograph(NamedTuple):
     name: str
     image: Image
     eye: Eye
+    texture: Texture
     code: Codes
     coarseness: float
 
@@ -86,7 +93,8 @@ class Photograph(NamedTuple):
         image = red_channel(whole := as_image(picture))
         try:
             eye = segment(whole, segmenter)
-            return cls(name, image, eye, _METHOD.encode(image, eye), coarseness(image, eye))
+            iris = texture(image, eye)
+            return cls(name, image, eye, iris, _METHOD.code_of(iris), coarseness(iris))
         except SegmentationError as error:
             raise SegmentationError(f"{name}: {error}") from None
 
@@ -97,14 +105,8 @@ class Photograph(NamedTuple):
         excesses = self.coarseness / _SHARP_COARSENESS, _USUAL_TRUSTED / trusted
         # Noise makes a code's bits look independent, which earns it a weight above 1.
         grain = max(code_weights(self.code[None])[0] / _NOISY_WEIGHT, 1)
-        return float(grain * np.maximum(excesses, 1).prod() ** 0.25)
-
-    def mirrored_code(self) -> Codes:
-        last = self.image.shape[1] - 1
-        pupil, limbus = (c._replace(x=last - c.x) for c in (self.eye.pupil, self.eye.limbus))
-        squeezes = [(ratio, 180 - angle) for ratio, angle in self.eye.squeezes]
-        eye = Eye(pupil, limbus, self.eye.mask[:, ::-1].copy(), squeezes)
-        return _METHOD.encode(self.image[:, ::-1].copy(), eye)
+        stripes = 1.1 if self.texture.waves >= _MANY_WAVES else 1
+        return float(grain * stripes * np.maximum(excesses, 1).prod() ** 0.25)
 
     def flaws(self) -> list[str]:
         """Whatever could keep this picture from matching another of the same eye."""
@@ -120,7 +122,8 @@ class Photograph(NamedTuple):
             "shows an iris under 60 pixels wide": found.iris_size < 60,
             "shows too little of the iris": found.usable_area < 0.4,
             "shows a very wide pupil": found.dilation > 0.7,
-            "looks aside": found.gaze > 25,
+            "looks aside": found.gaze > 40,
+            "has stripes or a grid over the iris": self.texture.waves >= _MANY_WAVES,
             "shows an iris almost as dark as its pupil": step < 30 and found.iris_size < 300,
         }
         return [flaw for flaw, holds in flaws.items() if holds]
@@ -157,11 +160,12 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
 def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     """`compare`, for pictures that are segmented and encoded already."""
     distance, threshold = _distance(first.code, second.code), threshold_for(first, second, fmr)
-    numbers = distance, threshold, fmr, best_turn(first.code, second.code, _METHOD.shifts)
+    turns = Turns.of(first.code, second.code, _METHOD.shifts)
+    numbers = distance, threshold, fmr, float(turns.degrees[turns.best])
     reasons = tuple(_other_ways_up(first, second, distance))
     if distance <= threshold and not reasons:
         return Comparison("same", (), *numbers)
-    reasons += tuple(_doubts(first, second, distance)) if distance > threshold else ()
+    reasons += tuple(_doubts(first, second, distance, turns)) if distance > threshold else ()
     return Comparison("unsure" if reasons else "different", reasons, *numbers)
 
 
@@ -171,35 +175,54 @@ def _distance(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> floa
 
 def threshold_for(first: Photograph, second: Photograph, fmr: float) -> float:
     """The largest distance at which two pictures are the same eye."""
-    return round(0.5 - (0.5 - THRESHOLDS[fmr]) * (first.caution * second.caution), 6)
+    marks = np.clip(1 + 1.6 * (_shared_marks(first, second) - _CHANCE_AGREEMENT), 1, 1.7)
+    return round(float(0.5 - (0.5 - THRESHOLDS[fmr]) * first.caution * second.caution * marks), 6)
+
+
+def _shared_marks(first: Photograph, second: Photograph) -> float:
+    """How alike two irises are where they lie in the frame, as under one watermark."""
+    if first.image.shape != second.image.shape:
+        return 0
+    return fixed_agreement([first.texture.relief, second.texture.relief], [first.eye, second.eye])
 
 
 def _other_ways_up(first: Photograph, second: Photograph, distance: float) -> Iterator[str]:
     # An iris can be much like its own mirror image, so even a match may have a far better one.
     strict, all_round = min(threshold_for(first, second, 1e-5), distance - 0.05), COLUMNS // 2
     if _distance(first.code, second.code, all_round) <= strict:
-        turn = best_turn(first.code, second.code, all_round)
+        turns = Turns.of(first.code, second.code, all_round)
+        turn = turns.degrees[turns.best]
         yield (
             f"{second.name} matches when turned {abs(turn):.0f}° {'anti' * (turn < 0)}clockwise. "
             "Turn it, and compare again."
         )
     with suppress(SegmentationError):
-        if _distance(first.code, second.mirrored_code(), all_round) <= strict:
+        if _distance(first.code, _METHOD.code_of(second.texture.mirrored()), all_round) <= strict:
             yield (
                 f"{second.name} matches when mirrored, as a front camera may save it. Flip "
                 "whichever is the mirror image, and compare again."
             )
 
 
-def _doubts(first: Photograph, second: Photograph, distance: float) -> list[str]:
+def _doubts(first: Photograph, second: Photograph, distance: float, turns: Turns) -> list[str]:
     doubts = [
         f"{each.name} {', and '.join(flaws)}. Use a better picture."
         for each in (first, second)
         if (flaws := each.flaws())
     ]
+    if _shared_marks(first, second) > _SHARED_MARKS:
+        doubts.append(
+            "Both pictures may carry the same marks over the iris, such as a watermark. Use "
+            "pictures without them."
+        )
+    if not doubts and turns.distances(_THIRDS).min() <= _PART_MATCHES:
+        doubts.append(
+            "A part of the iris matches, and the whole does not. An outline may be off, or "
+            "something may lie over the iris. Try another picture."
+        )
     if not doubts and not APART <= distance < np.inf:
-        return [
+        doubts.append(
             f"{first.name} neither matches the other clearly, nor differs clearly from it. "
             "Try another picture."
-        ]
+        )
     return doubts

@@ -1,13 +1,13 @@
 """Compare packed iris codes, at the rotation that suits each pair best."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
 
 COLUMNS = 192
@@ -77,13 +77,32 @@ def code_weights(codes: Codes) -> Floats:
     return np.asarray(np.round((USUAL_REDUNDANCY / redundancy) ** _FREEDOM_EXPONENT, 6))
 
 
-def best_turn(first: Codes, second: Codes, shifts: int) -> float:
-    """Degrees by which the second eye is turned anticlockwise from the first."""
-    turns = np.array(sorted(range(-shifts, shifts + 1), key=abs))
-    bits, trusted = second.take(np.arange(COLUMNS) + turns[:, None], axis=1, mode="wrap")
-    both = trusted & first[1]
-    differing, compared = np.bitwise_count([(bits ^ first[0]) & both, both]).sum(axis=2)
-    return float(turns[((differing + 1) / (compared + 1)).argmin()] * 360 / COLUMNS)
+class Turns(NamedTuple):
+    """Two codes at each turn, smallest first. The words of bits have the shape (turns, COLUMNS)."""
+
+    degrees: Floats  # by which the second eye is turned anticlockwise from the first
+    differing: Codes
+    compared: Codes
+    worth: float
+
+    @classmethod
+    def of(cls, first: Codes, second: Codes, shifts: int) -> "Turns":
+        turns = np.array(sorted(range(-shifts, shifts + 1), key=abs))
+        bits, trusted = second.take(np.arange(COLUMNS) + turns[:, None], axis=1, mode="wrap")
+        both, worth = trusted & first[1], code_weights(np.array([first, second])).prod()
+        return cls(turns * 360 / COLUMNS, (bits ^ first[0]) & both, both, float(worth))
+
+    @property
+    def best(self) -> int:
+        """The place of the turn that fits best."""
+        return int(self.distances().argmin())
+
+    def distances(self, columns: slice | Integers = slice(None)) -> Floats:
+        """At each turn, normalised as by `hamming`, with no sliding; for some columns, or all."""
+        counts = np.bitwise_count([self.differing, self.compared])[..., columns]
+        differing, compared = counts.sum(axis=-1)
+        share = differing / np.maximum(compared, 1)
+        return np.asarray(0.5 - (0.5 - share) * _WEIGHTS[compared] * self.worth)
 
 
 def _wrapped(codes: Codes, reach: int) -> Codes:

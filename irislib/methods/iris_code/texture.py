@@ -30,13 +30,11 @@ class Texture(NamedTuple):
     """A strip without its shading, and 1 where it counts. Both are 0 where it does not.
 
     Filling noise with 0, the local mean, keeps its outline from ringing through the filters.
-    `stripes` and `edges` are the sizes of what was taken out, over the size of what is left.
+    `waves` counts the kinds of stripes that were taken out.
     """
 
     relief: Floats
     weights: Floats
-    stripes: float
-    edges: float
     waves: int
 
     def mirrored(self) -> "Texture":
@@ -48,29 +46,22 @@ class Texture(NamedTuple):
 def texture(grey: Image, eye: Eye) -> Texture:
     """Unroll an iris, and take away the shading, the stripes and the edges that lie over it."""
     strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH, int(eye.limbus.radius / 128) + 1)
-    return cleaned(strip, usable, eye)
-
-
-def cleaned(strip, usable, eye):
-    relief, weights, edges = _relief(strip, usable)
-    as_found = relief
-    for waves in range(_MOST_WAVES):
-        if (parts := strongest_wave(relief, weights, eye)) is None:
-            break
+    relief, weights = _relief(strip, usable)
+    waves = 0
+    while waves < _MOST_WAVES and (parts := strongest_wave(relief, weights, eye)) is not None:
         # Every other ring is plenty for a fit.
-        fitted = _unshaded(np.float32([strip[::2], *parts[:, ::2]]), weights[::2])
+        fitted = _unshaded(np.array([strip[::2], *parts[:, ::2]], np.float32), weights[::2])
         fitted = fitted.reshape(len(fitted), -1).astype(np.float64)
         products = fitted[1:] @ fitted.T
         amounts = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
         strip = (strip - np.tensordot(amounts, parts, 1)).clip(0, 255).astype(np.float32)
-        relief, weights, edges = _relief(strip, usable)
-    energy = max(np.square(relief).sum(), 1e-9)
-    stripes = np.sqrt(np.square((as_found - relief) * weights).sum() / energy)
-    limit = 1.5 * np.sqrt(energy / max(weights.sum(), 1))
-    return Texture(np.clip(relief, -limit, limit), weights, float(stripes), edges, waves)
+        relief, weights = _relief(strip, usable)
+        waves += 1
+    limit = 1.5 * np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
+    return Texture(np.clip(relief, -limit, limit), weights, waves)
 
 
-def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats, float]:
+def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats]:
     levels = _LOGARITHMS.take((strip * _FINENESS).astype(np.intp))
     # Stray lashes and glints that the mask missed stand far out from their neighbours.
     detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
@@ -83,8 +74,7 @@ def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats, float]:
     kept = 1 / (1 + np.square(nearby / (_STEEPEST**2 * _quantile(slopes, usable, 1 / 3) + 1e-5)))
     steps *= kept
     levelled = np.cumsum(steps - steps.mean(axis=1, keepdims=True), axis=1)
-    edges = ((kept < 0.5) & usable).sum() / max(usable.sum(), 1)
-    return _unshaded(levelled[None], weights)[0], weights, float(edges)
+    return _unshaded(levelled[None], weights)[0], weights
 
 
 def _quantile(values: Floats, usable: Mask, share: float) -> float:

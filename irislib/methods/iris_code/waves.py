@@ -54,7 +54,9 @@ def fixed_agreement(reliefs: Sequence[Floats], eyes: Sequence[Eye]) -> float:
     """The correlation of two irises where they lie in the frame. A watermark raises it."""
     first, second = (eye.outlines[1] for eye in eyes)
     middle = Ellipse((first.centre + second.centre) / 2, (first.radius + second.radius) / 2)
-    a, b = (_rolled_up(*each, middle).astype(np.float64) for each in zip(reliefs, eyes, strict=True))
+    a, b = (
+        _rolled_up(*each, middle).astype(np.float64) for each in zip(reliefs, eyes, strict=True)
+    )
     return round(float((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum() + 1e-18)), 4)
 
 
