@@ -106,6 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     comparing = commands.add_parser("compare", help="say whether two images show the same eye")
     comparing.add_argument("images", nargs=2, metavar="IMAGE")
     comparing.add_argument("--fmr", type=float, default=1e-4, help="1e-3, 1e-4 (default) or 1e-5")
+    comparing.add_argument("--picture", metavar="FILE.png", help="draw why; it shows both eyes")
     comparing.set_defaults(command=_compare)
 
     data = commands.add_parser("data", help="list, get and inspect data sets")
@@ -164,7 +165,7 @@ def _measure(options: argparse.Namespace) -> None:
     kinds = [kind for kind in _PICTURES if getattr(options, kind)]
     if options.out == "" or (kinds and not options.out):
         raise ParameterError("Give --out DIR, a folder for measures.csv and any pictures.")
-    table = irislib.measure(options.folder, options.out, kinds)
+    table = irislib.measure(options.folder, options.out, kinds).drop(columns="id")
     if not options.out:
         print(table.to_string(index=False, float_format="{:.2f}".format, na_rep="–"))
     failed, noted = table["pupil_x"].isna().sum(), (table["problem"] != "").sum()
@@ -173,7 +174,13 @@ def _measure(options: argparse.Namespace) -> None:
 
 
 def _compare(options: argparse.Namespace) -> None:
-    print(irislib.compare(options.images[0], options.images[1], options.fmr))
+    a, b = options.images
+    if options.picture is None:
+        print(irislib.compare(a, b, options.fmr))
+    else:
+        from irislib.runner.picture import write_comparison
+
+        write_comparison(a, b, options.fmr, options.picture)
 
 
 def _list(_: argparse.Namespace) -> None:

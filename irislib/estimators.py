@@ -192,7 +192,7 @@ def _as_set(images: Any, data: Dataset | None, folder: Path) -> Dataset:
     position = {Path(os.path.realpath(path)): at for at, path in enumerate(data.samples["path"])}
     rows = data.samples.reindex([position.get(path, -1) for path in paths]).reset_index(drop=True)
     ids = rows["id"].fillna(pd.Series(names))
-    return replace(data, samples=rows.assign(id=ids, label="", path=paths))
+    return replace(data, samples=rows.assign(id=ids, label="", path=pd.Series(paths, dtype=object)))
 
 
 def _matrix(method: Method, templates: Sequence[Template | None], width: int = 0) -> Floats:

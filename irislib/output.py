@@ -7,6 +7,7 @@ that we never wrote stops the command. Pictures of eyes lie in folders that git 
 import itertools
 import json
 import os
+import shutil
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -103,9 +104,10 @@ class Output:
                     self._move_edit_aside(name)
                     path.unlink(missing_ok=True)
                 for parent in path.parents:
-                    if parent == self.folder or parent.is_symlink() or any(parent.iterdir()):
+                    if parent == self.folder or parent.is_symlink() or not _is_bare(parent):
                         break
-                    parent.rmdir()
+                    shutil.rmtree(parent)
+                    self._ignored.clear()
             self._note(name, [])
 
     def _wrote(self, name: str) -> bool:
@@ -171,6 +173,11 @@ def _lines(path: Path) -> list[bytes]:
 
 def _is_ignored(folder: Path) -> bool:
     return b"*" in _lines(folder / ".gitignore")
+
+
+def _is_bare(folder: Path) -> bool:
+    """Whether it holds nothing, or only our word to git."""
+    return all(each.name == ".gitignore" and _lines(each) == [b"*"] for each in folder.iterdir())
 
 
 def _ignore_whole(folder: Path) -> None:

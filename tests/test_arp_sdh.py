@@ -25,7 +25,7 @@ OTHER_ENCODING = {
     "fill": True,
     "grey": "red",
 }
-OTHER_MATCHING = {"distance": "euclidean", "scaling": "z-score", "k": 3}
+OTHER_MATCHING = {"distance": "euclidean", "scaling": "z-score", "k": 3, "circles": "printed"}
 
 
 @pytest.fixture(scope="module")

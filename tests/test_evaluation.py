@@ -72,7 +72,7 @@ def random_problem(seed, classes=9):
 @pytest.mark.parametrize("seed", range(8))
 def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
     monkeypatch.setattr(search_index, "BLOCK_CELLS", 50)
-    monkeypatch.setattr(engine, "_PROBES_PER_TASK", 4)
+    monkeypatch.setattr(engine, "PROBES_PER_TASK", 4)
     data, templates = random_problem(seed)
     labels, shots = data.samples["label"].tolist(), data.samples["shot"].tolist()
     probed = [at for at, label in enumerate(labels) if labels.count(label) > 1]

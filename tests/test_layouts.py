@@ -3,6 +3,8 @@
 import itertools
 import re
 
+import numpy as np
+import PIL.Image
 import pytest
 
 from irislib import DatasetError, load_dataset
@@ -128,10 +130,12 @@ def test_two_editions_are_not_mixed(tmp_path):
 
 @pytest.mark.parametrize(
     "derived",
-    ["masks/{p}/{k}_{L}.png", "{p}/{k}_{L}_mask.png", "Normalized_Images/{eye}_{k}.bmp"],
+    ["masks/{p}/{k}_{L}.png", "{p}/{k}_{L}m.png", "Normalized_Images/{eye}_{k}.bmp"],
 )
 def test_masks_and_strips_are_named_and_left_out(derived, tmp_path):
-    data = load_dataset(lay_out(lay_out(tmp_path, "{p}/{k}_{L}.bmp"), derived))
+    for path in lay_out(tmp_path, derived).rglob("*.png"):
+        PIL.Image.fromarray(255 * np.tri(40, dtype=np.uint8)).save(path)
+    data = load_dataset(lay_out(tmp_path, "{p}/{k}_{L}.bmp"))
     assert agrees(data, "label", 0, 1)
     assert len(data.ignored) == 24
     assert "grouped by folder and the side in the file names; 3 people" in describe(data)

@@ -63,7 +63,8 @@ def test_one_real_set_is_measured_and_the_other_stays_in_view_as_recorded(
 
     now, reference = (pd.read_csv(d / "tables.csv") for d in (tmp_path / "out", paths.REFERENCE))
     upol = now["dataset"] == "upol"
-    pd.testing.assert_frame_equal(now[upol], reference[upol])
+    recorded = reference[reference["dataset"] == "upol"]
+    assert now[upol].to_csv(index=False) == recorded.to_csv(index=False)
     assert set(now.loc[~upol, "verdict"]) == {"not run"}
     assert "UBIRIS in grey</b> (recorded)" in report and "UPOL in grey</b> (rec" not in report
     cells = nbformat.read(tmp_path / "out" / name, as_version=4).cells

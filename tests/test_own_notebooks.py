@@ -50,8 +50,8 @@ def test_a_segmenter_vectors_and_scores_reach_the_table_the_latex_and_the_export
     samples[["path", "label"]].to_csv(tmp_path / "eyes.csv", index=False)
     data = irislib.load_dataset(tmp_path / "eyes.csv")
     pd.get_dummies(data.samples.set_index("id")["label"], dtype=int).to_csv(tmp_path / "v.csv")
-    backwards = irislib.verify(data, irislib.IrisCode()).scores[["a", "b", "distance"]]
-    backwards.rename(columns={"distance": "score"}).to_csv(tmp_path / "s.csv", index=False)
+    pairs = irislib.verify(data, irislib.IrisCode()).scores
+    pairs[["a", "b"]].assign(score=-pairs["distance"]).to_csv(tmp_path / "s.csv", index=False)
     files = {"vectors_file": tmp_path / "v.csv", "scores_file": tmp_path / "s.csv"}
     refusing, out = ("if not count:", "if True:"), tmp_path / "out"
 
@@ -61,7 +61,7 @@ def test_a_segmenter_vectors_and_scores_reach_the_table_the_latex_and_the_export
     assert table.loc[["Your segmenter", "Your vectors", "Your scores"], "rank1"].tolist() == [
         0,
         100,
-        0,
+        100,
     ]
     assert [text.get_text() for text in names["figure"].legends[0].texts] == list(table.index)
     for name, eer in table["eer"].items():

@@ -105,7 +105,7 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
     expected = irislib.evaluate(irislib.load_dataset("synthetic"), method).predictions
     written = read_csv(tmp_path / "predictions" / "synthetic-arp-sdh.csv")
     assert written["distance"].tolist() == pytest.approx(expected["distance"].tolist(), abs=1e-3)
-    (rate,) = read_csv(next((tmp_path / "rates").iterdir()), given).to_dict("records")
+    (rate,) = read_csv(next(tmp_path.glob("rates/*-arp-sdh-*")), given).to_dict("records")
     assert rate.items() >= given.items() and rate["low"] < rate["rank1"] < rate["high"]
 
 

@@ -1,6 +1,7 @@
 """Find the images under a folder, and label them by a pattern."""
 
 import os
+import random
 import re
 import unicodedata
 from collections import Counter
@@ -8,14 +9,17 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePath
 
+import numpy as np
+
+from irislib._support import parallel
 from irislib.datasets.dataset import Sample, natural_key, some
-from irislib.errors import DatasetError, ParameterError
-from irislib.images import SUFFIXES
+from irislib.errors import DatasetError, ImageError, ParameterError
+from irislib.images import SUFFIXES, read_image, red_channel
 from irislib.output import MARKER
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
-_MASK = re.compile(r"(?<![^/])(?:[^/]*[_ -])?masks?/|[_ .-]mask$|(?<![^/])mask[_ -](?=[^/]*$)")
+_GLANCED_AT = 24
 _UNREAD = frozenset({
     ".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".jxl", ".nef", ".orf", ".pcx", ".raf", ".ras",
     ".raw", ".rw2", ".tga",
@@ -62,17 +66,28 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
     )
 
 
-def photographs(images: Sequence[Path], folder: Path) -> list[Path]:
-    """The images, less the masks that accompany them and IIT Delhi's unwrapped strips."""
-    names = {path: as_text(path.relative_to(folder).with_suffix("")).casefold() for path in images}
-    plain = {PurePath(name).name for name in names.values() if not _MASK.search(name)}
-    derived = {
-        path
-        for path, name in names.items()
-        if (_MASK.search(name) and PurePath(_MASK.sub("", name)).name in plain)
-        or name.rpartition("/")[0].endswith("normalized_images")
-    }
-    return [path for path in images if path not in derived] or list(images)
+def photographs(images: Sequence[Path]) -> list[Path]:
+    """The images, less any masks among them and IIT Delhi's unwrapped strips."""
+    kept = [path for path in images if path.parent.name.casefold() != "normalized_images"]
+    # To decode every image at each load would be slow, and masks seldom come alone.
+    glance = random.Random(0).sample(kept, min(len(kept), _GLANCED_AT))
+    glance += [path for path in kept if "mask" in path.name.casefold()][:_GLANCED_AT]
+    if any([*parallel.run(_is_mask, glance, "Looking for masks")]):
+        masks = [*parallel.run(_is_mask, kept, "Looking for masks")]
+        kept = [path for path, mask in zip(kept, masks, strict=True) if not mask]
+    return kept or list(images)
+
+
+def _is_mask(path: Path) -> bool:
+    """Whether it has two tones. JPEG smears them, so nearly black and nearly white count too."""
+    try:
+        counts = np.bincount(red_channel(read_image(path))[::2, ::2].ravel(), minlength=256)
+    except ImageError:
+        return False
+    black, white = counts[:24].sum() / counts.sum(), counts[-24:].sum() / counts.sum()
+    return bool(
+        np.count_nonzero(counts) == 2 or (black + white > 0.97 and min(black, white) > 0.01)
+    )
 
 
 def refuse_unread_formats(images: Sequence[Path], others: Sequence[Path]) -> None:

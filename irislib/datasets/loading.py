@@ -90,7 +90,7 @@ def locate(path: str | os.PathLike[str]) -> Path:
 def _load_folder(folder: Path, pattern: str | None) -> Dataset:
     found, others = folders.find_images(folder)
     folders.refuse_unread_formats(found, others)
-    images = folders.photographs(found, folder)
+    images = folders.photographs(found)
     ignored = folders.names_below(folder, [*others, *sorted(set(found) - set(images))])
     if not images:
         only = f", only {some(ignored)}" if ignored else ""

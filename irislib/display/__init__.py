@@ -1,5 +1,6 @@
 """Plots, tables and widgets for any method. They compute no result."""
 
+from irislib.display.comparison import explain_comparison
 from irislib.display.datasets import (
     class_explorer,
     class_positions,
@@ -12,7 +13,7 @@ from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import contact_sheet, show_eye
 from irislib.display.rates import plot_rates, plot_readings
 from irislib.display.scores import compare_methods, plot_verification, threshold_explorer
-from irislib.display.style import save_chart, show_chart, use_style
+from irislib.display.style import plain, save_chart, show_chart, use_style
 from irislib.display.tables import literal, readable, say, show_table, to_latex
 
 __all__ = [
@@ -22,8 +23,10 @@ __all__ = [
     "class_positions",
     "compare_methods",
     "contact_sheet",
+    "explain_comparison",
     "explorer",
     "literal",
+    "plain",
     "plot_quality",
     "plot_rates",
     "plot_readings",

@@ -14,6 +14,7 @@ HEADINGS = {
     "eer_without_failures": "EER without failures",
     "failure_to_acquire": "failure to acquire",
     "fnir_at_fpir_1": "FNIR at FPIR 1%",
+    "fnmr": "FNMR",
     "d_prime": "d′",
 }
 _LATEX = {"–": "--", "′": "$'$", "×": r"$\times$", "σ": r"$\sigma$", "μ": r"$\mu$", "ß": r"{\ss}"}
@@ -33,6 +34,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         table = table.drop(
             columns=["eer_gap", "eer_gap_low", "eer_gap_high", "p_value"], errors="ignore"
         )
+    elif "p_value" in table:
+        table = table.assign(p_value=[f"{p:.3f}" if p >= 1e-3 else "< 0.001" for p in table.p_value])
     table = table.rename(columns={"low": "rank1_low", "high": "rank1_high"})
     for rate in [name for name in table if f"{name}_low" in table]:
         cell = "{:.1f} ({:.1f}–{:.1f})" if rate == "rank1" else "{:.2f} ({:.2f}–{:.2f})"

@@ -9,7 +9,7 @@ from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
 from irislib.evaluation.standings import METHODS, Standings, best_method
 from irislib.evaluation.verification.one_to_one import THRESHOLDS, Comparison, compare
-from irislib.evaluation.verification.rates import Gap, Verification
+from irislib.evaluation.verification.rates import Gap, Rate, Verification
 from irislib.evaluation.verification.scoring import verify
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Fold",
     "Gallery",
     "Gap",
+    "Rate",
     "Result",
     "Splits",
     "Standings",

@@ -65,7 +65,8 @@ def measure(
     DataFrame
         ``path``, the two circles and their ellipses, the measures of `Quality`, and ``problem``:
         why the image failed or is doubtful, and empty for a good one. A failed image has no
-        numbers. With `out`, ``attrs["file"]`` is the path of the CSV.
+        numbers. Measure a data set, and ``id`` joins to the ``a`` and ``b`` of its scores. With
+        `out`, ``attrs["file"]`` is the path of the CSV.
     """
     kinds = [pictures] if isinstance(pictures, str) else list(pictures)
     for kind in kinds:
@@ -84,7 +85,7 @@ def measure(
     for at, reason in zip(encoded.failures.index, encoded.failures["reason"], strict=True):
         rows[at] = {"problem": reason, "found": NOT_FOUND * bool(segmenter != "auto" or listed[at])}
     table = pd.DataFrame(rows, columns=[*OUTLINE_COLUMNS, *Quality._fields, "problem", "found"])
-    shown = data.samples[["path"]].join(table.drop(columns="found"))
+    shown = data.samples[["path"]].join([table.drop(columns="found"), data.samples["id"]])
     if target:
         table["image"] = [*map(image_key, encoded.digests)]
         shown.attrs["file"] = _write_table(data, table, target)

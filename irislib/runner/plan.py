@@ -152,7 +152,9 @@ def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -
     A notebook's parameters say how it runs: with ``dataset``, for each set; with ``pattern`` too,
     for each of the user's own; otherwise once, over all of them if it has ``datasets``.
     """
-    shared, each, last = [], [], []
+    shared: list[Step] = []
+    each: list[Step] = []
+    last: list[Step] = []
     for notebook, given in notebooks.items():
         if not is_users(notebook):
             given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}

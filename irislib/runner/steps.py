@@ -51,7 +51,7 @@ def execute(
                 return folder, "kept from before"
         # A new folder each time, because a killed run's kernel may still be writing to its own.
         out = Path(tempfile.mkdtemp(dir=home))
-        kernel = idle.pop(get_ident(), None) or Kernel(stop)
+        kernel = idle.pop(get_ident()) if get_ident() in idle else Kernel(stop)
         if failure := _run(kernel, step, out):
             kernel.close()
             return out, failure

@@ -4,13 +4,25 @@ import json
 import os
 import re
 
+import pandas as pd
+
 from irislib._support import checks
 from irislib.datasets import Dataset
 from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
 from irislib.evaluation import Standings, best_method
+from irislib.evaluation.checks.audit import KINDS, audit
 from irislib.evaluation.verification.rates import MOST_ROWS
 from irislib.output import Output
 from irislib.runner.manifest import describe_run
+
+_FILES = (
+    "methods.csv",
+    "methods.tex",
+    "failures.csv",
+    "doubts.csv",
+    "manifest.json",
+    "charts/det.png",
+)
 
 
 def write_table(
@@ -24,6 +36,8 @@ def write_table(
     for fmr in fmrs:
         checks.rate("fmr", fmr)
     output = Output.at(out) if out else None
+    if output:
+        output.claim(_FILES)
     standings = Standings.of(data, protocol=protocol)
     table, failures = standings.table(fmrs), standings.failures()
     for name, rows in table.groupby("protocol", sort=False):
@@ -34,11 +48,13 @@ def write_table(
         print(f"Failed: {reason}" if sample_id in reason else f"Failed: {sample_id}: {reason}")
     if len(failures) > 5:
         print(f"And {len(failures) - 5} more images failed.")
+    doubts = _report_doubts(data)
     if not output:
-        print("Give --out DIR for CSV, LaTeX, every failure, the scores and a DET chart.")
+        print("Give --out DIR for CSV, LaTeX, every failure and doubt, the scores and a DET chart.")
         return
     output.write("methods.csv", table.round(4))
     output.write("failures.csv", failures)
+    output.write("doubts.csv", doubts)
     output.write("methods.tex", to_latex(table).encode())
     use_style()
     charts = [
@@ -48,6 +64,19 @@ def write_table(
     manifest = describe_run([data], given) | {"charts": charts}
     output.write("manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
     print(f"Written to {output.folder}")
+
+
+def _report_doubts(data: Dataset) -> pd.DataFrame:
+    """Print the first few of each kind that the audit has, and return them all."""
+    doubts = audit(data)
+    print(
+        "\nThe audit has " + ("doubts, which may move every rate." if len(doubts) else "no doubts.")
+    )
+    for kind, rows in doubts.groupby("kind", sort=False):
+        print(f"{len(rows)} of the kind '{kind}': {KINDS[str(kind)]}")
+        for _, sample_id, other in rows.head(5).to_numpy():
+            print(f"  {sample_id} and {other}")
+    return doubts
 
 
 def _write_scores(standings: Standings, output: Output, first: bool) -> str:

@@ -19,7 +19,14 @@ from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Segmenter
 
-KINDS = ("too weak to judge", "misfiled", "same eye", "two eyes", "copy", "odd circles")
+KINDS = {
+    "too weak to judge": "most images match no other of their class, so labels cannot be checked",
+    "misfiled": "the first matches the class of the second, and not its own",
+    "same eye": "the two have different labels, yet their classes match",
+    "two eyes": "the two share a label, yet nothing links them; a very poor image also does this",
+    "copy": "the two are the same photograph",
+    "odd circles": "the first has circles unlike the rest, of which the second is typical",
+}
 
 MATCH = 0.35
 """Iris codes this near show one eye, if a whole class agrees. A lone pair may be an accident."""
@@ -43,21 +50,8 @@ def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        ``kind``, and the ``id`` of a sample and of an ``other`` to compare it with:
-
-        ``"too weak to judge"``
-            Most images match no other of their class, so the labels cannot be checked.
-        ``"misfiled"``
-            It matches the class of ``other``, and not its own.
-        ``"same eye"``
-            The two have different labels, yet their classes match.
-        ``"two eyes"``
-            The two share a label, yet nothing in their class links them. A very poor image also
-            does this.
-        ``"copy"``
-            It is the same photograph as ``other``.
-        ``"odd circles"``
-            Its circles are unlike the rest of the set's, of which ``other`` is typical.
+        ``kind``, and the ``id`` of a sample and of an ``other`` to compare it with. The kinds are
+        "too weak to judge", "misfiled", "same eye", "two eyes", "copy" and "odd circles".
 
     Examples
     --------
@@ -77,7 +71,7 @@ def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
 def as_table(data: Dataset, doubts: list[Doubt]) -> pd.DataFrame:
     """Doubts as `audit` gives them."""
     ids = data.samples["id"].tolist()
-    ordered = sorted(doubts, key=lambda doubt: (KINDS.index(doubt.kind), doubt))
+    ordered = sorted(doubts, key=lambda doubt: ([*KINDS].index(doubt.kind), doubt))
     rows = [(doubt.kind, ids[doubt.position], ids[doubt.other]) for doubt in ordered]
     return pd.DataFrame(rows, columns=["kind", "id", "other"], dtype=str)
 

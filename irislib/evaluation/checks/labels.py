@@ -17,9 +17,12 @@ from irislib.pipeline.stages import encode_all
 
 MATCH = THRESHOLDS[1e-5]
 
+_Pair = tuple[int, int]
+
 _CLASSES, _IMAGES = 32, 192
 _NEIGHBOURS = 3  # files that sort together are the likeliest to show one eye
 _SYSTEMATIC_SHARE, _SYSTEMATIC_SLIPS = 0.25, 3
+_NEARLY_ALL = 0.6
 _REMEDY = (
     "Say which images show one eye: with a pattern for the file names (--pattern, or pattern= in "
     f'Python), such as "{PATTERN_EXAMPLE}", or with a CSV that has the columns path and label. '
@@ -46,13 +49,15 @@ def confirm_labels(data: Dataset) -> None:
     others = [number for number, at in enumerate(firsts) if at in codes]
     gallery = IrisCode().enrol([codes[firsts[number]] for number in others], [])
 
-    mixed, spread, matches = [], {}, []
+    mixed, strays, spread, matches = [], [], {}, []
     for number, sample in zip(chosen, samples, strict=True):
         shown = [at for at in sample if at in codes]
         own = [codes[at] for at in shown]
         inside, outside = IrisCode().enrol(own, []).distances(own), gallery.distances(own)
         matches += (inside[np.triu_indices(len(own), 1)] <= MATCH).tolist()
-        mixed += _two_eyes(data, shown, inside)
+        in_groups, alone = _unmatched(shown, inside)
+        mixed += (found := _different(data, in_groups))
+        strays += found or _different(data, alone)
         for column in np.flatnonzero(2 * (outside <= MATCH).sum(axis=0) > len(own)):
             # Another image of that class must match too, since its first may be misfiled.
             pair = shown[outside[:, column].argmin()], classes[others[column]][-1]
@@ -63,6 +68,8 @@ def confirm_labels(data: Dataset) -> None:
     twins = {eye for eye, _ in spread.values()}
     if _systematic(len(mixed), len(mixed), len(chosen)):
         _stop(data, f"{len(mixed)} of {len(chosen)}", "hold two eyes or more", *mixed[0])
+    if len(strays) >= max(_SYSTEMATIC_SLIPS, _NEARLY_ALL * len(chosen)):
+        _stop(data, f"{len(strays)} of {len(chosen)}", "hold another eye's image", *strays[0])
     if _systematic(len(twins), len(spread), len(chosen)):
         _, pair = next(iter(spread.values()))
         _stop(data, f"{len(spread)} of {len(chosen)}", "share their eye with another class", *pair)
@@ -83,11 +90,18 @@ def _runs(members: Integers, most: int) -> Integers:
     return np.unique(members[starts[:, None] + np.arange(_NEIGHBOURS)])
 
 
-def _two_eyes(data: Dataset, shown: list[int], distances: Floats) -> list[tuple[int, int]]:
-    """Two good images that differ, though each has a match of its own in the class."""
+def _unmatched(shown: list[int], distances: Floats) -> tuple[list[_Pair], list[_Pair]]:
+    """Pairs of a class that nothing links: both with a match of their own, and only one with."""
     _, eyes = connected_components(distances <= MATCH, directed=False)
-    repeated = [np.flatnonzero(eyes == eye) for eye in np.flatnonzero(np.bincount(eyes) > 1)]
-    pairs = [(shown[a[k]], shown[b[k]]) for k in (0, -1) for a, b in pairwise(repeated)]
+    sizes = np.bincount(eyes)
+    repeated = [np.flatnonzero(eyes == eye) for eye in np.flatnonzero(sizes > 1)]
+    in_groups = [(shown[a[k]], shown[b[k]]) for k in (0, -1) for a, b in pairwise(repeated)]
+    lone = np.flatnonzero(sizes[eyes] == 1)
+    return in_groups, [(shown[at], shown[group[0]]) for at in lone for group in repeated[:1]]
+
+
+def _different(data: Dataset, pairs: list[_Pair]) -> list[_Pair]:
+    """The first pair whose images are good, and differ; if there is one."""
     return [*islice((pair for pair in pairs[:6] if _verdict(data, *pair) == "different"), 1)]
 
 

@@ -1,6 +1,7 @@
 """Run methods under a protocol."""
 
 import copy
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -119,8 +120,8 @@ def _evaluate(
     # An image may be one fold's probe and another's stranger.
     is_probe = np.concatenate([np.isin(np.r_[f.probes, f.strangers], f.probes) for f in folds])
     order = np.argsort(np.concatenate([fold.probes for fold in folds]))
-    tasks = [(run.method, run.templates, labels, *each) for run in runs for each in searches]
-    found = [*parallel.run(lambda task: search(*task), tasks, "Comparing")]
+    tasks = [partial(search, r.method, r.templates, labels, *s) for r in runs for s in searches]
+    found = [*parallel.run(operator.call, tasks, "Comparing")]
     results = []
     for run in runs:
         answers = np.concatenate(found[: len(searches)])

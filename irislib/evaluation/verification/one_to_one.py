@@ -46,8 +46,8 @@ class Comparison:
     reasons
         Why it is unsure, a sentence each; empty otherwise.
     threshold
-        The largest distance at which these two pictures would be "same". Blur and noise
-        lower it.
+        The largest distance at which these two pictures would be "same". Blur, noise,
+        stripes and marks that both pictures share lower it.
     rotation
         Degrees by which the second eye is turned anticlockwise from the first, where they fit best.
     """
@@ -133,11 +133,17 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
     """Compare two images, or image files, by their iris codes.
 
     The verdict is "different" only if both pictures are good enough to have matched.
+    ``irislib.display.explain_comparison`` shows why.
 
     Parameters
     ----------
     fmr
         The share of pairs of different eyes that may be taken for the same: 1e-3, 1e-4 or 1e-5.
+
+    Returns
+    -------
+    Comparison
+        The verdict, with the distance, the threshold and the reasons for any doubt.
 
     Raises
     ------
@@ -151,10 +157,15 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
     >>> compare(first, again).verdict, compare(first, other).verdict
     ('same', 'different')
     """
-    checks.one_of("fmr", fmr, THRESHOLDS)
-    first = Photograph.of(a, "The first image", segmenter)
-    second = Photograph.of(b, "The second image", segmenter)
+    first, second = photographs(a, b, fmr, segmenter)
     return judge(first, second, fmr)
+
+
+def photographs(a: Picture, b: Picture, fmr: float, segmenter: Segmenter) -> list[Photograph]:
+    """Check the arguments of `compare`, and encode both pictures."""
+    checks.one_of("fmr", fmr, THRESHOLDS)
+    named = {"The first image": a, "The second image": b}
+    return [Photograph.of(picture, name, segmenter) for name, picture in named.items()]
 
 
 def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
@@ -191,7 +202,7 @@ def _other_ways_up(first: Photograph, second: Photograph, distance: float) -> It
     strict, all_round = min(threshold_for(first, second, 1e-5), distance - 0.05), COLUMNS // 2
     if _distance(first.code, second.code, all_round) <= strict:
         turns = Turns.of(first.code, second.code, all_round)
-        turn = turns.degrees[turns.best]
+        turn = float(turns.degrees[turns.best])
         yield (
             f"{second.name} matches when turned {abs(turn):.0f}° {'anti' * (turn < 0)}clockwise. "
             "Turn it, and compare again."

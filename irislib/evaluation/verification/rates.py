@@ -14,6 +14,7 @@ import scipy
 
 from irislib._support import parallel
 from irislib._support.arrays import Floats, Integers, Mask
+from irislib.datasets.dataset import some
 from irislib.datasets.pair_lists import REJECTED
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
@@ -32,6 +33,14 @@ class Gap(NamedTuple):
     difference: float
     interval: tuple[float, float]
     p_value: float
+
+
+class Rate(NamedTuple):
+    """An error rate, its 95% interval by people, and how many pairs it was measured on."""
+
+    rate: float
+    interval: tuple[float, float]
+    pairs: int
 
 
 class Evidence(NamedTuple):
@@ -135,6 +144,67 @@ class Verification:
         """The interval of `fnmr_at`."""
         return self._interval(fmr)
 
+    def fnmr_beyond(self, threshold: float, among: pd.DataFrame | None = None) -> Rate:
+        """The share of genuine pairs further apart than a threshold, failures included.
+
+        Parameters
+        ----------
+        among
+            Only these pairs: some rows of `scores`. Its impostor pairs are passed over.
+
+        Returns
+        -------
+        Rate
+            NaN if there is no such pair, or if the threshold is NaN.
+        """
+        pairs = self._genuine_pairs
+        if among is not None:
+            if not isinstance(among, pd.DataFrame) or not {"a", "b"} <= set(among):
+                raise ParameterError("among must be some rows of scores, with the columns a and b.")
+            listed = [pd.MultiIndex.from_frame(among[[*ends]]) for ends in ("ab", "ba")]
+            pairs = pairs[
+                pd.MultiIndex.from_frame(pairs[["a", "b"]]).isin(listed[0].append(listed[1]))
+            ]
+        if pairs.empty or np.isnan(threshold):
+            return Rate(np.nan, (np.nan, np.nan), len(pairs))
+        rejected = ((pairs["distance"] > threshold) | np.isinf(pairs["distance"])).to_numpy()
+        slip = 2 * np.sum(pd.concat([pairs["a"], pairs["b"]]).value_counts(normalize=True) ** 2)
+        interval = metrics.interval_by_people(rejected, pairs["person"], slip)
+        return Rate(float(rejected.mean()), interval, len(pairs))
+
+    def error_vs_discard(self, quality: "pd.Series[float]", fmr: float = 1e-3) -> pd.DataFrame:
+        """The FNMR as the genuine pairs of lowest quality are dropped.
+
+        The threshold stays at ``threshold_at(fmr)``, as measured on all pairs. A pair is as good
+        as its worse image, and pairs that are equally good are dropped together.
+
+        Parameters
+        ----------
+        quality
+            A number for each image, by id. Higher is better, and NaN is the worst.
+
+        Returns
+        -------
+        DataFrame
+            ``discarded``, the share of the genuine pairs that are dropped, from 0 upwards, and the
+            ``fnmr`` of the rest. It is NaN if the impostor pairs are too few to show `fmr`.
+        """
+        pairs, threshold = self._genuine_pairs, self.threshold_at(fmr)
+        if not isinstance(quality, pd.Series) or not pd.api.types.is_numeric_dtype(quality):
+            raise ParameterError("quality must be a Series of numbers, with the ids as its index.")
+        ids = pd.Index(pd.concat([pairs["a"], pairs["b"]]).unique())
+        if len(unclear := ids[quality.index.value_counts().reindex(ids).fillna(0) != 1]):
+            raise ParameterError(
+                f"quality has no value, or several, for {some(unclear)}. Give one for each id, "
+                'as in measure(data).set_index("id")["sharpness"].'
+            )
+        known = quality.loc[ids].astype(float).fillna(-np.inf)
+        worse = np.minimum(pairs["a"].map(known), pairs["b"].map(known))
+        levels = (pairs["distance"] > threshold).groupby(worse).agg(["size", "sum"])
+        kept, errors = levels.to_numpy()[::-1].cumsum(axis=0)[::-1].T
+        fnmr = np.nan if np.isnan(threshold) else errors / kept
+        return pd.DataFrame({"discarded": 1 - kept / len(pairs), "fnmr": fnmr})
+
     def against(self, other: "Verification", fmr: float | None = None) -> Gap:
         """This EER less the other's, or the same for the FNMR at an `fmr`, paired by people.
 
@@ -202,6 +272,14 @@ class Verification:
                 kinds = np.where(genuine, "1 ", "-1 ").astype(object)
                 bob.write("".join(kinds + scores + " # " + names + "\n").encode())
         return output.folder
+
+    @cached_property
+    def _genuine_pairs(self) -> pd.DataFrame:
+        parts = [(a[same], b[same], each[same]) for a, b, same, each in self._pairs()]
+        a, b, distances = map(np.concatenate, zip(*parts, strict=True))
+        ids, person = self._images["id"].to_numpy(), self._images["person"].to_numpy()
+        columns = {"a": ids[a], "b": ids[b], "person": person[a]}
+        return pd.DataFrame(columns | {"distance": distances.astype(np.float64)})
 
     def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
         kept, tiles = self._evidence.compared, self._evidence.tiles

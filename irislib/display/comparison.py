@@ -1,0 +1,90 @@
+"""Why `compare` gave its answer, in one figure. It shows both eyes."""
+
+from textwrap import fill
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from irislib.display.eyes import show_eye
+from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
+from irislib.evaluation.experiments import recorded
+from irislib.evaluation.verification.one_to_one import Comparison, Photograph, judge, photographs
+from irislib.images import Picture
+from irislib.methods.iris_code import BANDS
+from irislib.methods.iris_code.hamming import COLUMNS, Turns
+from irislib.segmentation import Segmenter
+
+_STATES = {"agree": GENUINE, "differ": IMPOSTOR, "hidden": "#E6E6E6"}
+_SHIFTS_SHOWN = COLUMNS // 6
+
+
+def explain_comparison(
+    a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "auto"
+) -> Figure:
+    """Draw what ``compare`` found in two images, or image files. It takes the same arguments.
+
+    Returns
+    -------
+    Figure
+        Both eyes with their outlines and masks; the bits that agree, differ or are hidden; the
+        distance at each turn; and this pair beside strangers. Keep it out of git: it shows eyes.
+    """
+    first, second = photographs(a, b, fmr, segmenter)
+    return draw_comparison(first, second, judge(first, second, fmr))
+
+
+def draw_comparison(first: Photograph, second: Photograph, answer: Comparison) -> Figure:
+    """`explain_comparison`, for an answer that is at hand."""
+    figure = plt.figure(figsize=(9, 6.6), layout="constrained")
+    axes = figure.subplot_mosaic("aabbcc;dddeee", per_subplot_kw={"c": {"polar": True}})
+    for ax, each in zip((axes["a"], axes["b"]), (first, second), strict=True):
+        name = each.name if len(each.name) <= 30 else f"…{each.name[-29:]}"
+        show_eye(ax, each.image, each.eye, mask=True, zoom=True, title=name)
+    turns = Turns.of(first.code, second.code, _SHIFTS_SHOWN)
+    _plot_bits(axes["c"], turns, int(abs(turns.degrees - answer.rotation).argmin()))
+    _plot_turns(axes["d"], turns, answer)
+    _plot_strangers(axes["e"], answer)
+    lines = (fill(line.strip(), 110) for line in str(answer).splitlines())
+    figure.suptitle(plain("\n".join(lines)), fontsize=10)
+    return figure
+
+
+def _plot_bits(ax: Axes, turns: Turns, at: int) -> None:
+    """The middle filter's bits where they lie on the first iris, from the pupil outwards."""
+    words = np.array([turns.differing[at], turns.compared[at]], ">u8")[..., None]
+    start, rings = 2 * BANDS[0][1], BANDS[1][1]
+    bits = np.unpackbits(words.view(np.uint8), axis=2)[..., start : start + 2 * rings]
+    # Each ring has a real bit and an imaginary one. `IrisCode` stores the real ones two rings on.
+    order = np.ravel([(np.arange(rings) + 2) % rings, rings + np.arange(rings)], "F")
+    differing, compared = bits[..., order]
+    angles = (np.arange(COLUMNS + 1) - 0.5) * 2 * np.pi / COLUMNS
+    colours, radii = ListedColormap([*_STATES.values()]), np.linspace(0.35, 1, 2 * rings + 1)
+    ax.pcolormesh(angles, radii, np.where(compared, differing, 2).T, cmap=colours, vmin=0, vmax=2)
+    ax.set(ylim=(0, 1), title="The bits of one filter, on the first iris")
+    ax.set_axis_off()
+    keys = [Patch(color=colour, label=state) for state, colour in _STATES.items()]
+    ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, handlelength=1)
+
+
+def _plot_turns(ax: Axes, turns: Turns, answer: Comparison) -> None:
+    order = turns.degrees.argsort()
+    ax.plot(turns.degrees[order], turns.distances()[order], color=GENUINE, label="turned whole")
+    ax.plot(answer.rotation, answer.distance, "ko", label="this pair")
+    ax.axhline(answer.threshold, color="black", ls="--", label="threshold")
+    ax.set(title="One eye gives a sharp dip", xlabel="Turn (degrees)", ylabel="Distance")
+    ax.legend(loc="lower left", fontsize=8)
+
+
+def _plot_strangers(ax: Axes, answer: Comparison) -> None:
+    counts = recorded("experiments/strangers.csv").groupby("distance")["pairs"].sum()
+    shares = 100 * counts / counts.sum()
+    ax.bar(shares.index, shares, 0.005, align="edge", color=GREY, log=True, label="strangers")
+    ax.axvline(answer.threshold, color="black", ls="--", label="threshold")
+    ax.axvline(answer.distance, color=GENUINE, lw=2.5, label="this pair")
+    ax.set(title=f"Beside {counts.sum():,} pairs of strangers in the real sets")
+    ax.set(xlabel="Distance", ylabel="Pairs (%)", xlim=(min(answer.distance, 0.3) - 0.02, 0.53))
+    ax.legend(loc="upper left", fontsize=8, frameon=True)
