@@ -80,10 +80,12 @@ def false_matches(data: Dataset, found: dict[int, Photograph]) -> float:
 def answers(
     data: Dataset, first: dict[int, Photograph], second: dict[int, Photograph], genuine: bool
 ) -> dict[str, float]:
-    """The per cent of some pairs that are "same", and that are "different"."""
-    both = {at: each for at, each in first.items() if at in second}
-    chosen = np.random.default_rng(0).permutation(pairs(data, both)[not genuine])[:PAIRS]
-    given = [judge(first[a], second[b], FMR).verdict for a, b in np.array(list(both))[chosen]]
+    """The per cent of some pairs that are "same", and "different". A refused image is neither."""
+    chosen = np.random.default_rng(0).permutation(pairs(data, first)[not genuine])[:PAIRS]
+    given = [
+        judge(first[a], second[b], FMR).verdict if b in second else "refused"
+        for a, b in np.array(list(first))[chosen]
+    ]
     return {each: 100 * given.count(each) / max(len(given), 1) for each in ("same", "different")}
 
 

@@ -1,6 +1,8 @@
 """`compare` is right, or says why it cannot tell."""
 
+import subprocess
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +10,11 @@ from PIL import Image
 from scipy import ndimage
 
 import irislib
-from irislib import compare
+from benchmarks.overlays import OVERLAYS, lay_over
+from irislib import cli, compare
 from irislib.datasets import render
+from irislib.display import explain_comparison
+from irislib.evaluation.verification.one_to_one import Photograph, judge
 
 FIRST, AGAIN, OTHER = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
 
@@ -56,3 +61,67 @@ def test_a_poor_picture_is_named_and_proves_no_difference():
 def test_blurred_strangers_are_never_the_same():
     blurred = [ndimage.gaussian_filter(render(p, 1)[0], (3, 3, 0)) for p in range(12)]
     assert {compare(a, b).verdict for a, b in combinations(blurred, 2)} == {"unsure"}
+
+
+def covered(person, shot, overlay):
+    image, eye = render(person, shot)
+    return lay_over(image[..., 0], eye.limbus, overlay)
+
+
+@pytest.mark.parametrize("kind", ["mild bands", "strong bands", "grids", "blinds", "a watermark"])
+def test_one_pattern_makes_no_strangers_alike_and_no_eye_different(kind):
+    for overlay in OVERLAYS[kind][-2:]:
+        shown = [Photograph.of(covered(p, 1, overlay), "", "auto") for p in range(1, 7)]
+        assert not any(judge(a, b, 1e-4) for a, b in combinations(shown, 2))
+        allowed = {"same"} if kind == "mild bands" else {"same", "unsure"}
+        assert judge(shown[0], Photograph.of(AGAIN, "", "auto"), 1e-4).verdict in allowed
+
+
+def test_pixels_that_are_not_square_hide_no_difference():
+    size = round(0.88 * FIRST.shape[1]), FIRST.shape[0]
+    first, again, other = (np.array(Image.fromarray(e).resize(size)) for e in (FIRST, AGAIN, OTHER))
+    assert (compare(first, again).verdict, compare(first, other).verdict) == ("same", "different")
+
+
+def test_an_outline_that_is_off_proves_no_difference():
+    image, eye = render(1, 1)
+    x, y, r = eye.limbus
+    circles = iter([eye, irislib.Eye(eye.pupil, (x + 0.1 * r, y + 0.2 * r, 1.2 * r))])
+    answer = compare(image, image, segmenter=lambda _: next(circles))
+    assert answer.verdict == "unsure" and answer.distance > answer.threshold
+
+
+def test_the_figure_puts_a_change_where_it_lies_on_the_iris():
+    image, eye = render(1, 1)
+    y, x = np.indices(image.shape[:2])
+    outer = (
+        np.hypot(x - eye.limbus.x, y - eye.limbus.y) > (eye.limbus.radius + eye.pupil.radius) / 2
+    )
+    changed = np.where((outer & (x < eye.limbus.x))[..., None], np.flipud(image), image)
+
+    figure = explain_comparison(image, changed, segmenter=lambda _: eye)
+
+    assert figure.get_suptitle().startswith("same eye: distance")
+    differ = figure.axes[2].collections[0].get_array() == 1
+    left, right = differ[:, 76:116], differ[:, np.r_[:20, -20:0]]
+    assert left[-8:].mean() > 0.15 and left[:6].mean() < 0.05 and right.mean() < 0.02
+
+
+@pytest.mark.parametrize("repository", [False, True])
+def test_the_picture_loses_no_file_and_shows_git_no_eye(repository, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(FIRST).save("a.png")
+    Image.fromarray(AGAIN).save("b.png")
+    if repository:
+        subprocess.run(["git", "init", "-q"], check=True)
+    before = Path("a.png").read_bytes()
+
+    for _ in range(2):
+        assert cli.main(["compare", "a.png", "b.png", "--picture", "why.png"]) == 0
+    said = capsys.readouterr().out
+    (picture,) = Path().rglob("why*.png")
+    assert said.startswith("same eye") and f"Written to {picture}" in said
+    assert cli.main(["compare", "a.png", "b.png", "--picture", "a.png"]) == (not repository)
+    assert Path("a.png").read_bytes() == before
+    if repository:
+        assert subprocess.check_output(["git", "status", "-suall"]) == b"?? a.png\n?? b.png\n"

@@ -61,3 +61,17 @@ def test_a_weak_camera_is_said_once_and_stops_nothing(tmp_path):
         irislib.verify(data.subset(np.arange(16)), IrisCode())
     assert len(caught) == 1
     assert list(irislib.audit(data)["kind"]) == ["too weak to judge"]
+
+
+def test_a_stranger_in_every_class_stops(tmp_path):
+    lay_out(tmp_path, "e{eye}/{shot}.png", lambda e, s: render(e + 50 * (s == 2), s)[0])
+    with pytest.raises(DatasetError, match="of 8 classes examined hold another eye's image"):
+        irislib.verify(load_dataset(tmp_path), IrisCode())
+
+
+def test_the_command_names_doubtful_files_beside_its_figures(tmp_path, capsys):
+    folder = lay_out(tmp_path / "eyes", "e{eye}/{shot}.png")
+    (folder / "e0/1.png").rename(folder / "e1/0.png")
+    assert cli.main(["evaluate", str(folder), "--out", str(tmp_path / "out")]) == 0
+    assert "1 of the kind 'misfiled'" in capsys.readouterr().out
+    assert "misfiled,e1/0.png,e0/" in (tmp_path / "out" / "doubts.csv").read_text()

@@ -1,6 +1,7 @@
 """Why `compare` gave its answer, in one figure. It shows both eyes."""
 
 from textwrap import fill
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,6 +20,7 @@ from irislib.methods.iris_code.hamming import COLUMNS, Turns
 from irislib.segmentation import Segmenter
 
 _STATES = {"agree": GENUINE, "differ": IMPOSTOR, "hidden": "#E6E6E6"}
+_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 3}
 _SHIFTS_SHOWN = COLUMNS // 6
 
 
@@ -39,7 +41,7 @@ def explain_comparison(
 
 def draw_comparison(first: Photograph, second: Photograph, answer: Comparison) -> Figure:
     """`explain_comparison`, for an answer that is at hand."""
-    figure = plt.figure(figsize=(9, 6.6), layout="constrained")
+    figure = plt.figure(figsize=(9, 7), layout="constrained")
     axes = figure.subplot_mosaic("aabbcc;dddeee", per_subplot_kw={"c": {"polar": True}})
     for ax, each in zip((axes["a"], axes["b"]), (first, second), strict=True):
         name = each.name if len(each.name) <= 30 else f"…{each.name[-29:]}"
@@ -64,7 +66,7 @@ def _plot_bits(ax: Axes, turns: Turns, at: int) -> None:
     angles = (np.arange(COLUMNS + 1) - 0.5) * 2 * np.pi / COLUMNS
     colours, radii = ListedColormap([*_STATES.values()]), np.linspace(0.35, 1, 2 * rings + 1)
     ax.pcolormesh(angles, radii, np.where(compared, differing, 2).T, cmap=colours, vmin=0, vmax=2)
-    ax.set(ylim=(0, 1), title="The bits of one filter, on the first iris")
+    ax.set(ylim=(0, 1), title="One filter's bits")
     ax.set_axis_off()
     keys = [Patch(color=colour, label=state) for state, colour in _STATES.items()]
     ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, handlelength=1)
@@ -76,7 +78,7 @@ def _plot_turns(ax: Axes, turns: Turns, answer: Comparison) -> None:
     ax.plot(answer.rotation, answer.distance, "ko", label="this pair")
     ax.axhline(answer.threshold, color="black", ls="--", label="threshold")
     ax.set(title="One eye gives a sharp dip", xlabel="Turn (degrees)", ylabel="Distance")
-    ax.legend(loc="lower left", fontsize=8)
+    ax.legend(**_BELOW)
 
 
 def _plot_strangers(ax: Axes, answer: Comparison) -> None:
@@ -85,6 +87,6 @@ def _plot_strangers(ax: Axes, answer: Comparison) -> None:
     ax.bar(shares.index, shares, 0.005, align="edge", color=GREY, log=True, label="strangers")
     ax.axvline(answer.threshold, color="black", ls="--", label="threshold")
     ax.axvline(answer.distance, color=GENUINE, lw=2.5, label="this pair")
-    ax.set(title=f"Beside {counts.sum():,} pairs of strangers in the real sets")
+    ax.set(title="Beside the strangers of the real sets")
     ax.set(xlabel="Distance", ylabel="Pairs (%)", xlim=(min(answer.distance, 0.3) - 0.02, 0.53))
-    ax.legend(loc="upper left", fontsize=8, frameon=True)
+    ax.legend(**_BELOW)

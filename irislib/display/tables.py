@@ -35,7 +35,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             columns=["eer_gap", "eer_gap_low", "eer_gap_high", "p_value"], errors="ignore"
         )
     elif "p_value" in table:
-        table = table.assign(p_value=[f"{p:.3f}" if p >= 1e-3 else "< 0.001" for p in table.p_value])
+        table = table.assign(
+            p_value=[f"{p:.3f}" if p >= 1e-3 else "< 0.001" for p in table.p_value]
+        )
     table = table.rename(columns={"low": "rank1_low", "high": "rank1_high"})
     for rate in [name for name in table if f"{name}_low" in table]:
         cell = "{:.1f} ({:.1f}–{:.1f})" if rate == "rank1" else "{:.2f} ({:.2f}–{:.2f})"
