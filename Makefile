@@ -16,7 +16,7 @@ lab: .venv/.runtime  ## Open a copy of the notebooks, which git ignores, in Jupy
 	$(BIN)/irislib lab $(ARGS)
 
 book: .venv/.book  ## Write the course and the manual as a site, in results/book
-	$(BIN)/python book/build.py results/book
+	$(BIN)/python book/build.py results/book $(UV)
 
 teaching: .venv/.teaching  ## Install nbgrader, which `irislib handout` needs
 

@@ -1,12 +1,25 @@
 """Sphinx's settings. build.py gathers the pages."""
 
+import inspect
+import os
+import re
 from importlib import metadata
+from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.util.nodes import make_refnode
+from sphinx.util.typing import stringify_annotation
 
 project = html_title = "irislib"
 release = metadata.version(project)
 author = "the irislib contributors"
+
+# GitHub's workflows say which repository they run in. Anywhere else, the book stands alone.
+repository = ""
+if name := os.environ.get("GITHUB_REPOSITORY"):
+    repository = f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{name}"
+wheel = f"{project}-{release}-py3-none-any.whl"
+install = f"%pip install git+{repository}" if repository else f"%pip install {wheel}"
 
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx-mathjax-offline"]
 
@@ -18,11 +31,11 @@ myst_heading_anchors = 4
 # MathJax's menu offers renderers and speech rules that it would have to fetch.
 mathjax3_config = {"options": {"enableMenu": False}}
 
-default_role = "code"
+default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # several may share a line
 napoleon_use_param = False
 napoleon_use_rtype = False
 add_module_names = False
@@ -33,8 +46,21 @@ html_theme_options = {
     "navbar_persistent": [],  # the side bar has a search field already
     "use_download_button": False,
     "use_fullscreen_button": False,
+    "content_footer_items": ["install.html"],
 }
-html_context = {"default_mode": "auto"}
+if repository:
+    html_theme_options |= {
+        "repository_url": repository,
+        "repository_branch": "main",
+        "use_repository_button": True,
+        "launch_buttons": {
+            "colab_url": "https://colab.research.google.com",
+            "binderhub_url": "https://mybinder.org",
+            "notebook_interface": "jupyterlab",
+        },
+    }
+templates_path = ["templates"]
+html_context = {"default_mode": "auto", "install": install}
 html_static_path = ["book.css"]
 html_css_files = ["book.css"]
 html_copy_source = False
@@ -47,5 +73,42 @@ def is_bare_field(_app: Sphinx, _kind: str, _name: str, member: object, *_: obje
     return str(member.__doc__).startswith("Alias for field") or None
 
 
+def add_return_type(
+    _app: Sphinx, kind: str, _name: str, member: Any, _options: object, signature: str, _: object
+) -> tuple[str, str] | None:
+    """End a signature with what is returned, which Sphinx links. Other types would crowd it."""
+    if kind not in ("function", "method"):
+        return None
+    returned = stringify_annotation(inspect.signature(member).return_annotation, "smart")
+    return signature, re.sub(r"~[\w.]*ndarray\[.*?dtype\[[^]]*\]+?\]", "array", returned)
+
+
+def hide_colon(_app: Sphinx, kind: str, *rest: Any) -> None:
+    """Napoleon would take what stands before a colon in such a summary for a type."""
+    if kind in ("property", "attribute", "data") and (lines := rest[-1]):
+        lines[0] = lines[0].replace(":", "\0")
+
+
+def restore_colon(_app: Sphinx, *rest: Any) -> None:
+    rest[-1][:] = [line.replace("\0", ":") for line in rest[-1]]
+
+
+def link_by_last_name(app: Sphinx, _env: object, node: Any, text: Any) -> Any:
+    """Link a class or function to its page, whichever module it was named from."""
+    target = node["reftarget"]
+    if node["refdomain"] != "py" or ("." in target and not target.startswith("irislib.")):
+        return None
+    last = f".{target.rpartition('.')[2]}"
+    for name, found in app.env.domains["py"].objects.items():
+        named = found.objtype == "class" or (found.objtype == "function" and "_" in last)
+        if name.endswith(last) and named:
+            return make_refnode(app.builder, node["refdoc"], found.docname, found.node_id, text)
+    return None
+
+
 def setup(app: Sphinx) -> None:
     app.connect("autodoc-skip-member", is_bare_field)
+    app.connect("autodoc-process-signature", add_return_type)
+    app.connect("autodoc-process-docstring", hide_colon, priority=100)
+    app.connect("autodoc-process-docstring", restore_colon, priority=900)
+    app.connect("missing-reference", link_by_last_name)

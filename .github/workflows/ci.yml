@@ -15,7 +15,7 @@ jobs:
     container: python:3.11-bookworm
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       # The checkout belongs to another user than the container's, and the tests install from it.
@@ -30,13 +30,11 @@ jobs:
         system: [macos-latest, windows-latest]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
-    env:
-      PYTHONUTF8: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install "uv>=0.14,<0.15"

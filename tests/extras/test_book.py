@@ -4,10 +4,13 @@ import importlib
 import re
 import runpy
 import threading
+import warnings
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -19,6 +22,11 @@ ROOT = Path(__file__).parents[2]
 SITE = ROOT / "results" / "book"
 SERIES = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
 PHONE = {"width": 360, "height": 740}
+
+SQUEEZED_CELLS = """[...document.querySelectorAll("table.dataframe td")]
+    .filter(td => td.offsetParent && (parseFloat(getComputedStyle(td).paddingLeft) < 5
+        || td.innerText.length > 20 && td.offsetWidth < 120))
+    .map(td => td.innerText)"""
 
 expect.set_options(timeout=60_000)
 
@@ -53,6 +61,10 @@ def test_the_front_page_gives_the_verdicts_and_next_leads_through_the_course(pag
     page.goto("index.html")
     for paper in all_papers():
         expect(page.locator("article")).to_contain_text(paper.verdict().answer)
+    said = page.locator("article").inner_text()
+    for meaning in ("angular radial partitioning", "Ali and George", "in Malaysia"):
+        assert said.index(meaning) < said.index("Do the papers reproduce?")
+    assert "irislib compare" in said
     assert page.locator("article img").first.evaluate("image => image.naturalWidth") > 0
     for notebook in SERIES:
         page.locator("a.right-next").click()
@@ -96,10 +108,69 @@ def test_every_page_fits_a_dark_phone_and_draws_its_formulas(page):
         expect(page.locator(".math:not(:has(mjx-container))")).to_have_count(0)
         assert page.locator("mjx-merror").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+        if page.locator("article").count() and path.name != "search.html":
+            expect(page.locator("p.install")).to_contain_text("%pip install")
+        assert page.evaluate(SQUEEZED_CELLS) == [], path
+        assert (
+            page.locator("article img[alt$='.png'], article a:text-matches('[.]md$')").count() == 0
+        ), path
         assert page.locator("html").get_attribute("data-theme") == "dark"
     page.locator("button.primary-toggle:visible").click()
     page.get_by_role("link", name="Bibliography").click()
     expect(page).to_have_url(re.compile("bibliography.html"))
+
+
+def test_the_page_that_defines_a_term_is_found_first(page):
+    page.goto("search.html?q=false+match")
+    expect(page.locator("ul.search a").first).to_have_attribute("href", re.compile("verification"))
+
+
+def test_the_package_and_the_notebooks_can_be_downloaded(page):
+    page.goto("downloads.html")
+    for link, inside in [
+        ("The package", "irislib/cli.py"),
+        ("The notebooks alone", SERIES[0].name),
+    ]:
+        with page.expect_download() as download:
+            page.get_by_role("link", name=link).click()
+        names = zipfile.ZipFile(download.value.path()).namelist()
+        assert any(name.endswith(inside) for name in names)
+
+
+def test_every_function_says_what_it_returns_and_links_to_it(page):
+    for path in SITE.glob("api/*.html"):
+        page.goto(f"api/{path.name}")
+        silent = page.locator("dl:is(.function, .method) > dt:not(:has(.sig-return))")
+        assert silent.all_inner_texts() == []
+    page.goto("api/irislib.html")
+    for name, kind in {
+        "verify": "Verification",
+        "compare": "Comparison",
+        "evaluate": "Result",
+    }.items():
+        entry = page.locator(f"dl:has(> [id='irislib.{name}'])")
+        expect(entry.locator(".sig-return a")).to_have_attribute("href", re.compile(f"{kind}$"))
+        expect(entry).to_contain_text("Returns")
+    expect(page.locator("article")).to_contain_text("dataset, protocol, segmenter")
+
+
+def test_on_github_the_book_gains_its_address_and_launch_buttons(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "owner/name")
+    build = runpy.run_path(str(ROOT / "book" / "build.py"))
+    (tmp_path / "notebooks").mkdir()
+    nbformat.write(
+        nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_markdown_cell("# A")],
+            metadata=nbformat.read(SERIES[0], 4).metadata,
+        ),
+        tmp_path / "notebooks" / "a.ipynb",
+    )
+    (tmp_path / "index.md").write_text("# Title\n\n```{toctree}\nnotebooks/a\n```\n")
+    with warnings.catch_warnings(action="ignore"):
+        assert build["render"](tmp_path, tmp_path / "site")
+    html = (tmp_path / "site" / "notebooks" / "a.html").read_text(encoding="utf-8")
+    assert "colab.research.google.com/github/owner/name/blob/main/notebooks/a.ipynb" in html
+    assert "%pip install git+https://github.com/owner/name" in html
 
 
 def test_the_reference_has_every_public_name():
