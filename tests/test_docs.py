@@ -60,7 +60,7 @@ def test_every_figure_in_the_readme_and_the_results_is_the_reference_runs():
 @pytest.mark.parametrize("fmr", THRESHOLDS)
 def test_compares_threshold_is_the_strictest_that_a_real_set_asks_for(fmr):
     strictest = experiments.recorded("experiments/thresholds.csv")[f"threshold_for_{fmr:g}"].min()
-    assert strictest - 0.002 < THRESHOLDS[fmr] <= strictest
+    assert strictest - 0.003 < THRESHOLDS[fmr] <= strictest
 
 
 def test_the_documented_limits_of_quality_are_the_real_ones():

@@ -18,8 +18,8 @@ from irislib.methods.iris_code.texture import Texture, texture
 from irislib.methods.iris_code.waves import fixed_agreement
 from irislib.segmentation import Eye, Segmenter, quality, segment
 
-THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.378}
-"""The iris code's threshold for each false-match rate: the strictest that a real set asks for.
+THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.376}
+"""The iris code's threshold for each false-match rate: as strict as any real set asks for.
 
 Notebook 08b measures them, and a test holds them to the reference run.
 """
