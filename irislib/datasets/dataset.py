@@ -18,7 +18,7 @@ from irislib.cache import Cache
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import file_digest
 from irislib.images import file_range, read_image
-from irislib.images.gain import camera_ranges
+from irislib.images.formats import camera_ranges
 
 
 class Sample(NamedTuple):

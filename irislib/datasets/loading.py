@@ -1,19 +1,25 @@
 """Turn a name, a folder or a CSV into a data set."""
 
+import hashlib
+import io
 import os
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import PIL.Image
+from joblib import Parallel, delayed
+
 from irislib import paths
-from irislib.datasets import folders
-from irislib.datasets.dataset import Dataset, assemble, require_two_classes, some
+from irislib.datasets import folders, synthetic
+from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes, some
 from irislib.datasets.known import KNOWN, load_known
 from irislib.datasets.layouts import label_by_layout
 from irislib.datasets.listings import read_listing
-from irislib.datasets.rendered import load_synthetic
 from irislib.datasets.verdicts import corrected
 from irislib.errors import DatasetError, ParameterError
+from irislib.files import atomic_write, file_digest
 
 NAMES = ("synthetic", *KNOWN)
 
@@ -72,7 +78,7 @@ def _load(name_or_path: str | os.PathLike[str], pattern: str | None) -> Dataset:
     if known := KNOWN.get(str(name_or_path)):
         data = load_known(known, known.folder.absolute())
         return require_two_classes(data, known.folder, known.how_to_get)
-    return load_synthetic()
+    return _load_synthetic()
 
 
 def locate(path: str | os.PathLike[str]) -> Path:
@@ -126,3 +132,32 @@ def _own_name(stem: str) -> str:
     """The user's set never takes a known set's name, so it is never compared with a paper."""
     name = folders.as_text(stem).strip(". ") or "images"
     return f"own-{name}" if name.casefold() in NAMES else name
+
+
+def _load_synthetic() -> Dataset:
+    """The set is kept as PNG files in the cache. Missing or damaged ones are rendered again."""
+    parts = [file_digest(Path(synthetic.__file__)), *map(version, ("numpy", "scipy", "numba"))]
+    generator = hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
+    folder = paths.cache_folder().absolute() / "synthetic" / generator
+    try:
+        samples = Parallel(n_jobs=-1, backend="threading")(
+            delayed(_stored)(folder, *triple) for triple in synthetic.SAMPLES
+        )
+    except OSError as error:
+        raise DatasetError(
+            f"The synthetic eyes cannot be written to {folder} ({error.strerror}). "
+            "Set IRISLIB_CACHE to a folder that you can write to."
+        ) from None
+    return assemble("synthetic", samples)
+
+
+def _stored(folder: Path, person: int, session: int, shot: int) -> Sample:
+    path = folder / str(person) / f"{session}_{shot}.png"
+    seal = path.with_name(f".{path.name}.sha256")
+    if not (path.is_file() and seal.is_file() and seal.read_bytes() == file_digest(path).encode()):
+        png = io.BytesIO()
+        image, _ = synthetic.render(person, shot, session)
+        PIL.Image.fromarray(image).save(png, "PNG", compress_level=1)
+        atomic_write(path, png.getvalue())
+        atomic_write(seal, hashlib.sha256(png.getvalue()).hexdigest().encode())
+    return Sample(f"{person}/{session}/{shot}", str(person), session, shot, path, str(person))

@@ -4,18 +4,19 @@ A person fixes the iris, the skin and the shape of the lids. A shot moves and ro
 the pupil, lowers the lid, and changes the focus and the light. Later sessions have another lamp.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image as Pillow
 from PIL import ImageDraw
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Integers
-from irislib.datasets.synthetic_iris import COLUMNS, ROWS, paint_iris, portably
 from irislib.errors import ParameterError
 from irislib.segmentation import Circle, Eye
 
@@ -30,6 +31,21 @@ SAMPLES = tuple(
 _Points = NDArray[np.complexfloating]
 _SMALLEST, _LARGEST = 32, 4096
 _SKINS = np.array([(232, 182, 160), (216, 164, 132), (188, 136, 102), (158, 110, 82)], np.float32)
+
+_ROWS, _COLUMNS = 64, 512
+
+# RGB inside and outside the collarette: dark brown, brown, hazel, green and blue-grey eyes.
+_PIGMENTS = np.array(
+    [
+        [(104, 58, 32), (112, 70, 44)],
+        [(128, 72, 34), (138, 94, 52)],
+        [(138, 88, 42), (128, 116, 76)],
+        [(134, 110, 62), (110, 122, 98)],
+        [(128, 126, 116), (108, 126, 142)],
+    ],
+    np.float32,
+)
+_DEPTH = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +165,7 @@ def _person(person: int, seed: int) -> _Person:
     rng = np.random.default_rng([seed, person])
     grain = ndimage.gaussian_filter(rng.standard_normal((256, 256)), (1.0, 2.2), mode="wrap")
     return _Person(
-        iris=paint_iris(rng),
+        iris=_paint_iris(rng),
         skin=(_SKINS[rng.integers(len(_SKINS))] * rng.uniform(0.97, 1.03, 3)).astype(np.float32),
         grain=(grain / grain.std()).astype(np.float32),
         lashes=rng.uniform((-0.95, 0.18, -0.3), (0.95, 0.5, 0.3), (150, 3)),
@@ -185,7 +201,7 @@ def _eyeball(
     past_pupil, to_limbus = portably(np.abs, from_pupil) - pupil_radius, 1 - distance[near]
     depth = np.clip(past_pupil / (past_pupil + to_limbus), 0, 1)
     turn = portably(np.angle, from_pupil) / (2 * np.pi) % 1
-    at = np.array([depth * (ROWS - 1), turn * COLUMNS])
+    at = np.array([depth * (_ROWS - 1), turn * _COLUMNS])
     in_pupil = np.clip(0.5 - past_pupil / 0.025, 0, 1)
     in_iris = np.clip(0.5 + to_limbus / 0.08, 0, 1)
     for plane, texture, black in zip(picture, who.iris, (15, 14, 17), strict=True):
@@ -258,3 +274,53 @@ def _photograph(
     picture = ndimage.gaussian_filter(picture * lamp * light, blur, truncate=2.5, axes=(1, 2))
     picture += rng.uniform(2, 4.2) * rng.standard_normal(points.shape, np.float32)
     return np.stack(list(np.clip(picture + 0.5, 0, 255).astype(np.uint8)), axis=-1)
+
+
+def portably(function: Callable[[Any], Any], values: NDArray[Any]) -> Floats:
+    """Apply a function in double precision, and round to single.
+
+    NumPy's single-precision functions differ in their last bit between processors, which now and
+    then changes a pixel.
+    """
+    return np.asarray(function(values.astype(np.result_type(values, np.float64))), np.float32)
+
+
+def _paint_iris(rng: np.random.Generator) -> Floats:
+    """One person's iris as a strip from the pupil outwards: RGB from 0 to 255, (3, rows, columns)."""
+    collarette = rng.uniform(0.28, 0.42) + 0.045 * _noise(rng, 200, 5)[0]
+    outside = 0.5 + 0.5 * portably(np.tanh, (_DEPTH - collarette) / 0.09 + 0.5 * _noise(rng, 6, 6))
+    inner, outer = _PIGMENTS[rng.integers(len(_PIGMENTS))] * rng.uniform(0.96, 1.04, 3)
+    colour = inner[:, None, None] + (outer - inner)[:, None, None] * outside
+
+    fibres = 0.085 * _noise(rng, 9, 1.0) + 0.075 * _noise(rng, 7, 2.6)
+    patches = 0.06 * _noise(rng, 2.5, 3.5) + 0.03 * _noise(rng, 6, 12)
+    ridge = 0.16 * portably(np.exp, -(((_DEPTH - collarette) / 0.05) ** 2))
+    furrows = -0.07 * np.maximum(_noise(rng, 0.9, 26) - 0.8, 0) * (_DEPTH > 0.6)
+    relief = rng.uniform(0.8, 1.2) * (fibres + patches + ridge + furrows + _crypts(rng))
+    ruff = 1 - 0.5 * portably(np.exp, -_DEPTH / 0.035)
+    limbal_ring = 1 - rng.uniform(0.2, 0.4) * portably(np.exp, -(((1 - _DEPTH) / 0.15) ** 2))
+    return np.asarray(colour * portably(np.exp, relief) * ruff * limbal_ring, np.float32)
+
+
+def _noise(rng: np.random.Generator, radial: float, angular: float) -> Floats:
+    """Noise of unit variance, smoothed over this many rows and columns, with no seam."""
+    white = rng.standard_normal((_ROWS, _COLUMNS), np.float32)
+    frequency = (radial * fft.fftfreq(_ROWS)[:, None]) ** 2 + (
+        angular * fft.rfftfreq(_COLUMNS)
+    ) ** 2
+    smooth = fft.irfft2(fft.rfft2(white) * portably(np.exp, -2 * np.pi**2 * frequency))
+    return np.asarray((smooth - smooth.mean()) / smooth.std())
+
+
+def _crypts(rng: np.random.Generator) -> Floats:
+    """Dark pits, stretched along the fibres, each with a pale rim."""
+    relief = np.zeros((_ROWS, _COLUMNS), np.float32)
+    across = np.arange(-16, 17)
+    for _ in range(rng.integers(14, 34)):
+        depth, length, width, darkness = rng.uniform((0.25, 0.04, 2, 0.25), (0.8, 0.13, 6, 0.6))
+        spread = ((_DEPTH - depth) / length) ** 2 + (across / width) ** 2
+        columns = (rng.integers(_COLUMNS) + across) % _COLUMNS
+        relief[:, columns] += darkness * (
+            0.3 * portably(np.exp, -spread / 3) - 1.3 * portably(np.exp, -(spread**2))
+        )
+    return relief

@@ -11,7 +11,7 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import ImageError
-from irislib.images import formats, gain
+from irislib.images import formats
 from irislib.images.formats import MAX_PIXELS, SUFFIXES
 
 __all__ = [
@@ -47,14 +47,14 @@ def read_image(path: str | os.PathLike[str], ranges: Collection[int] = ()) -> Im
         If the file is missing, damaged, of another format, or larger than 100 megapixels.
     """
     with _opened(path) as file:
-        return _grey_if_grey(gain.to_8_bits(formats.decode(file), ranges))
+        return _grey_if_grey(formats.to_8_bits(formats.decode(file), ranges))
 
 
 def file_range(path: Path) -> int | None:
     """The level that stands for white in a deep file. None for an 8-bit or unreadable file."""
     with suppress(ImageError), _opened(path) as file:
         if formats.is_deep(file) and (pixels := formats.decode(file)).dtype != np.uint8:
-            return gain.range_of(pixels)
+            return formats.range_of(pixels)
     return None
 
 
@@ -75,7 +75,7 @@ def as_image(picture: Picture, ranges: Collection[int] = ()) -> Image:
         return read_image(picture, ranges)
     if isinstance(picture, PIL.Image.Image):
         with _named(getattr(picture, "filename", "") or "image"):
-            return _grey_if_grey(gain.to_8_bits(formats.from_pillow(picture.copy()), ranges))
+            return _grey_if_grey(formats.to_8_bits(formats.from_pillow(picture.copy()), ranges))
     if not isinstance(picture, np.ndarray):
         raise ImageError(
             f"image is a {type(picture).__name__}: pass a path, or irislib.read_image(path)."

@@ -21,7 +21,7 @@ from irislib.images import luminance, read_image
 from irislib.methods.base import Method
 from irislib.pipeline.likeness import Likeness
 from irislib.segmentation import Eye, Segmenter
-from irislib.segmentation.inputs import within_ring
+from irislib.segmentation.profiles import within_ring
 
 Outcome = TypeVar("Outcome")
 

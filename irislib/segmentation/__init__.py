@@ -3,10 +3,9 @@
 from irislib.segmentation.auto.looks import Look
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.highlights import fill_highlights
-from irislib.segmentation.inputs import checked
 from irislib.segmentation.measures import Quality, quality
 from irislib.segmentation.outlines import Circle, Squeeze
-from irislib.segmentation.profiles import PROFILES, Segmenter, auto_looks, segment
+from irislib.segmentation.profiles import PROFILES, Segmenter, auto_looks, checked, segment
 from irislib.segmentation.strips import unwrap
 
 __all__ = [

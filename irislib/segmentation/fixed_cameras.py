@@ -11,9 +11,8 @@ from irislib._support.arrays import Floats, Image
 from irislib.errors import SegmentationError
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.highlights import level_peaks
-from irislib.segmentation.levels import blur, log_levels
 from irislib.segmentation.outlines import Circle
-from irislib.segmentation.views import view
+from irislib.segmentation.views import blur, log_levels, view
 
 _PUPIL = Operator(arcs(90, 90, 10), sigma=0.8, cap=0.08)
 _UBIRIS_LIMBUS = Operator(arcs(25, 55, 5), sigma=1.2, cap=0.12)

@@ -7,9 +7,8 @@ from scipy import ndimage
 
 from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
-from irislib.segmentation.inputs import checked, within_ring
-from irislib.segmentation.levels import blur
-from irislib.segmentation.views import close_up
+from irislib.segmentation.profiles import checked, within_ring
+from irislib.segmentation.views import blur, close_up
 
 _RADIUS = 64
 

@@ -1,7 +1,8 @@
-"""`segment`: find an eye's boundaries and mask with the profile that the caller names."""
+"""Find an eye with the profile that the caller names, or check one that the caller brings."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import fixed_cameras
-from irislib.segmentation.auto.colour import find_eye_in_colour
-from irislib.segmentation.auto.looks import Look
+from irislib.segmentation.auto.looks import Look, learned_mask
+from irislib.segmentation.auto.retries import find_eye_in_colour
 from irislib.segmentation.eye import Eye
-from irislib.segmentation.inputs import checked, within_ring
 from irislib.segmentation.masks import noise_mask
 
 Segmenter = str | Callable[[Image], Eye]
@@ -103,3 +103,30 @@ def _checked_grey(image: Image) -> Image:
     if np.ptp(grey) < _MIN_LEVELS:
         raise SegmentationError("The image is blank. Use a well-lit picture of an open eye.")
     return grey
+
+
+def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
+    """The picture as an array, and its eye with a mask: irislib's own, if it came without."""
+    image = as_image(picture)
+    if not isinstance(eye, Eye):
+        raise ParameterError(
+            f"eye is a {type(eye).__name__}: use irislib.segment(image), or "
+            "irislib.Eye(pupil, limbus)."
+        )
+    height, width = image.shape[:2]
+    x, y, radius = eye.limbus
+    outside = np.hypot(x - np.clip(x, 0, width), y - np.clip(y, 0, height)) >= radius
+    if outside or radius > height + width or (eye.mask.size and eye.mask.shape != (height, width)):
+        mask = f" and a mask of {eye.mask.shape[1]}×{eye.mask.shape[0]}" if eye.mask.size else ""
+        raise ParameterError(
+            f"The eye, with the limbus ({x:.0f}, {y:.0f}, {radius:.0f}){mask}, does not fit an "
+            f"image of {width}×{height}. Give the eye that was found in this image, in its pixels."
+        )
+    if not eye.mask.size:
+        eye = replace(eye, mask=learned_mask(red_channel(image), eye))
+    return image, eye
+
+
+def within_ring(eye: Eye) -> Eye:
+    """The eye without the part of its mask that lies outside its two outlines."""
+    return replace(eye, mask=eye.mask & eye.ring(eye.mask.shape))

@@ -11,8 +11,8 @@ from irislib._support.arrays import Floats, Image, Mask
 from irislib._support.jit import compiled
 from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
-from irislib.segmentation.inputs import checked
 from irislib.segmentation.outlines import Points
+from irislib.segmentation.profiles import checked
 
 
 def unwrap(image: Picture | Floats, eye: Eye, height: int, width: int) -> tuple[Floats, Mask]:

@@ -1,4 +1,4 @@
-"""Rescaled windows on an image, so that every later step works at the size that suits it."""
+"""Rescaled windows on an image, so that each step works at the size that suits it; their levels."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
+from scipy import ndimage
 
+from irislib._support.arrays import Floats
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.outlines import Circle, Ellipse
 
@@ -72,3 +74,16 @@ def _overlap(start: float, step: float, count: int, size: int) -> tuple[int, int
     first = max(math.ceil(-start / step - 1e-6), 0)
     end = min(math.floor((size - start) / step + 1e-6), count)
     return first, end, max(start + first * step, 0), min(start + end * step, size)
+
+
+def log_levels(pixels: Floats) -> Floats:
+    """Stretch, then take logarithms: an edge then counts the same in shadow as in full light."""
+    sample = np.sort(pixels[::3, ::3], axis=None)
+    # A few stray pixels and highlights do not set black and white.
+    black, white = sample[int(0.002 * len(sample))], sample[int(0.98 * len(sample))]
+    return np.asarray(np.log(np.maximum(pixels - black, 0) / max(white - black, 16) + 0.15))
+
+
+def blur(pixels: Floats, sigma: float) -> Floats:
+    """Gaussian smoothing, with the border repeated."""
+    return np.asarray(ndimage.gaussian_filter(pixels, sigma, mode="nearest", truncate=2.5))

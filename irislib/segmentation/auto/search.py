@@ -7,8 +7,13 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
-from irislib.segmentation.auto.looks import Look, look_around, look_at_frame, look_closely
-from irislib.segmentation.auto.masks import paint_mask
+from irislib.segmentation.auto.looks import (
+    Look,
+    look_around,
+    look_at_frame,
+    look_closely,
+    paint_mask,
+)
 from irislib.segmentation.auto.sightings import MIN_RADIUS, NOTHING, Sighting
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.outlines import Ellipse
