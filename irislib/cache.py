@@ -42,7 +42,6 @@ class Cache:
         return dict(pickle.loads(payload)) if checksum == self._checksum(key, payload) else {}
 
     def put(self, key: str, values: dict[str, Any]) -> None:
-        """Note an entry for the next ``save``."""
         if self._fingerprint is not None:
             self._unsaved[key] = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
 

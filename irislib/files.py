@@ -52,8 +52,15 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest_if_readable(path: Path) -> str:
+    """The same, or "" for a file that cannot be read."""
+    try:
+        return file_digest(path)
+    except OSError:
+        return ""
+
+
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table's `csv_bytes` atomically."""
     atomic_write(path, csv_bytes(frame))
 
 

@@ -7,7 +7,6 @@ from irislib.errors import ParameterError
 
 
 def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    """Require one of the choices."""
     if value not in list(choices):
         listed = ", ".join(map(str, choices))
         raise ParameterError(f"{name}={value!r} is unknown: choose from {listed}.")
@@ -24,7 +23,6 @@ def whole(name: str, value: object, least: int, most: int | None = None) -> int:
 
 
 def number(name: str, value: object, least: float, most: float) -> None:
-    """Require a number within the limits."""
     if not (isinstance(value, Real) and least <= float(value) <= most):
         raise ParameterError(
             f"{name}={value!r} is not allowed: use a number from {least} to {most}."
@@ -32,7 +30,6 @@ def number(name: str, value: object, least: float, most: float) -> None:
 
 
 def rate(name: str, value: object) -> None:
-    """Require a fraction strictly between 0 and 1."""
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ParameterError(
             f"{name}={value!r} is not allowed: use a fraction between 0 and 1, such as 0.01."

@@ -72,9 +72,8 @@ def require_known(given: Collection[str], names: Collection[str]) -> None:
     """Refuse a name that is no parameter, since papermill would run on with the default."""
     for name in given:
         if name not in names:
-            guess = "".join(
-                f" Did you mean {n}?" for n in difflib.get_close_matches(name, names, 1)
-            )
+            close = difflib.get_close_matches(name, names, 1)
+            guess = f" Did you mean {close[0]}?" if close else ""
             raise ParameterError(
                 f"There is no parameter {name!r}.{guess} Choose from {', '.join(sorted(names))}."
             )

@@ -44,10 +44,8 @@ def _stamps() -> list[tuple[int, int]] | None:
 def _digest() -> str:
     parts = [platform.python_version(), platform.machine(), *map(version, _LIBRARIES)]
     for path in _FILES:
-        parts += [
-            path.relative_to(_PACKAGE).as_posix(),
-            hashlib.sha256(path.read_bytes()).hexdigest(),
-        ]
+        name = path.relative_to(_PACKAGE).as_posix()
+        parts += [name, hashlib.sha256(path.read_bytes()).hexdigest()]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
 
 

@@ -108,7 +108,6 @@ def _as_folder(source: Path, scratch: Path) -> Path:
 
 
 def _find_set(known: KnownSet, folder: Path, source: object) -> Dataset:
-    """The part of a known set that lies under `folder`."""
     images = [image for image in find_images(folder)[0] if known.match(image)]
     homes = {parent for image in images for parent in image.parents}
     named = sorted(p for p in homes if p.name == known.edition and p.is_relative_to(folder))

@@ -7,6 +7,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from irislib.errors import DatasetError
@@ -20,14 +21,7 @@ _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOF
 
 
 def unpack_images(archive: Path, folder: Path) -> None:
-    """Write the archive's image files below `folder`. Links and other files are left out.
-
-    Raises
-    ------
-    DatasetError
-        If the archive is damaged, names a place outside its folder, or holds more than 4 GB or
-        100,000 entries.
-    """
+    """Write the archive's image files below `folder`. Links and other files are left out."""
     try:
         if zipfile.is_zipfile(archive):
             _unpack_zip(archive, folder)
@@ -103,10 +97,8 @@ def _password(archive: Path) -> bytes:
     if password := os.environ.get(PASSWORD_VARIABLE):
         return os.fsencode(password)
     if "ipykernel" in sys.modules or (sys.stdin and sys.stdin.isatty()):
-        try:
+        with suppress(EOFError, NotImplementedError):  # the second is a kernel with nobody to ask
             return getpass.getpass(f"Password for {archive.name}: ").encode()
-        except (EOFError, NotImplementedError):  # the second is a kernel with nobody to ask
-            pass
     raise DatasetError(
         f"{archive} needs a password. Set {PASSWORD_VARIABLE}, or run this in a terminal."
     )

@@ -49,7 +49,6 @@ class CsvFile:
     header_line: int = 1
 
     def where(self, row: Row) -> str:
-        """The file and line, for a message."""
         return f"{self.path}, line {row.line}"
 
     def record(self, row: Row) -> dict[str, Any]:
@@ -146,7 +145,6 @@ def open_csv(path: Path, required: Sequence[str], optional: Sequence[str] = ()) 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Name the file, if it cannot be read as a CSV."""
     try:
         yield
     except (UnicodeDecodeError, csv.Error, ParserError) as error:

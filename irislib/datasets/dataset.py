@@ -16,7 +16,7 @@ from irislib._support import parallel
 from irislib._support.arrays import Image, Mask
 from irislib.cache import Cache
 from irislib.errors import DatasetError, ParameterError
-from irislib.files import file_digest
+from irislib.files import digest_if_readable
 from irislib.images import file_range, read_image
 from irislib.images.formats import camera_ranges
 
@@ -129,7 +129,6 @@ class Dataset:
 
 
 def require_dataset(data: object) -> None:
-    """Refuse a name, a path or anything else in the place of a loaded set."""
     if not isinstance(data, Dataset):
         raise ParameterError(f"data is a {type(data).__name__}: pass load_dataset(name_or_path).")
 
@@ -152,7 +151,6 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
 
 
 def require_two_classes(data: Dataset, source: Path, remedy: str) -> Dataset:
-    """Return `data`, unless there is nobody to tell apart."""
     if data.samples.label.nunique() < 2:
         raise DatasetError(
             f"{source} holds a single class ({len(data)} images), and recognition needs at "
@@ -184,8 +182,5 @@ def _camera_ranges(files: list[Path], digests: tuple[str, ...]) -> tuple[int, ..
 
 
 def _digest(path: Path) -> str:
-    try:
-        return file_digest(path)
-    except OSError:
-        # The file stays in the set, to be named and counted as a failure when it is read.
-        return hashlib.sha256(f"unreadable {path!a}".encode()).hexdigest()
+    # An unreadable file stays in the set, to be named and counted as a failure when it is read.
+    return digest_if_readable(path) or hashlib.sha256(f"unreadable {path!a}".encode()).hexdigest()

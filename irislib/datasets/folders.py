@@ -135,7 +135,6 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
 
 
 def refuse_two_spellings(samples: Iterable[Sample]) -> None:
-    """Stop at two labels that differ only in case."""
     spellings: dict[str, str] = {}
     for sample in samples:
         if (first := spellings.setdefault(sample.label.casefold(), sample.label)) != sample.label:

@@ -54,17 +54,14 @@ class KnownSet:
 
     @property
     def folder(self) -> Path:
-        """Where the set lies on this machine."""
         return paths.data_folder() / self.name
 
     @property
     def how_to_add(self) -> str:
-        """How to get the set by hand."""
         return f"{self.access}, then run: irislib data add {self.name} ARCHIVE_OR_FOLDER"
 
     @property
     def how_to_get(self) -> str:
-        """The easiest way to get the set."""
         return f"Run: irislib data download {self.name}" if self.downloads else self.how_to_add
 
     def match(self, path: Path) -> re.Match[str] | None:
@@ -166,14 +163,12 @@ KNOWN = {known.name: known for known in _SETS}
 
 
 def known_set(name: str) -> KnownSet:
-    """Look a published set up by name."""
     if name not in KNOWN:
         raise DatasetError(f"{name!r} is not a known data set. Choose from {', '.join(KNOWN)}.")
     return KNOWN[name]
 
 
 def present() -> list[str]:
-    """The names of the known sets that have images on this machine."""
     return [name for name, known in KNOWN.items() if stored_samples(known)]
 
 

@@ -173,10 +173,8 @@ def _with_sessions(samples: list[Sample], places: list[_Folder]) -> list[Sample]
     if not any(visits):
         visits = [naming.session_in(stem) for stem in _stems(sample.id for sample in samples)]
     parts = {visit: re.split(r"[_ -]?(\d+)", visit.casefold()) for visit in set(visits) if visit}
-    if (
-        all(len(found) == 3 for found in parts.values())
-        and len({p[0] for p in parts.values()}) == 1
-    ):
+    words = {found[0] for found in parts.values()}
+    if len(words) == 1 and all(len(found) == 3 for found in parts.values()):
         numbers = {visit: int(found[1]) for visit, found in parts.items()}
         return [s._replace(session=numbers.get(v, 1)) for s, v in zip(samples, visits, strict=True)]
     seen = defaultdict(set)
@@ -198,7 +196,6 @@ def _refuse_loose(samples: list[Sample]) -> None:
 
 
 def _refuse_two_readings(samples: list[Sample], places: list[_Folder], root: Path) -> None:
-    """Stop at two folders that may be one eye or two."""
     classes = {place.label: place for place in places}
     enclosing = len(samples[0].path.relative_to(root).parts) - len(places[0].names) - 1
     start = "^" + "[^/]+/" * enclosing

@@ -3,7 +3,6 @@
 import os
 import unicodedata
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -22,7 +21,7 @@ from irislib.datasets.folders import (
 )
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, NOT_FOUND, image_key, recorded_key
 from irislib.errors import DatasetError
-from irislib.files import file_digest, files_below
+from irislib.files import digest_if_readable, files_below
 from irislib.images import SUFFIXES
 
 _OPTIONAL = ("session", "shot", "person", *EYE_COLUMNS, "mask")
@@ -104,8 +103,7 @@ def _follow_renames(rows: dict[Path, Row], listing: Path) -> None:
     unlisted = defaultdict(list)
     for path in sorted(near, reverse=True):
         if path.name in names or (path.parent in folders and path.suffix.lower() in SUFFIXES):
-            with suppress(OSError):
-                unlisted[image_key(file_digest(path))].append(path)
+            unlisted[image_key(digest_if_readable(path))].append(path)
     for path, key in lost.items():
         if unlisted[key]:
             rows[unlisted[key].pop()] = rows.pop(path)

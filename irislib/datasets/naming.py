@@ -32,8 +32,6 @@ _PUBLISHED = {
 
 
 class Named(NamedTuple):
-    """What a published set's file name says."""
-
     label: str
     person: str
     session: int

@@ -55,10 +55,7 @@ def record_of(eye: Eye | None) -> dict[str, Any]:
 def eye_of(record: Mapping[Any, Any]) -> Eye | None:
     """The eye of a row; None if it is to be searched for. An edited one has no mask yet.
 
-    Raises
-    ------
-    SegmentationError
-        If the row records that no eye was found.
+    A row which records that no eye was found raises `SegmentationError`.
     """
     numbers = np.array([record.get(name, np.nan) for name in OUTLINE_COLUMNS], float)
     if np.isnan(numbers[:6]).all():

@@ -24,25 +24,21 @@ def grouping(data: Dataset) -> pd.DataFrame:
 
 def findings(data: Dataset) -> list[str]:
     """Whatever about the set a reader of its results should know, a sentence each."""
-    notes = [KNOWN[data.known].note] if data.known and KNOWN[data.known].note else []
-    if (
-        data.known
-        and not data.whole
-        and (found := KNOWN[data.known].other_edition(data.samples.path))
-    ):
-        known = KNOWN[data.known]
+    known = KNOWN[data.known] if data.known else None
+    notes = [known.note] if known and known.note else []
+    if known and not data.whole and (found := known.other_edition(data.samples.path)):
         notes.append(
             f"Wrong edition: this is {found}, not {known.edition}, so it is not set beside a "
             f"paper. {known.how_to_add}"
         )
-    elif data.known and not data.whole:
-        known, folded = KNOWN[data.known], data.samples[data.in_kfold]
+    elif known and not data.whole:
+        folded = data.samples[data.in_kfold]
         notes.append(
             f"Incomplete: the k-fold has {len(folded)} of {max(known.images)} images and "
             f"{folded.label.nunique()} of {known.classes} classes, so it is not set beside a paper."
         )
-    if data.known and not data.verified:
-        recorded = KNOWN[data.known].checksums()
+    if known and not data.verified:
+        recorded = known.checksums()
         pairs = zip(data.samples.id, data.digests, strict=True)
         differing = [name for name, digest in pairs if recorded.get(name) != digest]
         notes.append(f"Unverified copy: no recorded checksum matches {some(differing)}.")

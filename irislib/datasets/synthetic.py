@@ -286,7 +286,7 @@ def portably(function: Callable[[Any], Any], values: NDArray[Any]) -> Floats:
 
 
 def _paint_iris(rng: np.random.Generator) -> Floats:
-    """One person's iris as a strip from the pupil outwards: RGB from 0 to 255, (3, rows, columns)."""
+    """A strip from the pupil (first row) to the limbus: RGB from 0 to 255, (3, rows, columns)."""
     collarette = rng.uniform(0.28, 0.42) + 0.045 * _noise(rng, 200, 5)[0]
     outside = 0.5 + 0.5 * portably(np.tanh, (_DEPTH - collarette) / 0.09 + 0.5 * _noise(rng, 6, 6))
     inner, outer = _PIGMENTS[rng.integers(len(_PIGMENTS))] * rng.uniform(0.96, 1.04, 3)

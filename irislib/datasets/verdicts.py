@@ -139,7 +139,6 @@ def corrected(data: Dataset, path: FilePath | None = None) -> Dataset:
 
 
 def circles_of(row: Mapping[str, Any]) -> tuple[Circle, Circle]:
-    """A row's pupil and limbus."""
     numbers = [row[name] for name in CIRCLE_COLUMNS]
     return Circle(*numbers[:3]), Circle(*numbers[3:])
 

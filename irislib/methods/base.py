@@ -90,7 +90,6 @@ def bind(method: Method, data: Dataset) -> Method:
 
 
 def profile_of(method: Method, data: Dataset) -> str:
-    """The segmentation profile that the method uses on this data set."""
     profile = getattr(method, "profile", "auto")
     return str(profile(data) if callable(profile) else profile)
 

@@ -106,9 +106,8 @@ def _as_rows(vectors: Sequence[Floats] | Floats, features: int = -1) -> Floats:
 
 def _cosine(probes: Floats, entries: Floats) -> Floats:
     """A vector of zeros has no direction, and compares with nothing."""
-    return np.asarray(
-        np.nan_to_num(scipy.spatial.distance.cdist(probes, entries, "cosine"), nan=np.inf)
-    )
+    distances: Floats = scipy.spatial.distance.cdist(probes, entries, "cosine")
+    return np.nan_to_num(distances, nan=np.inf)
 
 
 def _chi2(probes: Floats, entries: Floats) -> Floats:

@@ -72,11 +72,7 @@ def sector_statistics(
     """The paper's Table I for every kept sector, with entropy in nats.
 
     A sector too small to own a pixel is described by the stop at its middle.
-
-    Parameters
-    ----------
-    homogeneity_limit
-        The largest difference that homogeneity sums over.
+    `homogeneity_limit` is the largest difference that homogeneity sums over.
 
     Returns
     -------

@@ -25,11 +25,7 @@ def copy_groups(data: Dataset, digests: Sequence[str] | None = None) -> list[str
 
     A copy is an identical file, or one saved again in another format, quality or size. Call this
     after encoding, which leaves in the cache all that it needs: then no image is decoded twice.
-
-    Parameters
-    ----------
-    digests
-        Each file's SHA-256, if fresher than ``data.digests``, as ``Encoded.digests`` is.
+    Give each file's SHA-256 if it is fresher than ``data.digests``, as ``Encoded.digests`` is.
     """
     require_dataset(data)
     given = data.digests if digests is None else digests

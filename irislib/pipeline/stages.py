@@ -157,10 +157,6 @@ def _failures(data: Dataset, outcomes: Sequence[object]) -> pd.DataFrame:
     reasons = {at: item.reason for at, item in enumerate(outcomes) if isinstance(item, Failure)}
     failed = data.samples.iloc[list(reasons)]
     # Lists of failures get passed on, and a path can hold the name of the user or of the subject.
-    named = [
-        reason.replace(str(path), sample_id)
-        for reason, path, sample_id in zip(
-            reasons.values(), failed["path"], failed["id"], strict=True
-        )
-    ]
+    rows = zip(reasons.values(), failed["path"], failed["id"], strict=True)
+    named = [reason.replace(str(path), sample_id) for reason, path, sample_id in rows]
     return failed[["id", "label"]].assign(reason=pd.Series(named, failed.index, str))

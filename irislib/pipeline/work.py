@@ -16,7 +16,7 @@ from irislib._support.arrays import Image
 from irislib.cache import Cache
 from irislib.datasets.records import eye_of, image_key
 from irislib.errors import DatasetError, ImageError, ParameterError, SegmentationError
-from irislib.files import file_digest
+from irislib.files import digest_if_readable
 from irislib.images import luminance, read_image
 from irislib.methods.base import Method
 from irislib.pipeline.likeness import Likeness
@@ -129,7 +129,6 @@ class File:
         return found
 
     def likeness(self) -> Likeness | Failure:
-        """What the search for copies compares."""
         name = f"{self.digests[0]}/{self._source.ranges}/likeness"
         likeness: Likeness | Failure = self._entry(
             name, ["likeness"], lambda image, _: [Likeness.of(image)]
@@ -168,7 +167,7 @@ class File:
         return {key: entry[key] for key in keys}
 
     def _hash(self) -> list[str]:
-        return [_digest(path) for path in (self._source.path, self._source.mask) if path]
+        return [digest_if_readable(path) for path in (self._source.path, self._source.mask) if path]
 
     def _segment(self, image: Image, segmenter: Segmenter) -> PackedEye | Failure:
         try:
@@ -203,10 +202,3 @@ def _encode(method: Method, image: Image, eye: Eye) -> object:
     if template is None:
         raise ParameterError(f"encode of {method!r} returned None: return a template.")
     return template
-
-
-def _digest(path: Path) -> str:
-    try:
-        return file_digest(path)
-    except OSError:
-        return ""  # read_image will name the cause

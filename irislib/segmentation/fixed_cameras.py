@@ -73,7 +73,6 @@ SEARCHES = {
 
 
 def find_circles(grey: Image, profile: str) -> tuple[Circle, Circle]:
-    """The pupil and the limbus, by one of the `SEARCHES`."""
     small = view(grey, grey.shape[1] / (320 if profile == "mmu" else 200))
     pupil, limbus = SEARCHES[profile](small.pixels)
     return small.to_image(pupil), small.to_image(limbus)

@@ -87,7 +87,6 @@ def auto_looks(image: Picture) -> list[Look]:
 
 
 def check_segmenter(segmenter: Segmenter) -> None:
-    """Refuse what is neither a profile's name nor a function."""
     if not callable(segmenter):
         checks.one_of("segmenter", segmenter, PROFILES)
 

@@ -85,5 +85,4 @@ def log_levels(pixels: Floats) -> Floats:
 
 
 def blur(pixels: Floats, sigma: float) -> Floats:
-    """Gaussian smoothing, with the border repeated."""
     return np.asarray(ndimage.gaussian_filter(pixels, sigma, mode="nearest", truncate=2.5))

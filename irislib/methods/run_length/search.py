@@ -92,10 +92,8 @@ def _count_hits(distances: Floats, own: Integers, subsets: Integers) -> Integers
         for index in range(len(subsets)):
             a, b, c, d = subsets[index]
             for rival in range(len(margins)):
-                if (
-                    margins[rival, a] + margins[rival, b] + margins[rival, c] + margins[rival, d]
-                    <= 0
-                ):
+                lead = margins[rival, a] + margins[rival, b] + margins[rival, c] + margins[rival, d]
+                if lead <= 0:
                     break
             else:
                 hits[index] += 1

@@ -104,11 +104,8 @@ def _close_in(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> Si
         rough = found[0]
         if moved < _SETTLED * rough.radius:
             pupil = look.discs(look.pupil)
-            if (
-                pupil
-                and (plain := Sighting(look, pupil[0], rough)).misfit < _PLAIN
-                and not plain.doubt
-            ):
+            plain = Sighting(look, pupil[0], rough) if pupil else None
+            if plain and plain.misfit < _PLAIN and not plain.doubt:
                 return plain
             looks[-1] = look = look.with_mirror_image()
             pupil, limbus = look.discs(look.pupil), look.discs(look.limbus)

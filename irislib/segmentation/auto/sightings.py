@@ -39,9 +39,7 @@ class Sighting:
         pupil, limbus = self.pupil, self.limbus
         offset = abs(pupil.centre - limbus.centre)
         nested = offset < 0.3 * limbus.radius and offset + pupil.radius < 0.92 * limbus.radius
-        if not nested or self.misfit > 0.16 or abs(limbus.skew) > 0.33:
-            return NOTHING
-        if self._is_two_toned():
+        if not nested or self.misfit > 0.16 or abs(limbus.skew) > 0.33 or self._is_two_toned():
             return NOTHING
         if limbus.radius < MIN_RADIUS:
             return (
