@@ -43,7 +43,7 @@ def test_quality_must_name_every_image_once(data):
     check, sharpness = noisy(data, 0), irislib.measure(data).set_index("id")["sharpness"]
     assert check.error_vs_discard(sharpness, 1e-6)["fnmr"].isna().all()
     for wrong in (sharpness[1:], sharpness.reset_index(drop=True), pd.concat([sharpness] * 2)):
-        with pytest.raises(irislib.ParameterError, match="no value, or several, for \\d+/"):
+        with pytest.raises(irislib.ParameterError, match=r"no value, or several, for \d+/"):
             check.error_vs_discard(wrong)
 
 

@@ -7,6 +7,8 @@ from textwrap import wrap
 import pandas as pd
 from IPython.display import display
 
+from irislib.evaluation.standings import method_notes
+
 HEADINGS = {
     "dataset": "data set",
     "rank1": "rank-1",
@@ -27,13 +29,14 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """A table of rates with plain headings, and each interval in brackets beside its rate.
 
-    "too few" stands for a rate that the scores are too few to show. The paired test's columns are
-    left to ``best_method``.
+    "too few" stands for a rate that the scores are too few to show. The paired test's columns and
+    the notes are left to ``best_method``.
     """
+    lacking = [
+        "no EER" if "No EER" in str(n) else "too few" for n in table.get("note", table.index)
+    ]
     if "eer_gap" in table:
-        table = table.drop(
-            columns=["eer_gap", "eer_gap_low", "eer_gap_high", "p_value"], errors="ignore"
-        )
+        table = table.drop(columns=table.filter(regex="^(eer_gap.*|p_value|failed|note)$").columns)
     elif "p_value" in table:
         table = table.assign(
             p_value=[f"{p:.3f}" if p >= 1e-3 else "< 0.001" for p in table.p_value]
@@ -41,12 +44,15 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     table = table.rename(columns={"low": "rank1_low", "high": "rank1_high"})
     for rate in [name for name in table if f"{name}_low" in table]:
         cell = "{:.1f} ({:.1f}–{:.1f})" if rate == "rank1" else "{:.2f} ({:.2f}–{:.2f})"
-        rows = zip(table[rate], table.pop(f"{rate}_low"), table.pop(f"{rate}_high"), strict=True)
-        table[rate] = ["too few" if pd.isna(row[0]) else cell.format(*row) for row in rows]
-    headings = HEADINGS | {
-        n: f"FNMR at FMR {n[12:]}%" for n in table.columns if n.startswith("fnmr_at_fmr_")
-    }
-    return table.rename(columns=lambda name: headings.get(name, name.replace("_", " ")))
+        ends = table.pop(f"{rate}_low"), table.pop(f"{rate}_high")
+        rows = zip(lacking, table[rate], *ends, strict=True)
+        table[rate] = [word if pd.isna(row[0]) else cell.format(*row) for word, *row in rows]
+    return table.rename(columns=_heading)
+
+
+def _heading(name: str) -> str:
+    name = re.sub("^fnmr(_without_failures)?_at_fmr_(.*)", r"FNMR at FMR \2%\1", name)
+    return HEADINGS.get(name, name.replace("_", " "))
 
 
 def to_latex(table: pd.DataFrame) -> str:
@@ -67,6 +73,8 @@ def to_latex(table: pd.DataFrame) -> str:
             f"Segmenter {n}: {of}." if len(used) > 1 else f"Segmenter {n}."
             for n, of in used.items()
         ]
+    if {"note", "method"} <= set(table):
+        notes += method_notes(table)
     lines = [r"{\footnotesize\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}"]
     for title, rows in shown.groupby(about, sort=False) if about else [((), shown)]:
         styled = rows.style.hide().format(_cell, na_rep="--")

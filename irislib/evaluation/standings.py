@@ -128,10 +128,13 @@ def best_method(table: pd.DataFrame) -> str:
     protocols = table.groupby("protocol", sort=False)
     heading = "Under {}: " if protocols.ngroups > 1 else ""
     said = [heading.format(name) + _best(rows) for name, rows in protocols]
-    if "note" in table:
-        noted = table.query("note > ''").groupby("note", sort=False)["method"].unique()
-        said += [f"{'; '.join(methods)}. {note}" for note, methods in noted.items()]
-    return " ".join(said)
+    return " ".join(said + (method_notes(table) if "note" in table else []))
+
+
+def method_notes(table: pd.DataFrame) -> list[str]:
+    """A sentence for each `Verification.note` in a table, with the methods that it is about."""
+    noted = table[table["note"].fillna("") != ""].groupby("note", sort=False)["method"].unique()
+    return [f"{str(note)[:-1]} ({'; '.join(methods)})." for note, methods in noted.items()]
 
 
 def _best(table: pd.DataFrame) -> str:

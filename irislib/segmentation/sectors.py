@@ -7,6 +7,7 @@ import numpy as np
 from irislib._support.arrays import Floats, Image, Integers, Mask
 from irislib._support.jit import compiled
 from irislib.errors import ParameterError
+from irislib.segmentation.eye import Eye
 
 DEGREES = 360
 _ANGLES = np.radians(np.arange(DEGREES))
@@ -21,6 +22,11 @@ class Annulus(NamedTuple):
     y: float
     inner: float
     outer: float
+
+    @classmethod
+    def of(cls, eye: Eye) -> "Annulus":
+        """From the pupil's radius to the limbus's, about the pupil's centre."""
+        return cls(eye.pupil.x, eye.pupil.y, eye.pupil.radius, eye.limbus.radius)
 
     def radii(self, rings: int) -> Floats:
         """The ``rings + 1`` borders of equally wide rings."""

@@ -24,8 +24,9 @@ _NEIGHBOURS = 3  # files that sort together are the likeliest to show one eye
 _SYSTEMATIC_SHARE, _SYSTEMATIC_SLIPS = 0.25, 3
 _NEARLY_ALL = 0.6
 _REMEDY = (
-    "Say which images show one eye: with a pattern for the file names (--pattern, or pattern= in "
-    f'Python), such as "{PATTERN_EXAMPLE}", or with a CSV that has the columns path and label. '
+    "Move any misfiled images. Or say which images show one eye: with a pattern for the file "
+    f'names (--pattern, or pattern= in Python), such as "{PATTERN_EXAMPLE}", or with a CSV that '
+    "has the columns path and label. "
     'To keep each folder as a class, give the pattern "^(?P<label>.+)/".'
 )
 

@@ -26,7 +26,7 @@ from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
 _ENOUGH_TO_FIT = 8
-_UNLABELLED = "Fitted without labels, with each image enrolled as an eye of its own."
+_UNLABELLED = "Fitted without labels for the EER, with each image as an eye of its own."
 _NO_EER = (
     "No EER: pairs are scored with each image enrolled as an eye of its own, and the method fails "
     "on that ({!r}). Train it on other people, from split_by_person, and verify its vectors as "
