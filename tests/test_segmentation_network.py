@@ -10,13 +10,14 @@ import PIL.Image
 import pytest
 from matplotlib import font_manager
 from numpy._core._multiarray_umath import __cpu_dispatch__
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from skimage.draw import ellipse
 
 import irislib
 from irislib import Circle, segment
 from irislib.datasets.synthetic import render
 from irislib.segmentation import Squeeze
+from irislib.segmentation.auto import retries
 from irislib.segmentation.auto.looks import look_closely
 from irislib.segmentation.auto.network import WEIGHTS, planes
 from irislib.segmentation.outlines import Ellipse, fit_ellipse
@@ -108,3 +109,36 @@ def test_a_white_at_sign_is_no_eye(size):
     ImageDraw.Draw(picture).text((160, 120), "@", 255, font, anchor="mm")
     with pytest.raises(irislib.SegmentationError):
         segment(picture)
+
+
+# Synthetic eyes do not mislead the first search as real ones can, so these two make it fail.
+def test_a_refused_eye_is_found_in_green_only_if_its_pupil_glows(monkeypatch):
+    def refuse(*_):
+        raise irislib.SegmentationError("no open eye")
+
+    monkeypatch.setattr(retries, "find_eye_or_cutout", refuse)
+    image, eye = render(1, 1)
+    with pytest.raises(irislib.SegmentationError):
+        segment(image)
+    image[eye.pupil.disc(image.shape)] = 200, 15, 15
+    assert segment(image).pupil == pytest.approx(eye.pupil, abs=2)
+
+
+def test_a_bloodshot_sclera_does_not_pass_for_the_iris(monkeypatch):
+    image, eye = render(1, 1)
+    image[~eye.limbus.disc(image.shape)] = 220, 90, 90
+    wide = eye.limbus._replace(radius=1.8 * eye.limbus.radius)
+    monkeypatch.setattr(retries, "find_eye_or_cutout", lambda *_: irislib.Eye(eye.limbus, wide))
+    assert segment(image).limbus == pytest.approx(eye.limbus, abs=3)
+
+
+def test_a_portraits_small_dim_eye_is_noticed():
+    near, far = (Image.fromarray(render(person, 1, size=(400, 300))[0]) for person in (15, 35))
+    far = far.resize((88, 81), Image.LANCZOS).filter(ImageFilter.GaussianBlur(1.5))
+    both = (
+        np.hstack([near.resize((108, 81), Image.LANCZOS), 0.6 * np.array(far)])
+        .round()
+        .astype(np.uint8)
+    )
+    with pytest.raises(irislib.SegmentationError, match="two eyes"):
+        segment(np.pad(both, ((300, 600), (300, 300), (0, 0)), "edge"))

@@ -210,13 +210,14 @@ class Paper:
 
     def _refuse_misspelt_sets(self, datasets: list[Dataset]) -> None:
         """A set that no figure is on, beside a missing one of nearly its name, is a slip."""
-        unused = {data.name.casefold(): data for data in datasets if not self._published_on(data)}
+        unused = {d.name.casefold(): d.name for d in datasets if not self._published_on(d)}
         given = {data.name for data in datasets}
         for name in sorted(set(self.published["dataset"]) - given - set(KNOWN)):
-            if near := difflib.get_close_matches(name.casefold(), unused, 1, 0.85):
+            near = difflib.get_close_matches(name.casefold(), unused, 1, 0.85)
+            if near := near or [each for each in given if each.casefold() == name.casefold()]:
                 raise ParameterError(
                     f"{self._csv} has figures on {name}, and the set here is named "
-                    f"{unused[near[0]].name}. Write that in the CSV, or give the set {name}."
+                    f"{unused.get(near[0], near[0])}. Write that in the CSV, or give that set."
                 )
 
     def _save(self, rows: pd.DataFrame, verdict: Verdict, out: str | Path) -> None:

@@ -29,7 +29,7 @@ _RECORDED: dict[str | None, str] = {"ubiris-grey": "ubiris", "ubiris-colour": "u
 
 
 def recorded_file(data: Dataset) -> Path:
-    """The model-labelled verdicts that ship with irislib. Only UBIRIS and UPOL have any."""
+    """The model-labelled verdicts that ship with irislib. UBIRIS, UPOL and MMU have some."""
     return paths.DATA / "model-labelled" / f"{_RECORDED.get(data.known, data.known)}.csv"
 
 
