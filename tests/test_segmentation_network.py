@@ -116,7 +116,7 @@ def test_a_refused_eye_is_found_in_green_only_if_its_pupil_glows(monkeypatch):
     def refuse(*_):
         raise irislib.SegmentationError("no open eye")
 
-    monkeypatch.setattr(retries, "find_eye_or_cutout", refuse)
+    monkeypatch.setattr(retries, "_find_eye_or_cutout", refuse)
     image, eye = render(1, 1)
     with pytest.raises(irislib.SegmentationError):
         segment(image)
@@ -128,7 +128,7 @@ def test_a_bloodshot_sclera_does_not_pass_for_the_iris(monkeypatch):
     image, eye = render(1, 1)
     image[~eye.limbus.disc(image.shape)] = 220, 90, 90
     wide = eye.limbus._replace(radius=1.8 * eye.limbus.radius)
-    monkeypatch.setattr(retries, "find_eye_or_cutout", lambda *_: irislib.Eye(eye.limbus, wide))
+    monkeypatch.setattr(retries, "_find_eye_or_cutout", lambda *_: irislib.Eye(eye.limbus, wide))
     assert segment(image).limbus == pytest.approx(eye.limbus, abs=3)
 
 
