@@ -4,11 +4,16 @@ import inspect
 import os
 import re
 from importlib import metadata
-from typing import Any
+from pathlib import Path
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.nodes import make_refnode
 from sphinx.util.typing import stringify_annotation
+
+import irislib
 
 project = html_title = "irislib"
 release = metadata.version(project)
@@ -46,7 +51,7 @@ html_theme_options = {
     "navbar_persistent": [],  # the side bar has a search field already
     "use_download_button": False,
     "use_fullscreen_button": False,
-    "content_footer_items": ["install.html"],
+    "footer_content_items": ["install.html"],
 }
 if repository:
     html_theme_options |= {
@@ -63,6 +68,7 @@ templates_path = ["templates"]
 html_context = {"default_mode": "auto", "install": install}
 html_static_path = ["book.css"]
 html_css_files = ["book.css"]
+html_search_scorer = str(Path(__file__).with_name("scorer.js"))
 html_copy_source = False
 html_show_copyright = False
 html_domain_indices = html_use_index = False
@@ -79,8 +85,19 @@ def add_return_type(
     """End a signature with what is returned, which Sphinx links. Other types would crowd it."""
     if kind not in ("function", "method"):
         return None
-    returned = stringify_annotation(inspect.signature(member).return_annotation, "smart")
-    return signature, re.sub(r"~[\w.]*ndarray\[.*?dtype\[[^]]*\]+?\]", "array", returned)
+    return signature, short_type(inspect.signature(member).return_annotation)
+
+
+def short_type(annotation: Any) -> str:
+    """A type as Sphinx writes it, without an array's shape and kind of number."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return " | ".join(map(short_type, parts))
+    if getattr(origin, "__name__", "").lower() == "ndarray":
+        return "ndarray"
+    if origin in (tuple, list, dict):
+        return f"{origin.__name__}[{', '.join(map(short_type, parts))}]"
+    return stringify_annotation(annotation, "smart")
 
 
 def hide_colon(_app: Sphinx, kind: str, *rest: Any) -> None:
@@ -91,6 +108,16 @@ def hide_colon(_app: Sphinx, kind: str, *rest: Any) -> None:
 
 def restore_colon(_app: Sphinx, *rest: Any) -> None:
     rest[-1][:] = [line.replace("\0", ":") for line in rest[-1]]
+
+
+def link_public_names(_app: Sphinx, *rest: Any) -> None:
+    name = re.compile(rf"``(?:irislib\.)?({'|'.join(irislib.__all__)})``")
+    rest[-1][:] = [name.sub(r":py:obj:`~irislib.\1`", line) for line in rest[-1]]
+
+
+def widen_long_cells(_app: Sphinx, page: nodes.document, _name: str) -> None:
+    for cell in page.findall(nodes.entry):
+        cell["classes"] += ["prose"] * (len(cell.astext()) > 40)
 
 
 def link_by_last_name(app: Sphinx, _env: object, node: Any, text: Any) -> Any:
@@ -111,4 +138,6 @@ def setup(app: Sphinx) -> None:
     app.connect("autodoc-process-signature", add_return_type)
     app.connect("autodoc-process-docstring", hide_colon, priority=100)
     app.connect("autodoc-process-docstring", restore_colon, priority=900)
+    app.connect("autodoc-process-docstring", link_public_names)
+    app.connect("doctree-resolved", widen_long_cells)
     app.connect("missing-reference", link_by_last_name)

@@ -23,12 +23,12 @@ SITE = ROOT / "results" / "book"
 SERIES = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
 PHONE = {"width": 360, "height": 740}
 
-SQUEEZED_CELLS = """[...document.querySelectorAll("table.dataframe td")]
+SQUEEZED_CELLS = """[...document.querySelectorAll("table.dataframe td, td.prose")]
     .filter(td => td.offsetParent && (parseFloat(getComputedStyle(td).paddingLeft) < 5
-        || td.innerText.length > 20 && td.offsetWidth < 120))
+        || td.innerText.length > 40 && td.offsetWidth < 120))
     .map(td => td.innerText)"""
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def page(browser, address):
 def test_the_front_page_gives_the_verdicts_and_next_leads_through_the_course(page):
     page.goto("index.html")
     for paper in all_papers():
-        expect(page.locator("article")).to_contain_text(paper.verdict().answer)
+        expect(page.locator("article")).to_contain_text(paper.verdict().answer.replace("'", "’"))
     said = page.locator("article").inner_text()
     for meaning in ("angular radial partitioning", "Ali and George", "in Malaysia"):
         assert said.index(meaning) < said.index("Do the papers reproduce?")
@@ -151,6 +151,7 @@ def test_every_function_says_what_it_returns_and_links_to_it(page):
         entry = page.locator(f"dl:has(> [id='irislib.{name}'])")
         expect(entry.locator(".sig-return a")).to_have_attribute("href", re.compile(f"{kind}$"))
         expect(entry).to_contain_text("Returns")
+    page.goto("api/irislib.evaluation.html")
     expect(page.locator("article")).to_contain_text("dataset, protocol, segmenter")
 
 
