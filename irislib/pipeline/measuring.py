@@ -162,7 +162,7 @@ def _write_pictures(
         pictures["overlays"] = np.asarray(_overlay(image, eye))
     for folder, name in zip(folders, names, strict=True):
         with out.open(name, shows_eyes=True) as file:
-            PIL.Image.fromarray(pictures[folder]).save(file, "PNG", compress_level=3)
+            PIL.Image.fromarray(pictures[folder]).save(file, "PNG", compress_level=1)
 
 
 def _overlay(image: Image, eye: Eye) -> PIL.Image.Image:
