@@ -64,6 +64,8 @@ PLAUSIBLE_MISTAKES = {
     "09.2": lambda data: data.subset(range(12)),
     "10.1": lambda data: [(data.samples["shot"] == 1, data.samples["shot"] > 1)],
     "10.2": 1000,
+    "10b.1": 0.1,
+    "10b.2": 20 / 1000,
 }
 
 
