@@ -1,5 +1,6 @@
 """Why `compare` gave its answer, in one figure. It shows both eyes."""
 
+from pathlib import PurePath
 from textwrap import fill
 from typing import Any
 
@@ -44,7 +45,8 @@ def draw_comparison(first: Photograph, second: Photograph, answer: Comparison) -
     figure = plt.figure(figsize=(9, 7), layout="constrained")
     axes = figure.subplot_mosaic("aabbcc;dddeee", per_subplot_kw={"c": {"polar": True}})
     for ax, each in zip((axes["a"], axes["b"]), (first, second), strict=True):
-        name = each.name if len(each.name) <= 30 else f"…{each.name[-29:]}"
+        name = "/".join(PurePath(each.name).parts[-2:])
+        name = name if len(name) <= 30 else f"…{name[-29:]}"
         show_eye(ax, each.image, each.eye, mask=True, zoom=True, title=name)
     turns = Turns.of(first.code, second.code, _SHIFTS_SHOWN)
     _plot_bits(axes["c"], turns, int(abs(turns.degrees - answer.rotation).argmin()))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -16,6 +17,7 @@ from nbgrader.plugins import CsvExportPlugin
 from nbgrader.utils import is_grade, is_locked, is_solution
 
 COURSE = Path(__file__).resolve().parent
+OLD_NAME = "handed_in_as.txt"
 
 c = get_config()
 c.CourseDirectory.course_id = "iris"
@@ -44,7 +46,17 @@ def restore_name(notebooks, **_):
     is_another = handed_in.name.startswith(known) and wanted[0].stem not in handed_in.name
     if not is_another:
         notebooks[0] = str(handed_in.rename(handed_in.with_name(wanted[0].name)))
+        handed_in.with_name(OLD_NAME).write_text(handed_in.stem, encoding="utf-8")
         print(f"Renamed {handed_in} to {wanted[0].name}", file=sys.stderr)
+
+
+def copy_under_old_name(notebooks, **_):
+    """The exchange looks for a student's feedback under the name that they handed in."""
+    for notebook in map(Path, notebooks):
+        page = COURSE.joinpath("feedback", *notebook.parts[-3:]).with_suffix(".html")
+        if notebook.with_name(OLD_NAME).is_file() and page.is_file():
+            stem = Path(notebook.with_name(OLD_NAME).read_text(encoding="utf-8")).name
+            shutil.copyfile(page, page.with_name(f"{stem}.html"))
 
 
 class Rebuild(steps.NbGraderPreprocessor):
@@ -214,6 +226,7 @@ c.Autograde.autograde_preprocessors = [
     steps.AssignLatePenalties,
     steps.CheckCellMetadata,
 ]
+c.GenerateFeedback.post_convert_hook = copy_under_old_name
 c.GenerateFeedback.preprocessors = [
     steps.GetGrades,
     steps.ClearHiddenTests,
