@@ -192,14 +192,15 @@ class Verification:
         pairs, threshold = self._genuine_pairs, self.threshold_at(fmr)
         if not isinstance(quality, pd.Series) or not pd.api.types.is_numeric_dtype(quality):
             raise ParameterError("quality must be a Series of numbers, with the ids as its index.")
-        ids = pd.Index(pd.concat([pairs["a"], pairs["b"]]).unique())
+        ends = pairs[["first", "second"]].to_numpy()
+        ids = pd.Index(self._images["id"].iloc[used := np.unique(ends)])
         if len(unclear := ids[quality.index.value_counts().reindex(ids).fillna(0) != 1]):
             raise ParameterError(
                 f"quality has no value, or several, for {some(unclear)}. Give one for each id, "
                 'as in measure(data).set_index("id")["sharpness"].'
             )
-        known = quality.loc[ids].astype(float).fillna(-np.inf)
-        worse = np.minimum(pairs["a"].map(known), pairs["b"].map(known))
+        known = quality.loc[ids].astype(float).fillna(-np.inf).to_numpy()
+        worse = known[np.searchsorted(used, ends)].min(axis=1)
         levels = (pairs["distance"] > threshold).groupby(worse).agg(["size", "sum"])
         kept, errors = levels.to_numpy()[::-1].cumsum(axis=0)[::-1].T
         fnmr = np.nan if np.isnan(threshold) else errors / kept
@@ -278,7 +279,7 @@ class Verification:
         parts = [(a[same], b[same], each[same]) for a, b, same, each in self._pairs()]
         a, b, distances = map(np.concatenate, zip(*parts, strict=True))
         ids, person = self._images["id"].to_numpy(), self._images["person"].to_numpy()
-        columns = {"a": ids[a], "b": ids[b], "person": person[a]}
+        columns = {"a": ids[a], "b": ids[b], "first": a, "second": b, "person": person[a]}
         return pd.DataFrame(columns | {"distance": distances.astype(np.float64)})
 
     def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
