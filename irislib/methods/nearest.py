@@ -86,9 +86,12 @@ class NearestNeighbour:
 
     def _vote(self, distances: Floats) -> Floats:
         names, classes = np.unique(self.labels, return_inverse=True)
-        voters = classes[np.argsort(distances, axis=1, kind="stable")[:, : self.k]]
-        votes = np.zeros((len(distances), len(names)), int)
-        np.add.at(votes, (np.arange(len(distances))[:, None], voters), 1)
+        votes, rows = np.zeros((len(distances), len(names)), int), np.arange(len(distances))
+        left = distances.clip(max=np.finfo(distances.dtype).max)
+        for _ in range(min(self.k, len(classes))):  # far quicker than sorting every row
+            nearest = left.argmin(axis=1)
+            votes[rows, classes[nearest]] += 1
+            left[rows, nearest] = np.inf
         elected = (votes == votes.max(axis=1, keepdims=True))[:, classes]
         best = distances.min(axis=1, keepdims=True, where=elected, initial=np.inf)
         return np.where(elected, distances, np.maximum(distances, np.nextafter(best, np.inf)))
