@@ -65,7 +65,7 @@ PLAUSIBLE_MISTAKES = {
     "10.1": lambda data: [(data.samples["shot"] == 1, data.samples["shot"] > 1)],
     "10.2": 1000,
     "10b.1": 0.1,
-    "10b.2": 20 / 1000,
+    "10b.2": 100 / 1000,
 }
 
 

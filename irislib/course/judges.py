@@ -196,6 +196,6 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "10.1": (_enrols_one_image, "pandas' duplicated() marks every row of a label but its first."),
     "10.2": (_exactly(1415), "n eyes make n(n − 1)/2 pairs."),
     "10b.1": (_about(1 - 0.9**2), "A pair stays only if both of its images do."),
-    "10b.2": (_about(20 / 970), "Both the errors and the pairs become fewer."),
+    "10b.2": (_about(100 / 800), "Both the errors and the pairs become fewer."),
 }
 """Each exercise's judge, which takes the answer and any context, and its hint."""

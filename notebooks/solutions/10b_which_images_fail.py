@@ -6,4 +6,4 @@ pairs_lost = 1 - 0.9**2
 
 # %% Exercise 2
 # At best, every dropped pair was an error.
-best_fnmr = (50 - 30) / (1000 - 30)
+best_fnmr = (300 - 200) / (1000 - 200)
