@@ -1,6 +1,6 @@
 """How often `compare` gives each answer on the real sets, with the images as they are and spoilt.
 
-python -m benchmarks.answers [clean] [spoilt] [overlaid]
+python -m benchmarks.answers [clean] [spoilt] [overlaid] [reframed]
 """
 
 import sys
@@ -18,7 +18,7 @@ from scipy import ndimage
 from benchmarks.overlays import OVERLAYS, Overlay, lay_over
 from irislib import Dataset, IrisCode, SegmentationError, load_dataset, paths
 from irislib.datasets.known import present
-from irislib.evaluation.verification.one_to_one import Photograph, judge, threshold_for
+from irislib.evaluation.verification.one_to_one import Photograph, judge
 from irislib.images import red_channel
 
 FMR, IMAGES, PAIRS = 1e-4, 300, 1000
@@ -67,13 +67,17 @@ def pairs(data: Dataset, found: dict[int, Photograph]) -> tuple[np.ndarray, np.n
     return every[same], every[~same]
 
 
-def false_matches(data: Dataset, found: dict[int, Photograph]) -> float:
-    """In 10,000 pairs of different eyes that were both found."""
+def false_matches(data: Dataset, found: dict[int, Photograph], resized: bool = False) -> float:
+    """In 10,000 pairs of different eyes that were both found; if `resized`, of two sizes."""
     shown, impostor = list(found.values()), pairs(data, found)[1]
+    if resized:
+        sizes = np.array([each.image.size for each in shown])
+        impostor = impostor[np.not_equal(*sizes[impostor.T])]
     codes = [each.code for each in shown]
     distances = IrisCode().enrol(codes, []).distances(codes)
     near = impostor[distances[tuple(impostor.T)] < 0.4]
-    wrong = sum(distances[a, b] <= threshold_for(shown[a], shown[b], FMR) for a, b in near)
+    given = (judge(shown[a], shown[b], FMR) for a, b in near)
+    wrong = sum(answer.distance <= answer.threshold for answer in given)
     return 1e4 * wrong / max(len(impostor), 1)
 
 
@@ -117,9 +121,7 @@ def spoilt(data: Dataset) -> dict[str, float]:
 
 def overlaid(data: Dataset) -> dict[str, float]:
     """The worst of each kind's patterns, on whole classes."""
-    labels = data.samples["label"]
-    order = np.random.default_rng(0).permutation(labels.nunique())[pd.factorize(labels)[0]]
-    some = data.subset(np.sort(np.argsort(order, kind="stable")[:IMAGES]))
+    some = _whole_classes(data)
     found, row = photographs(some, np.asarray), {}
     for kind, overlays in OVERLAYS.items():
         wrong, genuine = [], []
@@ -133,6 +135,33 @@ def overlaid(data: Dataset) -> dict[str, float]:
     return row
 
 
+def enlarge(image: np.ndarray) -> np.ndarray:
+    size = image.shape[1] * 5 // 4, image.shape[0] * 5 // 4
+    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+
+
+def reframed(data: Dataset) -> dict[str, float]:
+    """The worst watermark, when one picture of a pair is then enlarged or cropped."""
+    changes = {"enlarged": enlarge, "cropped": lambda image: image[:-8, 6:].copy()}
+    some, row = _whole_classes(data), dict.fromkeys(changes, 0.0)
+    found = photographs(some, np.asarray)
+    for overlay in OVERLAYS["a watermark"]:
+        covered = _covered(found, overlay)
+        for name, change in changes.items():
+            mixed = dict(covered)
+            for at in list(covered)[::2]:
+                with suppress(SegmentationError):
+                    mixed[at] = Photograph.of(change(covered[at].image), "", "auto")
+            row[name] = max(row[name], false_matches(some, mixed, resized=True))
+    return {f"a watermark, one {name}: same in 10,000": rate for name, rate in row.items()}
+
+
+def _whole_classes(data: Dataset) -> Dataset:
+    labels = data.samples["label"]
+    order = np.random.default_rng(0).permutation(labels.nunique())[pd.factorize(labels)[0]]
+    return data.subset(np.sort(np.argsort(order, kind="stable")[:IMAGES]))
+
+
 def _covered(found: dict[int, Photograph], overlay: Overlay) -> dict[int, Photograph]:
     covered = {}
     for at, each in found.items():
@@ -141,12 +170,15 @@ def _covered(found: dict[int, Photograph], overlay: Overlay) -> dict[int, Photog
     return covered
 
 
+PARTS = {"clean": clean, "spoilt": spoilt, "overlaid": overlaid, "reframed": reframed}
+
+
 def _measure(name: str, part: str) -> dict[str, float]:
-    return {"clean": clean, "spoilt": spoilt, "overlaid": overlaid}[part](load_dataset(name))
+    return PARTS[part](load_dataset(name))
 
 
 if __name__ == "__main__":
     names = present() + ["ubiris2"] * (paths.data_folder() / "ubiris2").is_dir()
-    for part in sys.argv[1:] or ["clean", "spoilt", "overlaid"]:
+    for part in sys.argv[1:] or PARTS:
         table = pd.DataFrame(Parallel(-1)(delayed(_measure)(name, part) for name in names), names)
         print(table.T.to_string(float_format="{:.1f}".format), flush=True)

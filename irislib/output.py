@@ -24,6 +24,7 @@ from irislib.images import SUFFIXES
 MARKER = ".irislib-run"
 """Holds an output folder's records, and marks it so that its charts are not taken for eyes."""
 
+PLAIN_RECORD = ".irislib-files.jsonl"  # for a folder that must not be marked
 _RECORD = f"{MARKER}/written.jsonl"
 _ONE_WRITER = Lock()  # on Windows, threads that append to one file overwrite each other
 

@@ -77,6 +77,18 @@ def test_one_pattern_makes_no_strangers_alike_and_no_eye_different(kind):
         assert judge(shown[0], Photograph.of(AGAIN, "", "auto"), 1e-4).verdict in allowed
 
 
+def test_a_shared_watermark_is_noticed_after_one_picture_is_resized():
+    def threshold(overlay, size):
+        first, second = (covered(person, 1, overlay) for person in (1, 3))
+        resized = Image.fromarray(second).resize(size, Image.Resampling.BICUBIC)
+        return compare(first, resized).threshold
+
+    watermark, nothing = OVERLAYS["a watermark"][3], lambda image, iris: 0
+    marked = threshold(watermark, (360, 270))
+    assert marked == pytest.approx(threshold(watermark, (240, 180)), abs=0.001)
+    assert marked < threshold(nothing, (360, 270)) - 0.004
+
+
 def test_pixels_that_are_not_square_hide_no_difference():
     size = round(0.88 * FIRST.shape[1]), FIRST.shape[0]
     first, again, other = (np.array(Image.fromarray(e).resize(size)) for e in (FIRST, AGAIN, OTHER))
@@ -121,6 +133,9 @@ def test_the_picture_loses_no_file_and_shows_git_no_eye(repository, tmp_path, mo
     said = capsys.readouterr().out
     (picture,) = Path().rglob("why*.png")
     assert said.startswith("same eye") and f"Written to {picture}" in said
+    picture.write_bytes(edited := picture.read_bytes() + b"a note of the user's")
+    assert cli.main(["compare", "a.png", "b.png", "--picture", "why.png"]) == 0
+    assert picture.with_stem("why.yours-1").read_bytes() == edited != picture.read_bytes()
     assert cli.main(["compare", "a.png", "b.png", "--picture", "a.png"]) == (not repository)
     assert Path("a.png").read_bytes() == before
     if repository:

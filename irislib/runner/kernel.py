@@ -20,8 +20,8 @@ from jupyter_core.utils import run_sync
 from irislib import errors
 from irislib.errors import IrisError, RunError
 from irislib.files import atomic_write
+from irislib_jupyter import WIDGET_VIEW
 
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
 _PAPERMILL = {"kernel_name": "python3", "progress_bar": False, "start_timeout": 300}
 _PAPERMILL |= {"language": "python", "request_save_on_cell_execute": False}
@@ -107,7 +107,7 @@ class Kernel(KernelManager):
         # Leave each explorer's picture, which shows without a kernel; a dead widget hides it.
         notebook.metadata.pop("widgets", None)
         for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-            output.get("data", {}).pop(_WIDGET_VIEW, None)
+            output.get("data", {}).pop(WIDGET_VIEW, None)
         atomic_write(target, nbformat.writes(notebook).encode())  # type: ignore[no-untyped-call]
         return failure
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from irislib import paths
 from irislib.files import atomic_write, files_below
-from irislib.output import Output
+from irislib.output import PLAIN_RECORD, Output
 
 COPY = Path("irislib-notebooks")
 
@@ -16,7 +16,7 @@ def copy_notebooks(folder: Path) -> list[str]:
     # A saved notebook holds the eyes that it showed, which must not slip into a repository.
     if not (folder / ".gitignore").exists():
         atomic_write(folder / ".gitignore", b"*\n")
-    output = Output(folder, ".irislib-files.jsonl")
+    output = Output(folder, PLAIN_RECORD)
     shipped = files_below(paths.NOTEBOOKS)
     changed = [name for name in shipped if not output.may_replace(name)]
     for name in shipped.keys() - changed:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ APART = 0.42
 _METHOD = IrisCode()
 _SHARP_COARSENESS, _USUAL_TRUSTED, _NOISY_WEIGHT = 5.5, 0.45, 1.03
 _MANY_WAVES = 2
-_CHANCE_AGREEMENT, _SHARED_MARKS = 0.1, 0.16
+_CHANCE_MARKS, _SHARED_MARKS = 0.1, 0.16
 _THIRDS = (np.arange(0, COLUMNS, 16)[:, None] + np.arange(COLUMNS // 3)) % COLUMNS
 _PART_MATCHES = 0.411
 
@@ -170,43 +170,44 @@ def photographs(a: Picture, b: Picture, fmr: float, segmenter: Segmenter) -> lis
 
 def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     """`compare`, for pictures that are segmented and encoded already."""
-    distance, threshold = _distance(first.code, second.code), threshold_for(first, second, fmr)
+    distance, marks = _distance(first.code, second.code), _shared_marks(first, second)
+    caution = first.caution * second.caution * np.clip(1 + 1.6 * (marks - _CHANCE_MARKS), 1, 1.7)
+    threshold, strict = (
+        round(float(0.5 - (0.5 - THRESHOLDS[rate]) * caution), 6) for rate in (fmr, 1e-5)
+    )
     turns = Turns.of(first.code, second.code, _METHOD.shifts)
     numbers = distance, threshold, fmr, float(turns.degrees[turns.best])
-    reasons = tuple(_other_ways_up(first, second, distance))
-    if distance <= threshold and not reasons:
-        return Comparison("same", (), *numbers)
-    reasons += tuple(_doubts(first, second, distance, turns)) if distance > threshold else ()
-    return Comparison("unsure" if reasons else "different", reasons, *numbers)
+    # An iris can be much like its own mirror image, so even a match may have a far better one.
+    reasons = tuple(_other_ways_up(first, second, min(strict, distance - 0.05)))
+    if distance > threshold:
+        reasons += tuple(_doubts(first, second, distance, turns, marks))
+    if reasons:
+        return Comparison("unsure", reasons, *numbers)
+    return Comparison("same" if distance <= threshold else "different", (), *numbers)
 
 
 def _distance(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> float:
     return float(hamming(first[None], second[None], shifts)[0, 0])
 
 
-def threshold_for(first: Photograph, second: Photograph, fmr: float) -> float:
-    """The largest distance at which two pictures are the same eye."""
-    marks = np.clip(1 + 1.6 * (_shared_marks(first, second) - _CHANCE_AGREEMENT), 1, 1.7)
-    return round(float(0.5 - (0.5 - THRESHOLDS[fmr]) * first.caution * second.caution * marks), 6)
-
-
 def _shared_marks(first: Photograph, second: Photograph) -> float:
     """How alike two irises are where they lie in the frame, as under one watermark."""
-    if first.image.shape != second.image.shape:
+    down, across = np.divide(first.image.shape, second.image.shape)
+    if abs(down / across - 1) > 0.01:  # one was cropped, and nothing tells where
         return 0
-    return fixed_agreement([first.texture.relief, second.texture.relief], [first.eye, second.eye])
+    circles = second.eye.pupil, second.eye.limbus
+    pupil, limbus = (circle.moved(across, (across - 1) * (0.5 + 0.5j)) for circle in circles)
+    eyes = first.eye, replace(second.eye, pupil=pupil, limbus=limbus)
+    return fixed_agreement([first.texture.relief, second.texture.relief], eyes)
 
 
-def _other_ways_up(first: Photograph, second: Photograph, distance: float) -> Iterator[str]:
-    # An iris can be much like its own mirror image, so even a match may have a far better one.
-    strict, all_round = min(threshold_for(first, second, 1e-5), distance - 0.05), COLUMNS // 2
+def _other_ways_up(first: Photograph, second: Photograph, strict: float) -> Iterator[str]:
+    all_round = COLUMNS // 2
     if _distance(first.code, second.code, all_round) <= strict:
         turns = Turns.of(first.code, second.code, all_round)
         turn = float(turns.degrees[turns.best])
-        yield (
-            f"{second.name} matches when turned {abs(turn):.0f}° {'anti' * (turn < 0)}clockwise. "
-            "Turn it, and compare again."
-        )
+        by = f"{abs(turn):.0f}° {'anticlockwise' if turn < 0 else 'clockwise'}"
+        yield f"{second.name} matches when turned {by}. Turn it, and compare again."
     with suppress(SegmentationError):
         if _distance(first.code, _METHOD.code_of(second.texture.mirrored()), all_round) <= strict:
             yield (
@@ -215,13 +216,15 @@ def _other_ways_up(first: Photograph, second: Photograph, distance: float) -> It
             )
 
 
-def _doubts(first: Photograph, second: Photograph, distance: float, turns: Turns) -> list[str]:
+def _doubts(
+    first: Photograph, second: Photograph, distance: float, turns: Turns, marks: float
+) -> list[str]:
     doubts = [
         f"{each.name} {', and '.join(flaws)}. Use a better picture."
         for each in (first, second)
         if (flaws := each.flaws())
     ]
-    if _shared_marks(first, second) > _SHARED_MARKS:
+    if marks > _SHARED_MARKS:
         doubts.append(
             "Both pictures may carry the same marks over the iris, such as a watermark. Use "
             "pictures without them."
