@@ -10,13 +10,16 @@ import pickle
 import shutil
 import time
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from irislib._support import source
 from irislib.files import atomic_write
 from irislib.paths import cache_folder
+
+Value = TypeVar("Value")
 
 KEEP_UNUSED_SECONDS = 14 * 24 * 3600
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -77,3 +80,12 @@ class Cache:
 
     def _checksum(self, key: str, payload: bytes) -> bytes:
         return hashlib.sha256(f"{self._fingerprint}\n{key}\n".encode() + payload).digest()
+
+
+def remembered(key: str, compute: Callable[[], Value]) -> Value:
+    """The value that is kept under a key, or else that of `compute`, which is then kept."""
+    cache = Cache()
+    if not (entry := cache.get(key)):
+        cache.put(key, entry := {"value": compute()})
+        cache.save()
+    return cast(Value, entry["value"])

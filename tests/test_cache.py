@@ -30,9 +30,10 @@ def data(tmp_path, monkeypatch):
     for sample in samples.itertuples():
         (tmp_path / "eyes" / sample.label).mkdir(parents=True, exist_ok=True)
         shutil.copy(sample.path, tmp_path / "eyes" / sample.label / f"{sample.shot}.png")
+    data = load_dataset(tmp_path / "eyes")
     monkeypatch.setenv("IRISLIB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(source, "fingerprint", lambda: "a" * 32)
-    return load_dataset(tmp_path / "eyes")
+    return data
 
 
 @pytest.fixture
@@ -251,6 +252,15 @@ def test_a_method_that_does_not_suit_an_image_stops_the_run_and_names_it(data):
 def test_an_unknown_profile_is_refused(data):
     with pytest.raises(ParameterError, match="choose from"):
         segment_all(data, "casia")
+
+
+def test_a_folder_is_searched_for_masks_again_only_when_a_file_changes(data, tmp_path, monkeypatch):
+    load_dataset(tmp_path / "eyes")
+    with monkeypatch.context() as patch:
+        patch.setattr("irislib.datasets.folders.read_image", None)
+        assert len(load_dataset(tmp_path / "eyes")) == 6
+    Image.fromarray(np.tri(64, dtype=bool)).save(data.samples["path"][0])
+    assert len(load_dataset(tmp_path / "eyes")) == 5
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(data, tmp_path):

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from irislib._support import parallel
 from irislib._support.arrays import Image, Mask
-from irislib.cache import Cache
+from irislib.cache import remembered
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import digest_if_readable
 from irislib.images import file_range, read_image
@@ -144,9 +144,8 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     ordered = sorted(
         samples, key=lambda s: (natural_key(s.label), s.session, s.shot, natural_key(s.id))
     )
-    with ThreadPoolExecutor(4) as pool:
-        digests = tuple(pool.map(_digest, (sample.path for sample in ordered)))
-    ranges = _camera_ranges([sample.path for sample in ordered], digests)
+    digests = digests_of(files := [sample.path for sample in ordered])
+    ranges = remembered(f"ranges/{digests}", lambda: _camera_ranges(files))
     return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
@@ -166,19 +165,15 @@ def some(names: Iterable[object], limit: int = 3) -> str:
     return ", ".join(every[:limit]) + rest
 
 
-def _camera_ranges(files: list[Path], digests: tuple[str, ...]) -> tuple[int, ...]:
-    """Every deep file must be decoded for this, so the answer is kept."""
-    cache, key = Cache(), f"ranges/{digests}"
-    if not (entry := cache.get(key)):
-        deep = [path for path in files if path.suffix.lower() not in (".bmp", ".jpg", ".jpeg")]
-        whites = parallel.in_batches(
-            lambda part: [*map(file_range, part)], deep, 64, "Finding gain"
-        )
-        entry = {"ranges": camera_ranges(filter(None, whites))}
-        if entry["ranges"]:
-            cache.put(key, entry)
-            cache.save()
-    return tuple(entry["ranges"])
+def _camera_ranges(files: list[Path]) -> tuple[int, ...]:
+    deep = [path for path in files if path.suffix.lower() not in (".bmp", ".jpg", ".jpeg")]
+    whites = parallel.in_batches(lambda part: [*map(file_range, part)], deep, 64, "Finding gain")
+    return camera_ranges(filter(None, whites))
+
+
+def digests_of(files: Iterable[Path]) -> tuple[str, ...]:
+    with ThreadPoolExecutor(4) as pool:
+        return tuple(pool.map(_digest, files))
 
 
 def _digest(path: Path) -> str:

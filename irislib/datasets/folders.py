@@ -12,7 +12,8 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from irislib._support import parallel
-from irislib.datasets.dataset import Sample, natural_key, some
+from irislib.cache import remembered
+from irislib.datasets.dataset import Sample, digests_of, natural_key, some
 from irislib.errors import DatasetError, ImageError, ParameterError
 from irislib.images import SUFFIXES, read_image, red_channel
 from irislib.output import MARKER
@@ -72,10 +73,14 @@ def photographs(images: Sequence[Path]) -> list[Path]:
     # To decode every image at each load would be slow, and masks seldom come alone.
     glance = random.Random(0).sample(kept, min(len(kept), _GLANCED_AT))
     glance += [path for path in kept if "mask" in path.name.casefold()][:_GLANCED_AT]
-    if any([*parallel.run(_is_mask, glance, "Looking for masks")]):
-        masks = [*parallel.run(_is_mask, kept, "Looking for masks")]
-        kept = [path for path, mask in zip(kept, masks, strict=True) if not mask]
+    if any(_masks(glance)):
+        kept = [path for path, mask in zip(kept, _masks(kept), strict=True) if not mask]
     return kept or list(images)
+
+
+def _masks(files: list[Path]) -> list[bool]:
+    key = f"masks/{digests_of(files)}"
+    return remembered(key, lambda: [*parallel.run(_is_mask, files, "Looking for masks")])
 
 
 def _is_mask(path: Path) -> bool:

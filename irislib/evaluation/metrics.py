@@ -4,6 +4,7 @@ Scores are distances. A comparison is accepted when its distance is at or below 
 an impostor that ties with a genuine score is accepted with it. A rate with no data is NaN.
 """
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -131,8 +132,8 @@ def threshold_at(impostor: Scores, fmr: float) -> float:
     checks.rate("fmr", fmr)
     if len(impostor) * fmr < 1:
         return np.nan
-    too_loose = impostor.values[impostor.share_within(impostor.values) > fmr]
-    return float(np.nextafter(too_loose[0], -np.inf))
+    too_loose = bisect(impostor.values, fmr, key=lambda value: float(impostor.share_within(value)))
+    return float(np.nextafter(impostor.values[too_loose], -np.inf))
 
 
 def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from functools import cache
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -166,21 +167,24 @@ class ArpSdh:
 
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
-        """`encode` for several variants, walking once for all that differ only in partition."""
-        pairs = {key: m.pairs(image, eye) for key, m in {m._reading: m for m in methods}.items()}
-        return [method._describe(pairs[method._reading]) for method in methods]
+        """`encode` for several variants, which share whatever steps they have in common."""
+        by_planes = {(m.colour, m.grey, m.fill): m for m in methods}
+        planes, walk = {key: m.channels(image) for key, m in by_planes.items()}, cache(polar_walk)
+
+        @cache
+        def pairs(key: Any, annulus: Annulus, near: Neighbours, rounding: Rounding) -> list[Pairs]:
+            return [pair_up(plane, walk(annulus), near, rounding) for plane in planes[key]]
+
+        return [
+            m._describe(pairs((m.colour, m.grey, m.fill), m.annulus(eye), m.neighbours, m.rounding))
+            for m in methods
+        ]
 
     def enrol(
         self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | NDArray[np.str_]
     ) -> NearestNeighbour:
         """Fit the scaling on these templates, and keep each as an entry."""
         return NearestNeighbour.fit(templates, labels, self.distance, self.scaling, self.k)
-
-    @property
-    def _reading(self) -> tuple[object, ...]:
-        """The parameters that `pairs` depends on."""
-        planes = self.colour, self.grey, self.fill
-        return (*planes, self.span, self.centre, self.neighbours, self.rounding)
 
     def _describe(self, channels: list[Pairs]) -> Floats:
         statistics = [

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib._support.jit import compiled
@@ -76,10 +76,11 @@ class ClassTemplates:
             mu = _choose_mu(samples[few], names[few], features, spread, weights)
         values = samples.take(features, axis=1)
         alpha = samples[:, 0] * np.float32(weights != "none")
-        means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes)
+        members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+        means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes, members)
         own = spread == "probe"
         spreads = np.ones_like(means) if own else _spreads(values, squares, counts, spread)
-        class_alpha = pd.DataFrame(alpha, dtype=float).groupby(classes).mean().to_numpy()
+        class_alpha = members @ alpha / np.bincount(classes)[:, None]
         names = np.asarray(labels_seen, np.str_)
         return cls(names, features, means, spreads, class_alpha, mu, spread, weights)
 
@@ -145,9 +146,10 @@ def _choose_mu(
     return MU_CHOICES[hits.argmax()]
 
 
-def _moments(values: Floats, shown: Mask, classes: Integers) -> tuple[Floats, Floats, Floats]:
+def _moments(
+    values: Floats, shown: Mask, classes: Integers, members: csr_array
+) -> tuple[Floats, Floats, Floats]:
     """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
-    members = coo_array((np.ones(len(classes)), (classes, np.arange(len(classes))))).tocsr()
 
     def totals(each: Floats | Mask) -> Floats:
         return np.asarray(members @ each.reshape(len(each), -1)).reshape(-1, *each.shape[1:])
