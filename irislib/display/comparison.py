@@ -79,7 +79,7 @@ def _plot_turns(ax: Axes, turns: Turns, answer: Comparison) -> None:
     ax.plot(turns.degrees[order], turns.distances()[order], color=GENUINE, label="turned whole")
     ax.plot(answer.rotation, answer.distance, "ko", label="this pair")
     ax.axhline(answer.threshold, color="black", ls="--", label="threshold")
-    ax.set(title="One eye gives a sharp dip", xlabel="Turn (degrees)", ylabel="Distance")
+    ax.set(title="The distance at each turn", xlabel="Turn (degrees)", ylabel="Distance")
     ax.legend(**_BELOW)
 
 

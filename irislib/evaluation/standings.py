@@ -134,7 +134,7 @@ def best_method(table: pd.DataFrame) -> str:
 def method_notes(table: pd.DataFrame) -> list[str]:
     """A sentence for each `Verification.note` in a table, with the methods that it is about."""
     noted = table[table["note"].fillna("") != ""].groupby("note", sort=False)["method"].unique()
-    return [f"About {'; '.join(methods)}. {note}" for note, methods in noted.items()]
+    return [f"A note on {'; '.join(methods)}: {note}" for note, methods in noted.items()]
 
 
 def _best(table: pd.DataFrame) -> str:

@@ -173,7 +173,7 @@ def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     distance, marks = _distance(first.code, second.code), _shared_marks(first, second)
     caution = first.caution * second.caution * np.clip(1 + 1.6 * (marks - _CHANCE_MARKS), 1, 1.7)
     threshold, strict = (
-        round(float(0.5 - (0.5 - THRESHOLDS[rate]) * caution), 6) for rate in (fmr, 1e-5)
+        round(max(float(0.5 - (0.5 - THRESHOLDS[rate]) * caution), 0.0), 6) for rate in (fmr, 1e-5)
     )
     turns = Turns.of(first.code, second.code, _METHOD.shifts)
     numbers = distance, threshold, fmr, float(turns.degrees[turns.best])
@@ -224,7 +224,7 @@ def _doubts(
         for each in (first, second)
         if (flaws := each.flaws())
     ]
-    if marks > _SHARED_MARKS:
+    if not doubts and marks > _SHARED_MARKS:
         doubts.append(
             "Both pictures may carry the same marks over the iris, such as a watermark. Use "
             "pictures without them."
