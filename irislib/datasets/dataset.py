@@ -20,6 +20,8 @@ from irislib.files import digest_if_readable
 from irislib.images import file_range, read_image
 from irislib.images.formats import camera_ranges
 
+_SHALLOW = (".bmp", ".jpg", ".jpeg")  # never more than 8 bits a channel
+
 
 class Sample(NamedTuple):
     """One row of `Dataset.samples`."""
@@ -144,8 +146,10 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     ordered = sorted(
         samples, key=lambda s: (natural_key(s.label), s.session, s.shot, natural_key(s.id))
     )
-    digests = digests_of(files := [sample.path for sample in ordered])
-    ranges = remembered(f"ranges/{digests}", lambda: _camera_ranges(files))
+    files = [sample.path for sample in ordered]
+    digests = digests_of(files)
+    deep = {d: f for d, f in zip(digests, files, strict=True) if f.suffix.lower() not in _SHALLOW}
+    ranges = remembered(f"ranges/{[*deep]}", lambda: _camera_ranges([*deep.values()]))
     return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
@@ -165,8 +169,7 @@ def some(names: Iterable[object], limit: int = 3) -> str:
     return ", ".join(every[:limit]) + rest
 
 
-def _camera_ranges(files: list[Path]) -> tuple[int, ...]:
-    deep = [path for path in files if path.suffix.lower() not in (".bmp", ".jpg", ".jpeg")]
+def _camera_ranges(deep: list[Path]) -> tuple[int, ...]:
     whites = parallel.in_batches(lambda part: [*map(file_range, part)], deep, 64, "Finding gain")
     return camera_ranges(filter(None, whites))
 
