@@ -111,4 +111,4 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
 
 @pytest.mark.parametrize("method", [irislib.ArpSdh, irislib.RunLength])
 def test_one_word_for_rounding_suits_both_methods(method):
-    assert method(rounding="half-up") == method(rounding="nearest") == method()
+    assert method(rounding="half-up") == method(rounding="nearest")

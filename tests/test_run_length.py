@@ -36,7 +36,7 @@ def test_enhancement_removes_uneven_light():
         return (a == b).mean()
 
     assert agreement(local=True) > 0.9 > 0.5 > agreement(local=False)
-    shares = np.bincount(quantise(enhance(lit, CLEAR), 4).ravel())[1:] / lit.size
+    shares = np.bincount(quantise(enhance(lit, CLEAR), 4, "nearest").ravel())[1:] / lit.size
     assert shares == pytest.approx([0.25] * 4, abs=0.02)
 
 
@@ -49,9 +49,8 @@ def test_noisy_pixels_do_not_steer_the_enhancement():
 
 
 def test_quantisation_rounds_and_counts_from_one():
-    assert quantise(np.array([0, 42, 43, 127, 128, 212, 213, 255]), 4).tolist() == [
-        *(1, 1, 2, 2, 3, 3, 4, 4)
-    ]
+    values = np.array([0, 42, 43, 127, 128, 212, 213, 255])
+    assert quantise(values, 4, "nearest").tolist() == [1, 1, 2, 2, 3, 3, 4, 4]
 
 
 def test_weights_follow_eq_1_and_the_95_per_cent_rule():
@@ -69,7 +68,7 @@ def test_a_template_holds_the_features_of_overlapping_blocks():
     image, eye = render(1, 1)
     method = RunLength(qstep=6)
     levels = quantise(method.strip(image, eye)[0], 6)
-    corners = [(top, left) for top in (0, 18, 36) for left in range(0, 343, 18)]
+    corners = [(top, left) for top in range(0, 73, 18) for left in range(0, 703, 18)]
     expected = [run_length_features(levels[y : y + 20, x : x + 20]) for y, x in corners]
     np.testing.assert_allclose(method.encode(image, eye)[1:].T, expected, rtol=1e-6)
     methods = [method, RunLength(), RunLength(enhancement="global")]

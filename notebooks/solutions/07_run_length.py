@@ -15,7 +15,7 @@ def furthest(n):
 
 
 # %% Exercise 3
-# A larger strip has more blocks, and each says more exactly where its texture lies.
+# One σ, pooled over all classes, says how much a feature varies between images of one eye.
 # Its score is not strictly held out, since the probes informed the choice. A fair figure needs
 # images that played no part in it, such as the other data sets of notebook 08.
-mended = RunLength(blocks=(5, 40))
+mended = RunLength(spread="pooled")

@@ -53,9 +53,10 @@ class RunLength:
     enhancement
         The strip's contrast is stretched by "local" or "global" statistics, or "none" at all.
     rounding
-        Algorithm 1's quotient is rounded to the "nearest" level, also called "half-up", or "down".
+        Algorithm 1's quotient is rounded "down", or to the "nearest" level, also called "half-up".
     blocks
-        The strip's size, in rows and columns of blocks: from 1 to 60 of each.
+        The strip's size, in rows and columns of blocks: from 1 to 60 of each. The paper gives
+        none. This default and `rounding`'s were chosen on MMU, with the published rates in view.
     weights
         A block's weight comes from its noise in "both" the probe and the class, or in the "probe"
         alone. With "none", matching ignores the noise.
@@ -75,8 +76,8 @@ class RunLength:
     qstep: int = 4
     mu: float | None = None
     enhancement: Enhancement = "local"
-    rounding: Rounding = "nearest"
-    blocks: tuple[int, int] = (3, 20)
+    rounding: Rounding = "down"
+    blocks: tuple[int, int] = (5, 40)
     weights: Weights = "both"
 
     def __post_init__(self) -> None:

@@ -16,8 +16,8 @@ NOISY_BLOCK = 0.95
 """A block with this share of noisy pixels, or more, is neglected."""
 
 _CELLS = (4, 20)  # the coarse grid of the local stretch
-# Standard deviations from mid-grey to black or white. With 1, the paper's four levels each take a
-# quarter of normally distributed pixels.
+# Standard deviations from mid-grey to black or white. With 1, four levels that are rounded to the
+# nearest each take a quarter of normally distributed pixels.
 _STRETCH = 1.0
 _LEAST_CONTRAST = 0.5  # grey levels; a flat patch stays flat
 
@@ -70,7 +70,7 @@ def enhance(strip: Floats, usable: Mask, *, local: bool = True) -> Floats:
     return np.asarray(127.5 + 127.5 * np.clip(stretched, -1, 1))
 
 
-def quantise(strip: Floats, qstep: int, rounding: Rounding = "nearest") -> Integers:
+def quantise(strip: Floats, qstep: int, rounding: Rounding = "down") -> Integers:
     """Reduce values from 0 to 255 to the levels 1 to ``qstep`` (the paper's Algorithm 1)."""
     if rounding == "down":
         return (strip / 255 * (qstep - 1)).astype(np.int32) + 1

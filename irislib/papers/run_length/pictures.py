@@ -32,7 +32,7 @@ def block_explorer(data: Dataset, eyes: Sequence[Eye | None]) -> Explorer:
         eye=choice((data.samples["id"].iloc[position], position) for position in offered),
         qstep=slider(4, 2, 32, label="Qstep"),
         mu=slider(5.0, 0, 20, 0.5, label="μ"),
-        block=slider(35, 1, len(corners(_GRID))),
+        block=slider(70, 1, len(corners(_GRID))),
         angle=choice([("0°", 0), ("90°", 90)]),
     )
 
