@@ -2,59 +2,96 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from irislib import paths
+from irislib._support import checks
 from irislib.datasets import Dataset
+from irislib.errors import ParameterError
 from irislib.evaluation.identification.engine import evaluate_many
 from irislib.evaluation.identification.result import Result
-from irislib.evaluation.metrics import wilson
+from irislib.evaluation.protocols import Protocol
 from irislib.files import read_csv
 from irislib.output import Output
 
 RECORDED = " (recorded)"
-_TEXT = ("dataset", "setting", "series", "chosen", "table")
+_TEXT = ("dataset", "setting", "against", "series", "chosen", "table")
 
 
-def against_first(results: Mapping[str, Result]) -> pd.DataFrame:
-    """Rank-1 of several settings on the same probes, each set against the first.
+def against_first(results: Mapping[str, Result], measure: str = "rank1") -> pd.DataFrame:
+    """A rate of several settings on the same probes, each set against the first.
 
-    ``rank1``, ``low`` and ``high`` are in per cent, ``change`` in points, and ``p`` is McNemar's.
-    These tables stand beside the papers' figures, so the interval is Wilson's.
+    Parameters
+    ----------
+    measure
+        "rank1" or "eer".
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``setting``, which also names the setting that it is ``against`` and the
+        ``protocol``. The rate and its interval are in per cent, named as in ``summarise``.
+        ``change`` is in points, and ``p`` is from the paired test. For rank-1 that is McNemar's,
+        on the probes that the setting ``gained`` and ``lost``.
     """
-    first = next(iter(results.values()))
-    rows = [
-        (
-            name,
-            r.n,
-            *100 * np.array([r.crr, *wilson(r.hits, r.n), r.crr - first.crr]),
-            r.mcnemar(first)[2],
-        )
-        for name, r in results.items()
-    ]
-    return pd.DataFrame(rows, columns=["setting", "probes", "rank1", "low", "high", "change", "p"])
+    checks.one_of("measure", measure, _MEASURES)
+    against, first = next(iter(results.items()))
+    rows = []
+    for setting, result in results.items():
+        about = {"setting": setting, "against": against, "protocol": result.protocol}
+        rows.append({**about, "probes": result.n, **_MEASURES[measure](result, first)})
+    return pd.DataFrame(rows)
 
 
-def cross(data: Dataset, start: Any, **choices: Iterable[object]) -> pd.DataFrame:
-    """Rank-1 of a method under every combination of some choices. They share their encodings.
+def _rank1_against(result: Result, first: Result) -> dict[str, float]:
+    low, high = result.interval
+    gained, lost, p = result.mcnemar(first)
+    rate = {"rank1": 100 * result.crr, "low": 100 * low, "high": 100 * high}
+    return rate | {"change": 100 * (result.crr - first.crr), "gained": gained, "lost": lost, "p": p}
+
+
+def _eer_against(result: Result, first: Result) -> dict[str, float]:
+    low, high = result.eer_interval
+    gap = result.against(first)
+    rate = {"eer": 100 * result.eer, "eer_low": 100 * low, "eer_high": 100 * high}
+    return rate | {"change": 100 * gap.difference, "p": gap.p_value}
+
+
+_MEASURES = {"rank1": _rank1_against, "eer": _eer_against}
+
+
+def cross(
+    data: Dataset,
+    start: Any,
+    protocol: Protocol = "kfold",
+    measure: str = "rank1",
+    **choices: Iterable[object],
+) -> pd.DataFrame:
+    """A method's rate under every combination of some choices.
+
+    An image is encoded once for each distinct ``encoding`` of the method.
 
     Parameters
     ----------
     start
         A method that is a dataclass, as irislib's are.
+    protocol
+        As for ``evaluate``.
+    measure
+        "rank1" or "eer".
     choices
         For each of its arguments, a list of values, or a dict that gives each value a name.
 
     Returns
     -------
     DataFrame
-        A column of text for each choice, and those of `against_first`.
+        A column of text for each choice, and those of `against_first`. Every row is set against
+        the combination of each choice's first value.
 
     Examples
     --------
@@ -63,15 +100,32 @@ def cross(data: Dataset, start: Any, **choices: Iterable[object]) -> pd.DataFram
     >>> cross(data, irislib.ArpSdh(), rings=[6, 12], k=[1, 3])["setting"].tolist()
     ['6, 1', '6, 3', '12, 1', '12, 3']
     """
-    named = {
-        choice: values if isinstance(values, Mapping) else {str(each): each for each in values}
-        for choice, values in choices.items()
-    }
+    checks.one_of("measure", measure, _MEASURES)
+    if not (is_dataclass(type(start)) and choices):
+        raise ParameterError(
+            "cross needs a method that is a dataclass, and values for some of its fields, as in "
+            "cross(data, ArpSdh(), rings=[6, 12])."
+        )
+    named = {choice: _named_values(start, choice, values) for choice, values in choices.items()}
     grid = pd.DataFrame(product(*named.values()), columns=list(named))
-    rows = grid.to_dict("records")
-    methods = [replace(start, **{c: named[c][row[c]] for c in named}) for row in rows]
-    settings = (", ".join(row.values()) for row in rows)
-    return grid.join(against_first(dict(zip(settings, evaluate_many(data, methods), strict=True))))
+    methods = {}
+    for row in grid.to_dict("records"):
+        values = {choice: named[choice][row[choice]] for choice in named}
+        methods[", ".join(map(str, row.values()))] = replace(start, **values)
+    results = dict(zip(methods, evaluate_many(data, methods.values(), protocol), strict=True))
+    table = against_first(results, measure)
+    if clashes := set(grid) & set(table):
+        raise ParameterError(f"cross has a column {min(clashes)} of its own. Rename that field.")
+    return grid.join(table)
+
+
+def _named_values(start: Any, choice: str, values: Iterable[object]) -> Mapping[str, object]:
+    checks.one_of("choice", choice, [field.name for field in fields(start)])
+    if isinstance(values, Mapping):
+        return values
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ParameterError(f"{choice}={values!r} is one value. Give a list of values to try.")
+    return {getattr(value, "__name__", str(value)): value for value in values}
 
 
 def recorded(file: str) -> pd.DataFrame:

@@ -4,7 +4,9 @@ Scores are distances. A comparison is accepted when its distance is at or below 
 an impostor that ties with a genuine score is accepted with it. A rate with no data is NaN.
 """
 
+import math
 from bisect import bisect
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +32,7 @@ class McNemar(NamedTuple):
     p_value: float
 
 
-def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, float]:
+def wilson(successes: float, n: float, confidence: float = 0.95) -> tuple[float, float]:
     """Wilson's score interval for a proportion.
 
     Examples
@@ -43,8 +45,13 @@ def wilson(successes: int, n: int, confidence: float = 0.95) -> tuple[float, flo
     checks.rate("confidence", confidence)
     if not n:
         return 0.0, 1.0
-    low, high = scipy.stats.binomtest(int(successes), int(n)).proportion_ci(confidence, "wilson")
-    return float(low), float(high)
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    middle = (successes + z**2 / 2) / (n + z**2)
+    reach = z * math.sqrt(successes * (n - successes) / n + z**2 / 4) / (n + z**2)
+    # Rounding error must not move an end off 0 or 1.
+    low = float(middle - reach) if successes else 0.0
+    high = float(middle + reach) if successes < n else 1.0
+    return low, high
 
 
 def clustered_interval(
@@ -91,10 +98,16 @@ def interval_by_people(errors: Mask, persons: ArrayLike, slip: float) -> tuple[f
 
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
     """McNemar's exact two-sided test on two methods' outcomes for the same probes."""
-    first, second = np.asarray(first_correct, bool), np.asarray(second_correct, bool)
-    wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
-    p_value = scipy.stats.binomtest(wins, wins + losses).pvalue if wins + losses else 1
-    return McNemar(wins, losses, float(p_value))
+    first = np.asarray(first_correct, bool)
+    second = np.asarray(second_correct, bool)
+    wins = int((first & ~second).sum())
+    losses = int((second & ~first).sum())
+    return McNemar(wins, losses, sign_test(wins, losses))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance that tosses of a fair coin split at least so unevenly, in either direction."""
+    return min(2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
 
 
 def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.errors import SegmentationError
 from irislib.evaluation.identification.engine import evaluate_templates
-from irislib.evaluation.metrics import wilson
+from irislib.evaluation.metrics import mcnemar, wilson
 from irislib.evaluation.protocols import Fold, split
 from irislib.methods.base import Method, Template, profile_of
 from irislib.pipeline.keys import key_of
@@ -82,7 +82,10 @@ DISTURBANCES = {
     "rotation": Disturbance("degrees", 0, (5, 15, 30), rotate),
     "segmentation error": Disturbance("% of iris radius", 0, (2.5, 5, 10), None),
 }
-_COLUMNS = "disturbance level method probes rank1 low high failure_to_acquire".split()  # noqa: SIM905
+_COLUMNS = (
+    "disturbance", "level", "method", "probes", "rank1", "low", "high", "failure_to_acquire",
+    "gained", "lost",
+)  # fmt: skip
 
 
 def curves(
@@ -106,7 +109,8 @@ def curves(
     -------
     DataFrame
         ``disturbance``, ``level``, ``method``, ``probes``, then ``rank1`` with its 95% interval
-        ``low`` to ``high`` and ``failure_to_acquire``, in per cent.
+        ``low`` to ``high`` and ``failure_to_acquire``, in per cent. ``gained`` and ``lost``
+        count the probes whose outcome differs from the clean one's.
     """
     checks.whole("probes", probes, 1)
     fold = split(data)[0]
@@ -129,11 +133,13 @@ def curves(
     for number, (method, encoded) in enumerate(zip(methods, enrolled, strict=True)):
         templates = [each[point][number] if each else None for point in points for each in spoilt]
         result = evaluate_templates(listed, encoded.method, encoded.templates + templates, folds)
-        hits = result.correct.reshape(len(points), -1).sum(axis=1)
-        failed = 1 - result.probes["acquired"].to_numpy().reshape(len(points), -1).mean(axis=1)
-        for point, right, lost in zip(points, hits, failed, strict=True):
-            rates = right / len(probed), *wilson(right, len(probed)), lost
-            rows.append((*point, method, len(probed), *100 * np.array(rates)))
+        correct = dict(zip(points, result.correct.reshape(len(points), -1), strict=True))
+        acquired = result.probes["acquired"].to_numpy().reshape(len(points), -1)
+        for (name, level), found in zip(points, acquired, strict=True):
+            right = correct[name, level]
+            gained, lost, _ = mcnemar(right, correct[name, disturbances[name].clean])
+            rates = np.array([right.mean(), *wilson(right.sum(), len(right)), 1 - found.mean()])
+            rows.append((name, level, method, len(right), *100 * rates, gained, lost))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 

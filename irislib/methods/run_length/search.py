@@ -18,18 +18,17 @@ from irislib.segmentation import Eye
 SIZES = (1, 2, 3, 4)
 EVERY_SUBSET = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
 _ALL = RunLength(ALL_FEATURES)
-_SIZE = np.array([len(subset) for subset in EVERY_SUBSET])
 _MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in EVERY_SUBSET])
 
 
-def best_subsets(
+def score_subsets(
     method: RunLength, templates: Floats, labels: Labels, *, resubstitution: bool = False
-) -> list[tuple[int, ...]]:
-    """The subset of each of the `SIZES` that recognises the most of these samples.
+) -> dict[tuple[int, ...], int]:
+    """How many of these samples each of `EVERY_SUBSET` recognises.
 
     Subsets are scored by cross-validation among the samples or, with ``resubstitution``, on
-    templates that contain their probes. Among equals, the lowest-numbered features win. The
-    method gives ``spread`` and ``mu``; if ``mu`` is None it is chosen once, on these samples.
+    templates that contain their probes. The method gives ``spread`` and ``mu``; if ``mu`` is None
+    it is chosen once, on these samples.
     """
     mu = method.enrol(templates, labels).mu if method.mu is None else method.mu
     everything = np.ones(len(labels), np.bool_)
@@ -40,7 +39,18 @@ def best_subsets(
             templates[gallery], labels[gallery], ALL_FEATURES, method.spread, method.weights, mu
         )
         hits += subset_hits(model, templates[probes], labels[probes])
-    return [EVERY_SUBSET[np.where(size == _SIZE, hits, -1).argmax()] for size in SIZES]
+    return dict(zip(EVERY_SUBSET, hits.tolist(), strict=True))
+
+
+def best_subsets(
+    method: RunLength, templates: Floats, labels: Labels, *, resubstitution: bool = False
+) -> list[tuple[int, ...]]:
+    """The subset of each of the `SIZES` that does best in `score_subsets`.
+
+    Among equals, the lowest-numbered features win.
+    """
+    hits = score_subsets(method, templates, labels, resubstitution=resubstitution)
+    return [max(combinations(ALL_FEATURES, size), key=hits.__getitem__) for size in SIZES]
 
 
 @dataclass(frozen=True)
