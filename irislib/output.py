@@ -24,6 +24,10 @@ from irislib.images import SUFFIXES
 MARKER = ".irislib-run"
 """Holds an output folder's records, and marks it so that its charts are not taken for eyes."""
 
+EYE_PICTURES = "eye-pictures"
+EYE_FOLDERS = (EYE_PICTURES, "masks", "strips", "strip-masks", "overlays")
+"""The subfolders in which every file shows an eye."""
+
 PLAIN_RECORD = ".irislib-files.jsonl"  # for a folder that must not be marked
 _RECORD = f"{MARKER}/written.jsonl"
 _ONE_WRITER = Lock()  # on Windows, threads that append to one file overwrite each other
@@ -33,7 +37,8 @@ class Output:
     """A folder, with a record of the files that irislib wrote there and of their digests."""
 
     def __init__(self, folder: Path, record: str = _RECORD) -> None:
-        self.folder, self._record = folder, folder / record
+        self.folder = folder
+        self._record = folder / record
         self.digests = self._read_record()
         self._ignored: set[str] = set()
 
@@ -61,7 +66,7 @@ class Output:
         # What the user put among our pictures, such as a painted copy, may show an eye too.
         if there <= ours or (folder and there & ours):
             return False
-        return not _is_ignored(self.folder / folder)
+        return not is_ignored(self.folder / folder)
 
     def claim(self, names: Iterable[str], *, shows_eyes: bool = False) -> None:
         """Stop if something of the user's is in the way of these files. Call it before any work."""
@@ -71,8 +76,9 @@ class Output:
                     f"{self.folder / name} is there already, and this command did not write it. "
                     "Move it away, or choose another folder for the output."
                 )
-            if shows_eyes:
-                self._ignore(name.partition("/")[0] if "/" in name else "")
+            first_folder = name.partition("/")[0] if "/" in name else ""
+            if shows_eyes or first_folder in EYE_FOLDERS:
+                self.ignore(first_folder)
 
     def write(self, name: str, content: bytes | pd.DataFrame, *, shows_eyes: bool = False) -> Path:
         """Write bytes, or a table as a CSV, as `open` does. Return the file's path."""
@@ -84,7 +90,7 @@ class Output:
     def open(self, name: str, *, shows_eyes: bool = False) -> Iterator[BinaryIO]:
         """Write a file, whole or not at all. An edited version becomes ``NAME.yours-1.EXT``.
 
-        With `shows_eyes`, git ignores the first folder of the name.
+        With `shows_eyes`, git ignores the first folder of the name, as it does any `EYE_FOLDERS`.
         """
         self.claim([name], shows_eyes=shows_eyes)
         path = self.folder / name
@@ -97,8 +103,12 @@ class Output:
             partial.replace(path)
 
     def remove_all_but(self, kept: Collection[str]) -> None:
-        """Delete the other files on record, and the folders that this empties."""
-        for name in [name for name, known in self.digests.items() if known and name not in kept]:
+        """`remove` the other files on record."""
+        self.remove(self.digests.keys() - kept)
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Delete those of these files that are on record, and the folders that this empties."""
+        for name in filter(self.digests.get, names):
             path = self.folder / name
             if path.is_file() and path.resolve().is_relative_to(self.folder.resolve()):
                 with _named(path):
@@ -110,6 +120,13 @@ class Output:
                     shutil.rmtree(parent)
                     self._ignored.clear()
             self._note(name, [])
+
+    def discard(self) -> None:
+        """`remove` every file on record, the record too, and then the folder if it is empty."""
+        self.remove_all_but(())
+        shutil.rmtree(self.folder / MARKER, ignore_errors=True)
+        with suppress(OSError):
+            os.removedirs(self.folder)
 
     def _wrote(self, name: str) -> bool:
         if not self.digests.get(name):
@@ -125,7 +142,8 @@ class Output:
             other = path.rename(next(each for each in others if not os.path.lexists(each)))
             warnings.warn(f"Your edited {name} is now {other}", stacklevel=1)
 
-    def _ignore(self, folder: str) -> None:
+    def ignore(self, folder: str = "") -> None:
+        """Have git ignore a subfolder, or all of this one. Stop if that hides the user's files."""
         if folder in self._ignored:
             return
         if self.hides_users_files(folder):
@@ -172,7 +190,14 @@ def _lines(path: Path) -> list[bytes]:
     return path.read_bytes().splitlines() if path.is_file() else []
 
 
-def _is_ignored(folder: Path) -> bool:
+def in_repository(folder: Path) -> bool:
+    """Whether git watches the folder."""
+    folder = folder.resolve()
+    return any((each / ".git").exists() for each in (folder, *folder.parents))
+
+
+def is_ignored(folder: Path) -> bool:
+    """Whether the folder tells git to ignore all of it."""
     return b"*" in _lines(folder / ".gitignore")
 
 
@@ -183,7 +208,7 @@ def _is_bare(folder: Path) -> bool:
 
 def _ignore_whole(folder: Path) -> None:
     with _ONE_WRITER:
-        if not _is_ignored(folder):
+        if not is_ignored(folder):
             rules = folder / ".gitignore"
             atomic_write(rules, b"\n".join([*_lines(rules), b"*", b""]))
 

@@ -39,7 +39,7 @@ def test_each_form_of_the_scores_gives_the_matchers_own_figures(data, method, tm
         tmp_path / "theirs.csv", sep=";", decimal=",", index=False
     )
     both_ways = pd.concat([scores, scores.rename(columns={"a": "b", "b": "a"})])
-    elsewhere = scores.assign(a="D:\\eyes\\" + scores["a"].str.replace("/", "\\"))
+    elsewhere = scores.assign(a=f"D:\\{tmp_path.name}\\" + scores["a"].str.replace("/", "\\"))
     expected = Standings.of(data, {"m": method}).table([0.1])
     for source in (
         scores,
@@ -211,3 +211,42 @@ def test_an_edited_export_is_not_read_back(data, method, tmp_path):
     with pytest.warns(UserWarning, match="genuine"):
         folder = check.export(tmp_path / "out")
     assert verify(data, Distances(folder)).scores.equals(check.scores)
+
+
+@pytest.mark.parametrize("start", ["day2/", "/elsewhere/day2/", "C:\\day2\\"])
+def test_a_name_in_another_folder_is_no_image_of_this_set(start, data, method):
+    scores = verify(data, method).scores
+    scores.loc[0, "b"] = start + scores.loc[0, "b"]
+    with pytest.raises(IrisError, match=r"day2.*fit no image"):
+        verify(data, method, scores)
+    with pytest.raises(IrisError, match="no distance for"):
+        verify(data, Distances(scores))
+
+
+@pytest.mark.parametrize(
+    "columns", ["index genuine a b distance", "a b genuine", "a b distance", "genuine a b"]
+)
+def test_a_file_with_no_header_is_asked_for_one(columns, data, method, tmp_path):
+    table = bare(verify(data, method).scores).reset_index().astype({"genuine": int})
+    table[columns.split()].to_csv(tmp_path / "scores.csv", header=False, index=False)
+    with pytest.raises(IrisError, match="a,b,distance"):
+        Distances(tmp_path / "scores.csv")
+
+
+def test_codes_for_failure_are_never_perfect_matches(data, method):
+    scores = verify(data, method).scores.query("distance < inf").reset_index(drop=True)
+    coded = scores.copy()
+    coded.loc[[3, 50], "distance"] = -1, -2
+    with pytest.raises(IrisError, match="-1 looks like a marker"):
+        verify(data, Distances(coded), coded)
+    scores["score"] = -scores.pop("distance")
+    scores.loc[3, "score"] = np.inf
+    with pytest.raises(IrisError, match=r"inf would be a perfect match.* write -inf"):
+        Distances(scores)
+
+
+def test_a_flag_that_contradicts_the_labels_stops(data, method, tmp_path):
+    (tmp_path / "pairs.csv").write_text("a,b,same,score\n0-é0,0-é1,1,9\n0-é0,2-é1,1,8\n", "utf-8")
+    for matcher in (method, Distances(tmp_path / "pairs.csv")):
+        with pytest.raises(IrisError, match=r"disagree on whether p 0/0-é0\.png and p 2/2-é1"):
+            verify(data, matcher, tmp_path / "pairs.csv")

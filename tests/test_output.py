@@ -1,15 +1,21 @@
 """The output folder: no file of the user's is lost or hidden, and git sees no eye."""
 
 import errno
+import os
 import subprocess
+import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+import nbformat
+import pandas as pd
 import pytest
 from PIL import Image
 
 import irislib
 from irislib import ParameterError, cli, load_dataset
 from irislib.datasets import render
+from irislib.display import explain_comparison, save_chart
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
 
@@ -102,8 +108,9 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
     assert [p.read_bytes() for p in tmp_path.glob("*") if p.suffix] == [b"labelled"]
 
 
-def test_a_folder_of_release_0_3_0_is_known_by_its_record(tmp_path):
-    record = Path(__file__).with_name("samples") / "output-record-0.3.0.jsonl"
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_a_folder_of_an_earlier_release_is_known_by_its_record(release, tmp_path):
+    record = Path(__file__).with_name("samples") / f"output-record-{release}.jsonl"
     atomic_write(tmp_path / ".irislib-run" / "written.jsonl", record.read_bytes())
     for name, content in {"a.csv": b"second", "overlays/é.png": b"eye", "b.csv": b"edit"}.items():
         atomic_write(tmp_path / name, content)
@@ -123,3 +130,76 @@ def test_a_linked_subfolder_is_rewritten_in_place(tmp_path):
     for content in (b"old", b"new"):
         assert output.write("charts/a.png", content).read_bytes() == content
     assert [path.name for path in (tmp_path / "elsewhere").iterdir()] == ["a.png"]
+
+
+@pytest.mark.parametrize("picture_first", [False, True])
+def test_a_comparisons_picture_hides_nothing_else_from_git(picture_first, eyes, tmp_path):
+    out = tmp_path / "repository" / "measured"
+    out.parent.mkdir()
+    assert not seen_by_git(out.parent)
+    commands = [
+        ["measure", eyes, "--out", out],
+        ["compare", eyes / "a/2.png", eyes / "b/1.png", "--picture", out / "why.png"],
+    ]
+    for command in commands[::-1] if picture_first else commands:
+        assert cli.main([*map(str, command)]) == 0
+    assert len(list(out.rglob("why.png"))) == 1
+    assert seen_by_git(out.parent) == {"measured/measures.csv"}
+
+
+def test_a_comparisons_picture_never_joins_a_class(eyes):
+    before = load_dataset(eyes)
+    command = ["compare", eyes / "a/2.png", eyes / "b/1.png", "--picture", eyes / "a/why.png"]
+    assert cli.main([*map(str, command)]) == 0
+    (eyes / "a/why.png").rename(eyes / "b/2.png")
+    assert load_dataset(eyes).digests == before.digests
+    assert load_dataset(eyes).ignored == ("b/2.png",)
+
+
+def test_a_figure_that_shows_an_eye_is_no_chart(tmp_path):
+    image = render(1, 1)[0]
+    save_chart(explain_comparison(image, render(1, 2)[0]), tmp_path, "why")
+    save_chart(plt.figure().add_subplot().imshow(image / 255).figure, tmp_path, "mine")
+    save_chart(plt.figure().add_subplot().plot([1, 2])[0].figure, tmp_path, "line")
+    plt.close("all")
+    assert seen_by_git(tmp_path) == {"charts/line.png"}
+    assert set(files_below(tmp_path / "eye-pictures")) == {"why.png", "mine.png"}
+
+
+def test_plain_papermill_in_a_repository_says_once_that_a_notebook_may_show_eyes(eyes, tmp_path):
+    seen_by_git(tmp_path)
+    code = "import irislib\nfor name in 'synthetic', 'eyes':\n    irislib.load_dataset(name)"
+    kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=kernel)
+    nbformat.write(notebook, tmp_path / "in.ipynb")
+    environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+    environment.pop("IRISLIB_HEADLESS", None)
+    command = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
+    assert done.stderr.count(b"keep it out of git") == 1
+
+
+def test_a_painted_mask_keeps_the_name_that_a_listing_knows(eyes, tmp_path):
+    file = irislib.measure(load_dataset(eyes), tmp_path / "out", ["masks"]).attrs["file"]
+    mask = tmp_path / "out" / "masks" / "a" / "2.png.png"
+    with Image.open(mask) as picture:
+        picture.paste(0, (0, 0, picture.width // 2, picture.height))
+        picture.save(mask)
+    table = pd.read_csv(file)
+    table.loc[table["path"].str.endswith("a/2.png"), "mask"] = "masks/a/2.png.png"
+    table.to_csv(listing := tmp_path / "out" / "mine.csv", index=False)
+    painted = irislib.measure(listing)["usable_area"]
+    with pytest.warns(UserWarning, match="painted are kept: masks/a/2.png.png"):
+        unpainted = irislib.measure(load_dataset(eyes), tmp_path / "out", ["masks"])["usable_area"]
+    assert irislib.measure(listing)["usable_area"].equals(painted)
+    assert painted.min() < 0.6 < unpainted.min()
+
+
+def test_a_table_leaves_nothing_of_an_earlier_sets(eyes, tmp_path):
+    load_dataset("synthetic").samples[:12].to_csv(tmp_path / "two.csv")
+    assert cli.main(["evaluate", str(tmp_path / "two.csv"), "--out", str(tmp_path / "out")]) == 0
+    assert len(list((tmp_path / "out").rglob("*cross-session*"))) == 2
+    assert cli.main(["evaluate", str(eyes), "--out", str(tmp_path / "out")]) == 0
+    assert list((tmp_path / "out").rglob("*cross-session*")) == []
+    assert len(list((tmp_path / "out").glob("scores/*/genuine.txt"))) == 4

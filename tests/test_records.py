@@ -119,7 +119,8 @@ def test_the_file_finds_a_set_that_was_renamed_or_that_it_is_put_beside(study, t
     before = load_dataset(study / "eyes")
     file = measure(before, study / "out").attrs["file"]
     (study / "eyes").rename(study / "photos")
-    assert load_dataset(file).digests == before.digests
+    with pytest.warns(UserWarning, match=r"have moved.*photos.1.370\.png \(line 2\)"):
+        assert load_dataset(file).digests == before.digests
     (tmp_path / "far").mkdir()
     (study / "photos").rename(tmp_path / "far" / "away")
     with pytest.raises(DatasetError, match="not there"):

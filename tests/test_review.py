@@ -1,18 +1,20 @@
 import hashlib
 import random
 import shutil
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 
 import irislib
 from irislib import DatasetError, Eye, cli, course, paths
 from irislib.course.reviewer import Reviewer
 from irislib.datasets import verdicts
-from irislib.datasets.records import eye_of, found_eye
+from irislib.datasets.records import eye_of, found_eye, image_key
 from irislib.evaluation import review
 from irislib.files import atomic_write
 from irislib.pipeline.stages import segment_all
@@ -378,3 +380,21 @@ def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own,
         last = {n: "wrong" if moved else verdict for n, verdict, moved in log}
         expected = [last.get(n, "unreviewed") if searched[n] else "wrong" for n in range(6)]
         assert list(review.score(data, searched)["verdict"]) == expected
+
+
+def test_a_correction_whose_image_was_saved_again_is_named_and_can_be_kept(own):
+    data = irislib.load_dataset(own)
+    reviewer = Reviewer(data, segment_all(data))
+    for sample_id in ("0/1.png", "1/4.png"):
+        reviewer.search.value = sample_id
+        reviewer.sliders["pupil_radius"].value = 14
+        click(reviewer, "Accept")
+    Image.open(own / "1" / "4.png").save(own / "1" / "4.png", compress_level=9)
+    with pytest.warns(UserWarning, match=r"not used.*: 1/4\.png \(.*eyes\.csv, line 3\)\."):
+        assert irislib.load_dataset(own, corrections=True).samples["corrected"].sum() == 1
+
+    file = review.own_file(data)
+    file.write_text(file.read_text().replace(image_key(data.digests[4]), ""))
+    with warnings.catch_warnings(action="error"):
+        eyes = segment_all(irislib.load_dataset(own, corrections=True))
+    assert eyes[1].pupil.radius == eyes[4].pupil.radius == 14

@@ -17,10 +17,11 @@ from irislib._support.arrays import Image, Mask
 from irislib.cache import remembered
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import digest_if_readable
-from irislib.images import file_range, read_image
+from irislib.images import file_range, read_image, warn_of_frames
 from irislib.images.formats import camera_ranges
+from irislib.images.unread import has_frames
 
-_SHALLOW = (".bmp", ".jpg", ".jpeg")  # never more than 8 bits a channel
+_SHALLOW = (".bmp", ".jpg", ".jpeg")  # one frame, and never more than 8 bits a channel
 
 
 class Sample(NamedTuple):
@@ -149,7 +150,8 @@ def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     files = [sample.path for sample in ordered]
     digests = digests_of(files)
     deep = {d: f for d, f in zip(digests, files, strict=True) if f.suffix.lower() not in _SHALLOW}
-    ranges = remembered(f"ranges/{[*deep]}", lambda: _camera_ranges([*deep.values()]))
+    ranges, with_frames = remembered(f"headers/{[*deep]}", lambda: _read_headers(deep))
+    warn_of_frames([deep[digest] for digest in with_frames])
     return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
@@ -169,9 +171,12 @@ def some(names: Iterable[object], limit: int = 3) -> str:
     return ", ".join(every[:limit]) + rest
 
 
-def _camera_ranges(deep: list[Path]) -> tuple[int, ...]:
-    whites = parallel.in_batches(lambda part: [*map(file_range, part)], deep, 64, "Finding gain")
-    return camera_ranges(filter(None, whites))
+def _read_headers(files: dict[str, Path]) -> tuple[tuple[int, ...], list[str]]:
+    """Of files by their digests: each camera's range, and the digests of those with more frames."""
+    paths = list(files.values())
+    whites = parallel.in_batches(lambda part: [*map(file_range, part)], paths, 64, "Finding gain")
+    with_frames = [digest for digest, path in files.items() if has_frames(path)]
+    return camera_ranges(filter(None, whites)), with_frames
 
 
 def digests_of(files: Iterable[Path]) -> tuple[str, ...]:

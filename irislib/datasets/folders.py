@@ -15,16 +15,18 @@ from irislib._support import parallel
 from irislib.cache import remembered
 from irislib.datasets.dataset import Sample, digests_of, natural_key, some
 from irislib.errors import DatasetError, ImageError, ParameterError
-from irislib.images import SUFFIXES, read_image, red_channel
+from irislib.images import SIGNATURE, SUFFIXES, read_image, red_channel, unread
 from irislib.output import MARKER
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
-_GLANCED_AT = 24
+_NO_LABEL = ("session", "shot", "skip")  # a pattern's other groups make the label
+_GLANCED_AT = 24  # images that are decoded to see whether a folder holds masks
 _UNREAD = frozenset({
-    ".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".jxl", ".nef", ".orf", ".pcx", ".raf", ".ras",
-    ".raw", ".rw2", ".tga",
+    ".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".iir", ".iso", ".jxl", ".nef", ".orf", ".pcx",
+    ".raf", ".ras", ".raw", ".rw2", ".tga",
 })  # fmt: skip
+_OUR_DRAWING = SIGNATURE["Software"].encode()
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 
 
@@ -61,10 +63,12 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
         folders[:] = [n for n in folders if n not in output and _worth_entering(parent / n, folder)]
         files += [parent / name for name in names if not is_litter(name)]
     files.sort(key=lambda path: natural_key(as_text(path)))
-    return (
-        [path for path in files if path.suffix.lower() in SUFFIXES],
-        [path for path in files if path.suffix.lower() not in SUFFIXES] + sorted(outputs),
-    )
+    images = dict.fromkeys(filter(_is_image, files))
+    return [*images], [*(path for path in files if path not in images), *sorted(outputs)]
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and _OUR_DRAWING not in unread.head_of(path)
 
 
 def photographs(images: Sequence[Path]) -> list[Path]:
@@ -95,16 +99,27 @@ def _is_mask(path: Path) -> bool:
     )
 
 
+def find_photographs(folder: Path) -> tuple[list[Path], list[Path]]:
+    """`find_images`, with the masks among the other files. It stops if there is no image."""
+    found, others = find_images(folder)
+    if not found:
+        only = f", only {some(names_below(folder, others))}" if others else ""
+        usual = "Give a folder with files such as PNG, JPEG or TIFF; unpack archives first."
+        remedy = next(filter(None, map(unread.explain, others)), usual)
+        raise DatasetError(f"{folder} holds no images{only}. {remedy}")
+    images = photographs(found)
+    return images, [*others, *sorted(set(found) - set(images))]
+
+
 def refuse_unread_formats(images: Sequence[Path], others: Sequence[Path]) -> None:
     """Stop at photographs that irislib cannot read, unless a readable version lies beside each."""
     readable = {path.with_suffix("") for path in images}
-    unread = [
-        p for p in others if p.suffix.lower() in _UNREAD and p.with_suffix("") not in readable
-    ]
-    if unread:
+    lost = [p for p in others if p.suffix.lower() in _UNREAD and p.with_suffix("") not in readable]
+    if lost:
+        remedy = unread.explain(lost[0]) or "Export them as PNG or TIFF."
         raise DatasetError(
-            f"These images are in a format that irislib does not read: {some(unread)}. "
-            "Export them as PNG or TIFF, or list the other images in a CSV."
+            f"These images are in a format that irislib does not read: {some(lost)}. "
+            f"{remedy} Or list the other images in a CSV."
         )
 
 
@@ -116,14 +131,20 @@ def short_ids(paths: Sequence[Path]) -> list[str]:
 
 
 def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list[Sample]:
-    """Take label, session and shot from the named groups of a regular expression."""
+    """Take label, session and shot from the named groups of a regular expression.
+
+    An image that the group ``skip`` matches gets no sample.
+    """
     expression, label_groups = _compile(pattern)
     names = [as_text(path.relative_to(folder) if "/" in pattern else path.name) for path in images]
-    samples, unmatched = [], []
+    samples = []
+    unmatched = []
     sessions: dict[int, str] = {}
     for sample_id, name, path in zip(short_ids(images), names, images, strict=True):
         match = expression.search(name)
         groups = {key: text for key, text in match.groupdict().items() if text} if match else {}
+        if "skip" in groups:
+            continue
         if label := "/".join(groups[key] for key in label_groups if key in groups):
             session = read_session(groups.get("session", "1"), str(path), sessions)
             shot = whole_number(groups["shot"], f"{path}: the shot") if "shot" in groups else -1
@@ -201,7 +222,7 @@ def _compile(pattern: str) -> tuple[re.Pattern[str], list[str]]:
             f"The pattern {pattern} is not a regular expression ({error}). "
             f"An example: {PATTERN_EXAMPLE}"
         ) from None
-    label_groups = [name for name in expression.groupindex if name not in ("session", "shot")]
+    label_groups = [name for name in expression.groupindex if name not in _NO_LABEL]
     if not label_groups:
         raise ParameterError(
             f"The pattern {pattern} has no named group for the label. An example: {PATTERN_EXAMPLE}"

@@ -221,13 +221,19 @@ def _refuse_two_readings(samples: list[Sample], places: list[_Folder], root: Pat
                 "may be one eye or two. Name them alike, or list the set in a CSV."
             )
     for first, second, outer, inner in _crossed(classes.values()):
+        readings = {
+            "each folder is an eye": pattern(first),
+            f"the outer one, {first.names[outer]}, tells who it is": pattern(first, inner),
+            f"the inner one, {first.names[inner]}, tells who it is": pattern(first, outer),
+        }
+        siblings = {name for place in classes.values() for name in place.names[inner : inner + 1]}
+        if sides := sorted(name for name in siblings if naming.role(name) == "side"):
+            person = "/".join(["[^/]+"] * inner)
+            only_sides = f"{start}(?P<person>{person})/(?P<side>{'|'.join(sides)})/|(?P<skip>.)"
+            readings = {f"only {' and '.join(sides)} hold eyes": only_sides} | readings
         _ask(
             f"{root} has the folders {first.label} and {second.label}, which may be one eye or two",
-            {
-                "each folder is an eye": pattern(first),
-                f"the outer one, {first.names[outer]}, tells who it is": pattern(first, inner),
-                f"the inner one, {first.names[inner]}, tells who it is": pattern(first, outer),
-            },
+            readings,
         )
 
 

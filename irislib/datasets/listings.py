@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+import warnings
 from collections import defaultdict
 from dataclasses import replace
 from itertools import compress
@@ -95,7 +96,8 @@ def _follow_renames(rows: dict[Path, Row], listing: Path) -> None:
     lost = {path: key for path in filter(_absent, rows) if (key := recorded_key(rows[path].cells))}
     if not lost:
         return
-    names, folders = {path.name for path in lost}, {path.parent for path in lost}
+    names = {path.name for path in lost}
+    folders = {path.parent for path in lost}
     left = {next((p for p in path.parents if p.is_dir()), listing) for path in [*lost, listing]}
     # A home folder is too large to search, and only a file with a lost name or place is read.
     tops = (top for top in left if not Path.home().is_relative_to(top))
@@ -104,9 +106,18 @@ def _follow_renames(rows: dict[Path, Row], listing: Path) -> None:
     for path in sorted(near, reverse=True):
         if path.name in names or (path.parent in folders and path.suffix.lower() in SUFFIXES):
             unlisted[image_key(digest_if_readable(path))].append(path)
+    moves = []
     for path, key in lost.items():
         if unlisted[key]:
-            rows[unlisted[key].pop()] = rows.pop(path)
+            found = unlisted[key].pop()
+            rows[found] = rows.pop(path)
+            moves.append(f"{found} (line {rows[found].line})")
+    if moves:
+        warnings.warn(
+            f"Images of {listing} have moved, and are used where they are now: {some(moves)}. "
+            "To leave one out, delete its row.",
+            stacklevel=1,
+        )
 
 
 def _samples(table: CsvFile, rows: dict[Path, Row]) -> list[Sample]:
@@ -114,8 +125,10 @@ def _samples(table: CsvFile, rows: dict[Path, Row]) -> list[Sample]:
     sessions: dict[int, str] = {}
     owners: dict[str, str] = {}
     for sample_id, (path, row) in zip(short_ids(list(rows)), rows.items(), strict=True):
-        where, cells = table.where(row), row.cells
-        label, person = _as_shown(cells["label"]), _as_shown(cells.get("person", ""))
+        where = table.where(row)
+        cells = row.cells
+        label = _as_shown(cells["label"])
+        person = _as_shown(cells.get("person", ""))
         if person and owners.setdefault(label, person) != person:
             raise DatasetError(
                 f"{where}: the eye {label} belongs to {person} here, and to {owners[label]} "

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import sys
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -13,13 +14,15 @@ from joblib import Parallel, delayed
 
 from irislib import paths
 from irislib.datasets import folders, synthetic
-from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes, some
+from irislib.datasets.dataset import Dataset, Sample, assemble, require_two_classes
 from irislib.datasets.known import KNOWN, load_known
 from irislib.datasets.layouts import label_by_layout
 from irislib.datasets.listings import read_listing
 from irislib.datasets.verdicts import corrected
 from irislib.errors import DatasetError, ParameterError
 from irislib.files import atomic_write, file_digest
+from irislib.images import unread
+from irislib.output import in_repository
 
 NAMES = ("synthetic", *KNOWN)
 
@@ -42,8 +45,9 @@ def load_dataset(
     pattern : str, optional
         For a folder whose file names hold the labels: a regular expression with named groups,
         such as ``(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)``. The groups ``session`` and
-        ``shot`` are numbers, and all the others together are the label. It is sought in each
-        file's name or, if it contains ``/``, in the path below the folder.
+        ``shot`` are numbers, ``skip`` leaves an image out, and all the others together are the
+        label. It is sought in each file's name or, if it contains ``/``, in the path below the
+        folder.
     corrections : bool or path, optional
         Use the circles that you moved and accepted in notebook 02, or those in a file of verdicts.
 
@@ -68,6 +72,8 @@ def _load(name_or_path: str | os.PathLike[str], pattern: str | None) -> Dataset:
         raise ParameterError(f"The data set is {name_or_path!r}. Give a name, a folder or a CSV.")
     if not isinstance(pattern, str | None):
         raise ParameterError(f"The pattern is {pattern!r}. Give the regular expression as text.")
+    if name_or_path != "synthetic":
+        _warn_papermill()
     source = None if name_or_path in NAMES else locate(name_or_path)
     if source and source.is_dir():
         return _load_folder(source, pattern)
@@ -79,6 +85,21 @@ def _load(name_or_path: str | os.PathLike[str], pattern: str | None) -> Dataset:
         data = load_known(known, known.folder.absolute())
         return require_two_classes(data, known.folder, known.how_to_get)
     return _load_synthetic()
+
+
+def _warn_papermill() -> None:
+    """Plain papermill saves a notebook wherever it is told to, and a kernel cannot see where."""
+    if "ipykernel" not in sys.modules or "IRISLIB_HEADLESS" in os.environ:  # `irislib run` sets it
+        return
+    from IPython.core.getipython import get_ipython
+
+    shell: Any = get_ipython()
+    unattended = hasattr(shell, "kernel") and not shell.get_parent()["content"].get("allow_stdin")
+    if unattended and in_repository(Path.cwd()):
+        shell.kernel.log.warning(  # this goes to the terminal, and not into the notebook
+            "irislib: this notebook's outputs may show real eyes, and this folder is in a git "
+            "repository. If the executed notebook is saved, keep it out of git."
+        )
 
 
 def locate(path: str | os.PathLike[str]) -> Path:
@@ -94,16 +115,8 @@ def locate(path: str | os.PathLike[str]) -> Path:
 
 
 def _load_folder(folder: Path, pattern: str | None) -> Dataset:
-    found, others = folders.find_images(folder)
-    folders.refuse_unread_formats(found, others)
-    images = folders.photographs(found)
-    ignored = folders.names_below(folder, [*others, *sorted(set(found) - set(images))])
-    if not images:
-        only = f", only {some(ignored)}" if ignored else ""
-        raise DatasetError(
-            f"{folder} holds no images{only}. Give a folder with files such as PNG, JPEG or TIFF; "
-            "unpack archives first."
-        )
+    images, others = folders.find_photographs(folder)
+    folders.refuse_unread_formats(images, others)
     if pattern:
         samples, layout = folders.label_by_pattern(images, folder, pattern), "the pattern"
         remedy = "Check that the pattern's named groups tell the eyes apart."
@@ -113,6 +126,8 @@ def _load_folder(folder: Path, pattern: str | None) -> Dataset:
             "Put each eye's images in a folder of their own or, if the file names hold the "
             f"labels, give a pattern such as {folders.PATTERN_EXAMPLE}"
         )
+    skipped = set(images).difference(sample.path for sample in samples)
+    ignored = folders.names_below(folder, [*others, *sorted(skipped)])
     data = assemble(_own_name(folder.name), samples)
     data = replace(data, ignored=ignored, layout=layout, examined=None if pattern else set())
     return require_two_classes(data, folder, remedy)
@@ -121,7 +136,8 @@ def _load_folder(folder: Path, pattern: str | None) -> Dataset:
 def _load_listing(listing: Path) -> Dataset:
     if listing.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise DatasetError(
-            f"{listing} is neither a folder nor a CSV. Unpack an archive, save a workbook as "
+            unread.explain(listing)
+            or f"{listing} is neither a folder nor a CSV. Unpack an archive, save a workbook as "
             "'CSV UTF-8', or give the folder that holds the images."
         )
     data = read_listing(listing, _own_name(listing.stem))

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -27,8 +27,12 @@ REJECTED = 1e30
 """Stands for inf in files, since other tools average neighbouring scores."""
 
 _VALUE = re.compile(
-    r"((hamming_)?dist(ance)?|hamming|hd|dissimilarity)|(match_|similarity_)?score|similarity"
+    r"(?P<distance>(hamming_)?dist(ance)?|hamming|hd|dissimilarity)"
+    r"|(match_|similarity_)?score|similarity"
 )
+_FLAG = "^(is_)?(same|genuine|mated|match|target)(_eye)?$"  # a column that says if a pair is mated
+_MATED = {"1": True, "1.0": True, "true": True, "yes": True}
+_MATED |= {"0": False, "0.0": False, "-1": False, "false": False, "no": False}
 
 
 def read_pairs(data: Dataset, pairs: PairList) -> Integers:
@@ -54,15 +58,16 @@ def read_pairs(data: Dataset, pairs: PairList) -> Integers:
 def read_scores(source: pd.DataFrame | str | os.PathLike[str]) -> tuple[pd.DataFrame, Floats, int]:
     """A table's other columns, its values, and 1 if they are distances or −1 if scores."""
     table = _table(source)
-    if not any(table.columns) and table.shape[1] in (3, 5):  # the two layouts of ``export``
-        table.columns = ["", "", "score"] if table.shape[1] == 3 else ["", "score", "", "", ""]
     headings = [found for name in table if (found := _VALUE.fullmatch(str(name)))]
     if len(headings) != 1:
         raise ParameterError(
             "The table needs just one column headed distance, if lower is more alike, or score, "
             "if higher is. Give it a header such as a,b,distance."
         )
-    return table, _numbers(table.pop(headings[0].string)), 1 if headings[0][1] else -1
+    (heading,) = headings
+    values = _numbers(table.pop(heading.string))
+    sign = 1 if heading["distance"] else -1
+    return table, values, sign
 
 
 def find_pairs(data: Dataset, table: pd.DataFrame) -> tuple[np.ndarray, Integers]:
@@ -74,12 +79,28 @@ def find_pairs(data: Dataset, table: pd.DataFrame) -> tuple[np.ndarray, Integers
             "Give a list of (id, id), or a table in which two columns name images."
         )
     positions = _locate(data, cells)
-    # A column of flags or counts may hit on a few files that are named by numbers.
-    named = np.array([len(np.unique(at[at >= 0])) * np.mean(at >= 0) for at in positions.T])
-    order = np.argsort(-named, kind="stable")
-    if len(order) > 2 and 2 * named[order[2]] > named[order[1]]:
+    names_images = (positions >= 0).any(axis=0)
+    if names_images.sum() > 2:  # flags and row numbers can, if the files are named by numbers
         raise DatasetError(f"Three columns name images of {data.name}. Head the pair's a and b.")
-    return cells[:, np.sort(order[:2])], positions[:, np.sort(order[:2])]
+    pair = np.sort(np.argsort(~names_images, kind="stable")[:2])
+    _refuse_other_labels(data, table, positions[:, pair])
+    return cells[:, pair], positions[:, pair]
+
+
+def _refuse_other_labels(data: Dataset, table: pd.DataFrame, pairs: Integers) -> None:
+    """The labels decide which pairs are mated, so a table that says otherwise has two meanings."""
+    eyes = data.samples["label"].to_numpy()[pairs]
+    differ = eyes[:, 0] != eyes[:, 1]
+    known = (pairs >= 0).all(axis=1)
+    for column, cells in table.filter(regex=_FLAG).items():
+        says_mated = cells.astype(str).str.strip().str.lower().map(_MATED)
+        if len(wrong := pairs[known & (says_mated == differ)]):
+            a, b = data.samples["id"].iloc[wrong[0]]
+            raise DatasetError(
+                f"The column {column} and the labels of {data.name} disagree on whether {a} and "
+                f"{b} show one eye, as on {len(wrong)} pairs in all. Correct the labels, or "
+                "remove that column."
+            )
 
 
 def pair_key(a: Integers, b: Integers) -> Integers:
@@ -95,20 +116,26 @@ def _locate(data: Dataset, names: np.ndarray) -> Integers:
     ends = defaultdict(set)
     for position, path in enumerate(data.samples["path"]):
         for form in (path, path.with_suffix("")):
-            parts = PurePosixPath(as_text(form).casefold()).parts
-            for start in range(len(parts)):
-                ends["/".join(parts[start:])].add(position)
+            for end in _ends(as_text(form)):
+                ends[end].add(position)
+    # A path from another machine must end in the name of the set's folder, and then an id.
+    depth = max(sample_id.count("/") for sample_id in ids) + 2
 
     def locate(name: str) -> int:
-        parts = PurePosixPath(as_text(name.replace("\\", "/"))).parts
-        # A path from another machine ends in an id.
-        tails = ("/".join(parts[start:]) for start in range(len(parts)) if "." in parts[-1])
-        found = ends.get("/".join(parts).casefold()) or [ids[t] for t in tails if t in ids][:1]
+        path = re.sub(r"^(\.\./)+", "", as_text(name.replace("\\", "/")))
+        is_foreign = re.match(r"/|\w:/", path) and not os.path.lexists(name)
+        found = ends[_ends(path)[-depth:][0] if is_foreign else path.casefold()]
         return min(found) if len(found) == 1 else -1
 
     cleaned = (n if n in ids else unguard(str(n).translate(INVISIBLE).strip()) for n in distinct)
     found = [ids[name] if name in ids else locate(name) for name in cleaned]
     return np.array(found, np.intp)[codes].reshape(names.shape)
+
+
+def _ends(path: str) -> list[str]:
+    """The path, and each shorter end of it, in lower case."""
+    parts = path.casefold().split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _table(source: object) -> pd.DataFrame:
@@ -124,7 +151,13 @@ def _table(source: object) -> pd.DataFrame:
     tables = [_read(file) for file in files]
     if list(tables[0]) != list(tables[-1]):
         raise DatasetError(f"The two files of {path} differ in their columns. Give them the same.")
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    # Only the two layouts of ``export`` need no header.
+    if path.is_dir() and list(table) == [""] * 3:
+        table.columns = ["a", "b", "score"]
+    elif list(table) == [""] * 5 and (table.iloc[:, 2] == "#").all():
+        table.columns = ["", "score", "", "a", "b"]
+    return table
 
 
 def _read(path: Path) -> pd.DataFrame:

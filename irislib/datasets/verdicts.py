@@ -14,7 +14,7 @@ import pandas as pd
 
 from irislib import paths
 from irislib.datasets.csv_files import CsvFile, Row, open_csv
-from irislib.datasets.dataset import Dataset
+from irislib.datasets.dataset import Dataset, some
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, IMAGE_KEY, image_key, recorded_key
 from irislib.errors import DatasetError, ParameterError
 from irislib.segmentation import Circle, Eye
@@ -49,7 +49,8 @@ def own_files(data: Dataset) -> list[Path]:
     named = paths.data_folder() / "reviews" / f"{data.name}.csv"
     if _is_listing(named):
         named = named.with_stem(f"{data.name}-verdicts")
-    keys, files = set(map(image_key, data.digests)), []
+    keys = set(map(image_key, data.digests))
+    files = []
     for path in sorted(named.parent.glob("*.csv"), key=lambda path: path.lstat().st_mtime_ns):
         with suppress(OSError):
             mentioned = IMAGE_KEY.findall(path.read_text("latin-1"))
@@ -60,7 +61,8 @@ def own_files(data: Dataset) -> list[Path]:
 
 def read_rows(path: FilePath) -> list[dict[str, Any]]:
     """The rows of a verdict file, oldest first; none if it does not exist."""
-    table, keys = _open(path), dict[str, str]()
+    table = _open(path)
+    keys: dict[str, str] = {}
     rows = [_read_row(table, row) for row in table.rows]
     for row in rows:
         if not row.get("found"):  # version 2 named the image only in a correction
@@ -114,7 +116,7 @@ def corrections(data: Dataset, path: FilePath | None = None) -> dict[int, dict[s
     standing: dict[int, dict[str, Any]] = {}
     for at, row in history(data, [path] if path else own_files(data)):
         right = row["verdict"] == "right"
-        if row["image"] and row.get("found") and right:
+        if row.get("found") and right:
             standing[at] = {name: row[name] for name in EYE_COLUMNS if name in row}
         elif row["image"] and at in standing:
             unmoved = gap(Eye(*circles_of(standing[at])), circles_of(row)) < UNMOVED
@@ -128,6 +130,13 @@ def corrected(data: Dataset, path: FilePath | None = None) -> Dataset:
     file = Path(path).expanduser() if path else None
     if file and not file.is_file():
         raise DatasetError(f"{file} does not exist. Give a file of verdicts, or True for your own.")
+    if lapsed := _lapsed(data, [file] if file else own_files(data)):
+        warnings.warn(
+            f"These corrections are not used, since their images have changed or are gone: "
+            f"{some(lapsed, 10)}. If a picture was only saved again, with every pixel in its "
+            "place, empty its cell under `image`. Otherwise delete its row.",
+            stacklevel=3,
+        )
     if not (found := corrections(data, file)):
         warnings.warn(f"No correction is for the images of {data.name} as they are.", stacklevel=3)
         return data
@@ -136,6 +145,17 @@ def corrected(data: Dataset, path: FilePath | None = None) -> Dataset:
     if "mask" in samples:
         samples.loc[list(found), "mask"] = None
     return replace(data, samples=samples.assign(corrected=samples.index.isin(found)))
+
+
+def _lapsed(data: Dataset, files: Sequence[FilePath]) -> list[str]:
+    """Where the corrections are that were last accepted for pictures which the set lacks."""
+    usable = {"", *map(image_key, data.digests)}  # a row with no digest goes by its id
+    last = {row["id"]: row for path in files for row in read_rows(path)}
+    return [
+        f"{row['id']} ({row['file']}, line {row['line']})"
+        for row in last.values()
+        if row.get("found") and row["verdict"] == "right" and row["image"] not in usable
+    ]
 
 
 def circles_of(row: Mapping[str, Any]) -> tuple[Circle, Circle]:
@@ -162,7 +182,8 @@ def _open(path: FilePath) -> CsvFile:
 
 
 def _read_row(table: CsvFile, row: Row) -> dict[str, Any]:
-    sample_id, verdict = row.cells["id"], row.cells["verdict"].casefold()
+    sample_id = row.cells["id"]
+    verdict = row.cells["verdict"].casefold()
     if _DATE.fullmatch(sample_id) and not recorded_key(row.cells):
         raise DatasetError(
             f"{table.where(row)}: the id {sample_id} looks like a date, which a spreadsheet makes "

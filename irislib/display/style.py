@@ -7,17 +7,27 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
-from irislib.output import Output
+from irislib.output import EYE_PICTURES, Output
 
-BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#666666"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+YELLOW = "#F0E442"
+GREY = "#666666"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY, YELLOW)
 
 # A colour keeps its meaning throughout the series.
 PUBLISHED = "#000000"
-GENUINE, IMPOSTOR = BLUE, ORANGE
-PUPIL, LIMBUS, MASKED = YELLOW, SKY, PURPLE
+GENUINE = BLUE
+IMPOSTOR = ORANGE
+PUPIL = YELLOW
+LIMBUS = SKY
+MASKED = PURPLE
 
 
 def use_style() -> None:
@@ -51,7 +61,8 @@ def plain(text: object) -> str:
 def save_chart(figure: Figure, out: str | Path, name: str) -> None:
     """Write ``<out>/charts/<name>.png``; an empty ``out`` writes nothing.
 
-    Charts get published, so never pass a figure that shows an eye, a strip or a template.
+    Charts get published. So a figure that holds a picture, which may be an eye or a strip, goes to
+    ``<out>/eye-pictures`` instead: git ignores that folder, and the report leaves it out.
     """
     if not out:
         return
@@ -59,7 +70,8 @@ def save_chart(figure: Figure, out: str | Path, name: str) -> None:
     # The report takes its captions from here.
     about = {"Software": None, "Title": figure.get_suptitle().replace(r"\$", "$") or name}
     figure.savefig(png, format="png", dpi=120, metadata=about)
-    Output.at(out).write(f"charts/{name}.png", png.getvalue())
+    folder = EYE_PICTURES if figure.findobj(AxesImage) else "charts"
+    Output.at(out).write(f"{folder}/{name}.png", png.getvalue())
 
 
 def show_chart(figure: Figure, out: str | Path, name: str) -> None:

@@ -1,7 +1,8 @@
 """Read image files as people save them, into the one form that every stage expects."""
 
 import os
-from collections.abc import Collection, Iterator
+import warnings
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +12,7 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import ImageError
-from irislib.images import formats
+from irislib.images import formats, unread
 from irislib.images.formats import MAX_PIXELS, SUFFIXES
 
 __all__ = [
@@ -21,6 +22,9 @@ __all__ = [
 
 Picture = Image | PIL.Image.Image | str | os.PathLike[str]
 """What may stand for an image."""
+
+SIGNATURE = {"Software": "irislib drew this"}
+"""Goes into a PNG that may land among the user's images, so that it is never taken for one."""
 
 
 def read_image(path: str | os.PathLike[str], ranges: Collection[int] = ()) -> Image:
@@ -58,6 +62,17 @@ def file_range(path: Path) -> int | None:
     return None
 
 
+def warn_of_frames(files: Sequence[Path]) -> None:
+    """Say that these files, if there are any, hold more frames than the one that is read."""
+    if files:
+        warnings.warn(
+            f"Only the first frame is read of each file that holds several, such as {files[0]} "
+            f"({len(files)} in all). Save the frames that you want as files of their own, for "
+            "example with ImageMagick: magick FILE frame-%03d.png",
+            stacklevel=1,
+        )
+
+
 def jpeg_table(path: Path) -> list[int] | None:
     """The steps to which a JPEG file's brightness was rounded. None for any other file."""
     with (
@@ -72,6 +87,7 @@ def jpeg_table(path: Path) -> list[int] | None:
 def as_image(picture: Picture, ranges: Collection[int] = ()) -> Image:
     """A file or a Pillow image as `read_image` would give it. An array is checked, not copied."""
     if isinstance(picture, str | os.PathLike):
+        warn_of_frames([*filter(unread.has_frames, [Path(picture)])])
         return read_image(picture, ranges)
     if isinstance(picture, PIL.Image.Image):
         with _named(getattr(picture, "filename", "") or "image"):
@@ -120,7 +136,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _named(path: object) -> Iterator[None]:
+def _named(path: str | os.PathLike[str]) -> Iterator[None]:
     """Turn whatever goes wrong with a file into an error that names it."""
     try:
         yield
@@ -130,7 +146,8 @@ def _named(path: object) -> Iterator[None]:
         ) from None
     except PIL.UnidentifiedImageError:
         raise ImageError(
-            f"{path} is empty, damaged, or in a format that irislib does not read. "
+            unread.explain(Path(path))
+            or f"{path} is empty, damaged, or in a format that irislib does not read. "
             "Copy it again or convert it to PNG."
         ) from None
     except FileNotFoundError:

@@ -16,6 +16,8 @@ from irislib.datasets.pair_lists import REJECTED, find_pairs, pair_key, read_sco
 from irislib.errors import DatasetError, ParameterError
 from irislib.methods.base import Entries, Given
 
+_MOST_CODES = 8  # a few whole numbers below zero are error codes; more are part of the scale
+
 
 class Distances(Given):
     """A method whose distances are given. It segments nothing, and fits nothing.
@@ -46,7 +48,14 @@ class Distances(Given):
 
     def __init__(self, table: pd.DataFrame | str | os.PathLike[str]) -> None:
         names, values, self._sign = read_scores(table)
-        self._table, distances = names[~np.isnan(values)], self._sign * values[~np.isnan(values)]
+        given = ~np.isnan(values)
+        self._table = names[given]
+        distances = self._sign * values[given]
+        if (distances <= -REJECTED).any():
+            raise ParameterError(
+                f"The table's {-self._sign * np.inf} would be a perfect match. If it marks a "
+                f"failure, write {self._sign * np.inf} in its place. Otherwise write a number."
+            )
         self._given = np.where(distances >= REJECTED, np.inf, distances)
 
     def __repr__(self) -> str:
@@ -61,11 +70,16 @@ class Distances(Given):
                 f"The table of distances names no pair of {data.name}. Use its ids, such as "
                 f"{data.samples['id'].iloc[0]}, or file names that fit one image each, as text."
             )
-        a, b, distances = a[known], b[known], self._given[known]
+        a, b = a[known], b[known]
+        distances = self._given[known]
         bound = copy.copy(self)
         keys, first, again = np.unique(pair_key(a, b), return_index=True, return_inverse=True)
-        bound._keys, bound._values, bound._ids = keys, distances[first], data.samples["id"].tolist()
-        for at in np.flatnonzero(~np.isclose(distances, bound._values[again], atol=0))[:1]:
+        bound._keys = keys
+        bound._values = distances[first]
+        bound._ids = data.samples["id"].tolist()
+        agree = np.isclose(distances, bound._values[again], atol=0)
+        if not agree.all():
+            at = agree.argmin()
             raise ParameterError(
                 f"The table gives {bound._ids[a[at]]} and {bound._ids[b[at]]} two distances. Keep "
                 "one row for a pair, in either order: average the two if the matcher is asymmetric."
@@ -79,7 +93,7 @@ class Distances(Given):
         return bound
 
     def _refuse_markers(self, pairs: pd.DataFrame) -> None:
-        """A marker is all that some images have and few others do, or the one value below zero."""
+        """A marker is all that some images have and few others do, or a code below zero."""
         given = self._sign * pairs["distance"]
         images = pd.concat([given, given]).groupby(np.r_[pairs["a"], pairs["b"]])
         stuck = images.agg(["min", "max", "size"]).query("min == max and size >= 3")
@@ -87,9 +101,11 @@ class Distances(Given):
         shares = stuck["min"].map(rest.value_counts(normalize=True)).fillna(0)
         by_chance = shares ** stuck["size"] * images.ngroups > 1e-4
         markers = [*stuck["min"][(shares < 0.05) & ~by_chance]]
-        if len(below := given[given < 0].unique()) == 1 and below[0] == np.floor(below[0]):
-            markers += [below[0]]
-        if markers and given.nunique() > 3:
+        values = given.unique()
+        below = values[values < 0]
+        if len(below) <= min(_MOST_CODES, len(values) / 2) and not (below % 1).any():
+            markers += [*below]
+        if markers and len(values) > 3:  # fewer are decisions, such as 0 and 1
             marked = pairs[given == markers[0]][["a", "b"]].stack().value_counts().index
             raise ParameterError(
                 f"The table's {markers[0]:g} looks like a marker for failure, most often of "
@@ -120,7 +136,9 @@ class Distances(Given):
         """Shape (probes, entries). Only the `wanted` pairs need be in the table."""
         keys = pair_key(np.array(probes)[:, None], np.array(entries))
         places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        for row, column in np.argwhere((self._keys[places] != keys) & wanted)[:1]:
+        missing = (self._keys[places] != keys) & wanted
+        if missing.any():
+            row, column = np.argwhere(missing)[0]
             raise DatasetError(
                 f"The table has no distance for {self._ids[probes[row]]} and "
                 f"{self._ids[entries[column]]}. Add it, as inf if the matcher failed; or give the "

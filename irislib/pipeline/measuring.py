@@ -1,6 +1,7 @@
 """Circles and quality for a folder of images, which need no labels."""
 
 import os
+import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,12 +16,13 @@ import PIL.ImageDraw
 
 from irislib._support import checks, parallel
 from irislib._support.arrays import Image
-from irislib.datasets.dataset import Dataset, Sample, assemble
-from irislib.datasets.folders import as_text, find_images
+from irislib.datasets.dataset import Dataset, Sample, assemble, some
+from irislib.datasets.folders import as_text, find_photographs
 from irislib.datasets.loading import NAMES, load_dataset, locate
 from irislib.datasets.records import NOT_FOUND, OUTLINE_COLUMNS, eye_of, image_key, record_of
 from irislib.errors import DatasetError, ParameterError
-from irislib.images import SUFFIXES, red_channel
+from irislib.files import files_below
+from irislib.images import SUFFIXES, red_channel, unread
 from irislib.output import Output
 from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Eye, Quality, Segmenter, quality, unwrap
@@ -77,7 +79,7 @@ def measure(
     folders = [*kinds, "strip-masks"] if "strips" in kinds else kinds
     if target := Output.at(out) if out else None:
         target.claim(["measures.csv"])
-        target.claim(_picture_names(folders, data.samples["id"]), shows_eyes=True)
+        target.claim(_picture_names(folders, data.samples["id"]))
     (encoded,) = encode_all(data, [_Measures()], segmenter)
     rows = [row or {} for row in encoded.templates]
     # A failure of `auto` happens again by itself. Another segmenter's must be on record.
@@ -90,11 +92,12 @@ def measure(
         table["image"] = [*map(image_key, encoded.digests)]
         shown.attrs["file"] = _write_table(data, table, target)
         if kinds:
-            draw = partial(_write_pictures, data, rows, folders, target)
+            painted = _painted_masks(target) if "masks" in kinds else set()
+            draw = partial(_write_pictures, data, rows, folders, target, painted)
             list(parallel.run(draw, range(len(data)), "Writing pictures"))
             # An earlier picture under a failed image's name would pass for this run's.
             outdated = set(_picture_names(folders, encoded.failures["id"]))
-            target.remove_all_but(target.digests.keys() - outdated)
+            target.remove(outdated - painted)
     return shown
 
 
@@ -107,10 +110,16 @@ def _load(source: _Place | Sequence[_Place]) -> Dataset:
     images: set[Path] = set()
     paths = [*map(locate, places)]
     for path in paths:
-        found = find_images(path)[0] if path.is_dir() else [path]
-        if not found or not _holds_pixels(path):
-            raise DatasetError(f"{path} holds no images. Unpack any archives first.")
+        if not _holds_pixels(path):
+            raise DatasetError(unread.explain(path) or f"{path} is no image. Unpack any archives.")
+        found, others = find_photographs(path) if path.is_dir() else ([path], [])
         images.update(found)
+        if left_out := [*filter(Path.is_file, others)]:
+            warnings.warn(
+                f"Left out, as masks or as files that irislib does not read: {some(left_out)}. "
+                + next(filter(None, map(unread.explain, left_out)), ""),
+                stacklevel=3,
+            )
     try:
         root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
         ids = {path: as_text(path.relative_to(root)) for path in images}
@@ -134,7 +143,8 @@ def _write_table(data: Dataset, table: pd.DataFrame, out: Output) -> Path:
 def _portable(data: Dataset, image: Path, folder: Path) -> str:
     """The path from the CSV, if the two lie in a folder that could be moved as one."""
     with suppress(ValueError):  # they are on different drives
-        shared, relative = os.path.commonpath([image, folder]), os.path.relpath(image, folder)
+        shared = os.path.commonpath([image, folder])
+        relative = os.path.relpath(image, folder)
         ours = data.known or data.name == "synthetic"
         leads_there = (folder / relative).resolve() == image.resolve()  # not from behind a link
         if leads_there and not ours and not Path.home().is_relative_to(shared):
@@ -147,12 +157,31 @@ def _picture_names(folders: list[str], ids: Collection[str]) -> list[str]:
     return [os.fsdecode(f"{folder}/{name}.png".encode()) for folder in folders for name in ids]
 
 
+def _painted_masks(out: Output) -> set[str]:
+    """The masks that the user edited. A listing may name them, so they keep their names."""
+    masks = (f"masks/{name}" for name in files_below(out.folder / "masks"))
+    painted = {name for name in masks if out.digests.get(name) and not out.may_replace(name)}
+    if painted:
+        warnings.warn(
+            f"The masks that you painted are kept: {some(sorted(painted))}. Delete one to get "
+            "irislib's own back.",
+            stacklevel=3,
+        )
+    return painted
+
+
 def _write_pictures(
-    data: Dataset, rows: list[dict[str, Any]], folders: list[str], out: Output, position: int
+    data: Dataset,
+    rows: list[dict[str, Any]],
+    folders: list[str],
+    out: Output,
+    kept: set[str],
+    position: int,
 ) -> None:
     if "pupil_x" not in rows[position] or not (eye := eye_of(rows[position])):
         return
-    image, names = data.image(position), _picture_names(folders, [data.samples["id"][position]])
+    image = data.image(position)
+    names = _picture_names(folders, [data.samples["id"][position]])
     pictures = {"masks": eye.mask * np.uint8(255)}
     if "strips" in folders:
         strip, usable = unwrap(red_channel(image), eye, *STRIP_SHAPE)
@@ -161,7 +190,9 @@ def _write_pictures(
     if "overlays" in folders:
         pictures["overlays"] = np.asarray(_overlay(image, eye))
     for folder, name in zip(folders, names, strict=True):
-        with out.open(name, shows_eyes=True) as file:
+        if name in kept:
+            continue
+        with out.open(name) as file:
             PIL.Image.fromarray(pictures[folder]).save(file, "PNG", compress_level=1)
 
 
@@ -170,7 +201,8 @@ def _overlay(image: Image, eye: Eye) -> PIL.Image.Image:
     hidden = eye.ring(image.shape) & ~eye.mask
     pixels[hidden] = pixels[hidden] // 2 + (102, 60, 83)
     picture = PIL.Image.fromarray(pixels)
-    pen, width = PIL.ImageDraw.Draw(picture), 1 + int(eye.limbus.radius / 100)
+    pen = PIL.ImageDraw.Draw(picture)
+    width = 1 + int(eye.limbus.radius / 100)
     for (x, y, radius), colour in ((eye.pupil, "#F0E442"), (eye.limbus, "#56B4E9")):
         pen.circle((x, y), radius, outline=colour, width=width)
     return picture

@@ -7,7 +7,8 @@ from irislib.display.comparison import draw_comparison
 from irislib.display.style import use_style
 from irislib.errors import ParameterError
 from irislib.evaluation.verification.one_to_one import judge, photographs
-from irislib.output import MARKER, PLAIN_RECORD, Output
+from irislib.images import SIGNATURE
+from irislib.output import MARKER, PLAIN_RECORD, Output, in_repository, is_ignored
 
 
 def write_comparison(a: str, b: str, fmr: float, picture: str) -> None:
@@ -15,16 +16,24 @@ def write_comparison(a: str, b: str, fmr: float, picture: str) -> None:
     file = Path(picture).expanduser()
     if file.suffix.lower() != ".png":
         raise ParameterError(f"--picture is {picture!r}. Give a name that ends in .png.")
-    in_repository = any((folder / ".git").exists() for folder in file.resolve().parents)
-    if in_repository:
-        ours = not file.parent.exists() or (file.parent / MARKER).is_dir()
-        output = Output.at(file.parent if ours else file.parent / "irislib-pictures")
-    else:  # the folder stays the user's, so it gets no mark
-        output = Output(file.parent, PLAIN_RECORD)
-    output.claim([file.name], shows_eyes=in_repository)
+    output = _output_for(file.parent)
+    output.claim([file.name])
     first, second = photographs(a, b, fmr, "auto")
     print(answer := judge(first, second, fmr))
     use_style()
-    draw_comparison(first, second, answer).savefig(png := BytesIO(), format="png", dpi=120)
-    file = output.write(file.name, png.getvalue(), shows_eyes=in_repository)
-    print(f"Written to {file}, which git ignores" if in_repository else f"Written to {file}")
+    png = BytesIO()
+    figure = draw_comparison(first, second, answer)
+    figure.savefig(png, format="png", dpi=120, metadata=SIGNATURE)
+    file = output.write(file.name, png.getvalue())
+    print(f"Written to {file}" + ", which git ignores" * is_ignored(output.folder))
+
+
+def _output_for(folder: Path) -> Output:
+    # Git must not ignore the folder that was asked for: it may hold the user's files, or later.
+    if in_repository(folder) and not is_ignored(folder):
+        output = Output.at(folder / "irislib-pictures")
+        output.ignore()
+        return output
+    if (folder / MARKER).is_dir():
+        return Output(folder)
+    return Output(folder, PLAIN_RECORD)  # the folder stays the user's, so it gets no mark

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from itertools import product
+from pathlib import Path
 
 import pandas as pd
 
@@ -39,7 +41,8 @@ def write_table(
     if output:
         output.claim(_FILES)
     standings = Standings.of(data, protocol=protocol)
-    table, failures = standings.table(fmrs), standings.failures()
+    table = standings.table(fmrs)
+    failures = standings.failures()
     for name, rows in table.groupby("protocol", sort=False):
         shown = readable(rows.drop(columns=["dataset", "protocol", "probes"])).set_index("method")
         text = shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="–")
@@ -57,6 +60,7 @@ def write_table(
     output.write("doubts.csv", doubts)
     output.write("methods.tex", to_latex(table).encode())
     use_style()
+    _remove_earlier_scores(standings, output)
     charts = [
         _write_scores(each, output, each is standings) for each in (standings, *standings.further)
     ]
@@ -89,5 +93,16 @@ def _write_scores(standings: Standings, output: Output, first: bool) -> str:
         print(f"The scores are left out, as over {MOST_ROWS:,}. In Python, export writes any.")
     else:
         for name, check in standings.checks.items():
-            check.export(output.folder / f"scores{ending}" / re.sub(r"\W+", "-", name.lower()))
+            check.export(_scores_folder(output, ending, name))
     return f"charts/det{ending}.png"
+
+
+def _scores_folder(output: Output, ending: str, method: str) -> Path:
+    return output.folder / f"scores{ending}" / re.sub(r"\W+", "-", method.lower())
+
+
+def _remove_earlier_scores(standings: Standings, output: Output) -> None:
+    """Whatever this table does not replace would pass for its own."""
+    output.remove(["charts/det-cross-session.png"])
+    for ending, method in product(("", "-cross-session"), standings.checks):
+        Output(_scores_folder(output, ending, method)).discard()
