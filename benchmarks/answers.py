@@ -18,8 +18,8 @@ from scipy import ndimage
 from benchmarks.overlays import OVERLAYS, Overlay, lay_over
 from irislib import Dataset, IrisCode, SegmentationError, load_dataset, paths
 from irislib.datasets.known import present
-from irislib.evaluation.verification.one_to_one import Photograph, judge
 from irislib.images import red_channel
+from irislib.matching.one_to_one import Photograph, judge
 
 FMR, IMAGES, PAIRS = 1e-4, 300, 1000
 

@@ -15,8 +15,8 @@ from ._support.parameters import check_parameters
 from .datasets import Dataset, load_dataset
 from .errors import DatasetError, ImageError, IrisError, ParameterError, SegmentationError
 from .evaluation import Gallery, compare, evaluate, evaluate_many, verify
-from .evaluation.checks.audit import audit
 from .images import read_image
+from .matching.audit import audit
 from .methods.arp_sdh import ArpSdh
 from .methods.distances import Distances
 from .methods.embeddings import Embeddings

@@ -22,9 +22,9 @@ from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Integers
 from irislib.datasets.dataset import Dataset, require_dataset, some
 from irislib.errors import ParameterError, SegmentationError
-from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.protocols import Protocol, split
 from irislib.images import as_image
+from irislib.matching.labels import confirm_labels
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Entries, Method, Model, Template, bind, profile_of
 from irislib.methods.iris_code import IrisCode

@@ -14,7 +14,7 @@ from benchmarks.overlays import OVERLAYS, lay_over
 from irislib import cli, compare
 from irislib.datasets import render
 from irislib.display import explain_comparison
-from irislib.evaluation.verification.one_to_one import Photograph, judge
+from irislib.matching.one_to_one import Photograph, judge
 
 FIRST, AGAIN, OTHER = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
 

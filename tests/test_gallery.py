@@ -9,7 +9,7 @@ from scipy.stats import norm
 from irislib import ArpSdh, Gallery, IrisCode, RunLength, load_dataset, read_image
 from irislib.datasets.synthetic import render
 from irislib.errors import DatasetError, ParameterError, SegmentationError
-from irislib.evaluation.identification.gallery import open_set_threshold
+from irislib.matching.gallery import open_set_threshold
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from PIL import Image
 import irislib
 from irislib import DatasetError, IrisCode, cli, load_dataset
 from irislib.datasets import render
-from irislib.evaluation.checks.labels import confirm_labels
+from irislib.matching.labels import confirm_labels
 
 
 def lay_out(folder, template, picture=lambda eye, shot: render(eye, shot)[0]):

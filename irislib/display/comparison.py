@@ -14,8 +14,8 @@ from matplotlib.patches import Patch
 from irislib.display.eyes import show_eye
 from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
 from irislib.evaluation.experiments import recorded
-from irislib.evaluation.verification.one_to_one import Comparison, Photograph, judge, photographs
 from irislib.images import Picture
+from irislib.matching.one_to_one import Comparison, Photograph, judge, photographs
 from irislib.methods.iris_code import BANDS
 from irislib.methods.iris_code.hamming import COLUMNS, Turns
 from irislib.segmentation import Segmenter

@@ -3,14 +3,14 @@
 from irislib.evaluation import experiments, robustness
 from irislib.evaluation.checks import review
 from irislib.evaluation.identification.engine import evaluate, evaluate_many, evaluate_templates
-from irislib.evaluation.identification.gallery import Gallery
 from irislib.evaluation.identification.result import Result, summarise
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
 from irislib.evaluation.standings import METHODS, Standings, best_method
-from irislib.evaluation.verification.one_to_one import THRESHOLDS, Comparison, compare
 from irislib.evaluation.verification.rates import Gap, Rate, Verification
 from irislib.evaluation.verification.scoring import verify
+from irislib.matching.gallery import Gallery
+from irislib.matching.one_to_one import THRESHOLDS, Comparison, compare
 
 __all__ = [
     "METHODS",

@@ -1,1 +1,1 @@
-"""Can a set be trusted? Checks of its labels, its copies and its circles."""
+"""Check a segmenter's circles against those that were reviewed."""

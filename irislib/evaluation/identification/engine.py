@@ -11,11 +11,11 @@ from irislib._support import parallel
 from irislib._support.arrays import Integers
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ParameterError
-from irislib.evaluation.checks.labels import confirm_labels
 from irislib.evaluation.identification.result import ANSWER, CANDIDATES, Result
-from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Protocol, hold_out_copies, members, plan
 from irislib.evaluation.verification.scoring import Trial
+from irislib.matching.index import Index
+from irislib.matching.labels import confirm_labels
 from irislib.methods.base import Method, Template, bind
 from irislib.pipeline.keys import is_frozen
 from irislib.pipeline.stages import Encoded, encode_all

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
 from irislib._support.arrays import Floats, Integers, Mask
-from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold
+from irislib.matching.index import Index
 from irislib.methods.base import Method, Template, fits
 from irislib.methods.distances import Distances
 

@@ -12,13 +12,13 @@ from irislib.datasets.dataset import Dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation import metrics
-from irislib.evaluation.checks.labels import confirm_labels
-from irislib.evaluation.index import Index
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
 from irislib.evaluation.scores import EXACT_PAIRS, Scores
 from irislib.evaluation.verification import pairs
 from irislib.evaluation.verification.bootstrap import Tally, Thinned
 from irislib.evaluation.verification.rates import MOST_ROWS, Evidence, Verification
+from irislib.matching.index import Index
+from irislib.matching.labels import confirm_labels
 from irislib.methods.base import Method, fits
 from irislib.pipeline import Encoded, encode_all
 from irislib.pipeline.copies import copy_groups

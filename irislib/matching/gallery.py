@@ -1,8 +1,8 @@
 """Enrol a data set once, then ask who a new image shows."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +15,15 @@ from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.datasets.dataset import some
 from irislib.errors import DatasetError
-from irislib.evaluation.checks.audit import Doubt, as_table, eye_doubts
-from irislib.evaluation.checks.labels import confirm_labels
-from irislib.evaluation.identification.engine import PROBES_PER_TASK, search
-from irislib.evaluation.identification.result import ANSWER
-from irislib.evaluation.index import Index
 from irislib.images import Picture, as_image
+from irislib.matching.audit import Doubt, as_table, eye_doubts
+from irislib.matching.index import Index
+from irislib.matching.labels import confirm_labels
 from irislib.methods.base import Method, profile_of
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import Encoded, encode_all
 
+_SEARCHES_PER_TASK = 400
 _TAIL = 20
 _SHORTEST_TAIL = 3
 _SUSPECTS = 100
@@ -100,7 +99,7 @@ class Gallery:
         (encoded,) = encode_all(data, [method], segmenter)
         self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
-        self._ranges, labels = data.ranges, data.samples["label"].to_numpy(object)
+        self._ranges = data.ranges
         files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
         enrolled = evidence = files.drop(index=self.failures.index).drop_duplicates()
         slips: list[Doubt] = []
@@ -110,7 +109,7 @@ class Gallery:
                     f"Fewer than two classes of {data.name} could be enrolled as different eyes, "
                     "so no threshold can be set: add images of another open eye."
                 )
-            searches = _search_as_strangers(encoded, labels, evidence, fpir)
+            searches = _search_as_strangers(encoded, evidence, fpir)
             if not (found := self._slips(data, evidence, searches)):
                 break
             slips += found
@@ -125,8 +124,7 @@ class Gallery:
         self.threshold = open_set_threshold(
             searches["distance"].to_numpy(), fpir * (classes - 1) / classes, pairs
         )
-        templates = [encoded.templates[position] for position in enrolled.index]
-        self._index = Index.enrol(self.method, templates, enrolled["label"].tolist())
+        self._index = _enrol(encoded, enrolled)
         self.doubts = as_table(data, slips)
         if slips:
             warnings.warn(
@@ -182,19 +180,28 @@ class Gallery:
         return some(f"{one} shows the eye of {other}" for _, one, other in self.doubts.to_numpy())
 
 
-def _search_as_strangers(
-    encoded: Encoded, labels: np.ndarray, files: pd.DataFrame, fpir: float
-) -> pd.DataFrame:
+def _search_as_strangers(encoded: Encoded, files: pd.DataFrame, fpir: float) -> pd.DataFrame:
     """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
     # A file enrolled under two labels would find itself, which says nothing about strangers.
     searched = files.drop_duplicates("photograph", keep=False)[["label"]]
     searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
-    work = partial(search, encoded.method, encoded.templates, labels, files.index.to_numpy())
-    rows = parallel.in_batches(work, [*searched.index], PROBES_PER_TASK, "Setting a threshold")
-    answers = np.array(rows, ANSWER)
-    first, second = labels[answers["classes"][:, :2]].T
-    rival = np.where(first == searched["label"], second, first)
-    return searched.assign(rival=rival, distance=answers["impostor"])
+
+    def search(positions: Sequence[int]) -> list[tuple[str, float]]:
+        index = _enrol(encoded, files)  # a model of its own, since a user's may not be thread-safe
+        probes = [encoded.templates[at] for at in positions]
+        rivals: list[tuple[str, float]] = []
+        for block in index.blocks(probes, [files["label"][at] for at in positions]):
+            entries, distances = block.nearest(genuine=False)
+            rivals += zip(index.labels[entries], distances, strict=True)
+        return rivals
+
+    rows = parallel.in_batches(search, [*searched.index], _SEARCHES_PER_TASK, "Setting a threshold")
+    return searched.join(pd.DataFrame(rows, searched.index, ["rival", "distance"]))
+
+
+def _enrol(encoded: Encoded, files: pd.DataFrame) -> Index:
+    templates = [encoded.templates[position] for position in files.index]
+    return Index.enrol(encoded.method, templates, files["label"].tolist())
 
 
 def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = None) -> float:
