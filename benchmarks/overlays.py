@@ -1,11 +1,12 @@
 """What can lie over a picture of an eye. Each function gives the grey levels to add to it."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from irislib import Circle
 
@@ -41,8 +42,57 @@ def blinds(image: np.ndarray, iris: Circle, levels: float, slats: float) -> np.n
 def window(image: np.ndarray, iris: Circle, levels: float) -> np.ndarray:
     """The reflection of four panes, at the same place on every iris."""
     y, x = np.indices(image.shape)
-    across, down = abs((x - iris.x) / iris.radius - 0.55), abs((y - iris.y) / iris.radius - 0.2)
+    across = abs((x - iris.x) / iris.radius - 0.55)
+    down = abs((y - iris.y) / iris.radius - 0.2)
     return levels * ((across > 0.03) & (across < 0.25) & (down > 0.03) & (down < 0.35))
+
+
+def lens(image: np.ndarray, iris: Circle, levels: float, grain: float, clear: float) -> np.ndarray:
+    """A contact lens with a mottled print on its rim, outside `clear` iris radii."""
+    points = _points(image, iris)
+    printed = (abs(points) > clear) & (abs(points) < 1)
+    return _mottle(points, printed, grain) * levels
+
+
+def room(image: np.ndarray, iris: Circle, levels: float, grain: float, at: complex) -> np.ndarray:
+    """A bright, mottled reflection, half as wide as the iris."""
+    points = _points(image, iris)
+    patch = abs(points - at) < 0.5
+    return levels * (1.25 * patch + _mottle(points, patch, grain))
+
+
+def lamps(image: np.ndarray, iris: Circle, levels: float, count: int, at: float) -> np.ndarray:
+    """The glints of a ring of lamps, `at` so many iris radii from the centre."""
+    points = _points(image, iris)
+    step = 2 * np.pi / count
+    nearest_lamp = at * np.exp(1j * step * np.round(np.angle(points) / step))
+    return levels * np.exp(-((abs(points - nearest_lamp) / 0.08) ** 2))
+
+
+def ring_light(image: np.ndarray, iris: Circle, levels: float, at: float) -> np.ndarray:
+    """One unbroken ring, which can pass for the edge of the iris."""
+    return levels * np.exp(-(((abs(_points(image, iris)) - at) / 0.05) ** 2))
+
+
+def _points(image: np.ndarray, iris: Circle) -> np.ndarray:
+    """Each pixel as x + iy, in iris radii from the centre."""
+    y, x = np.ogrid[: image.shape[0], : image.shape[1]]
+    return (x - iris.x + 1j * (y - iris.y)) / iris.radius
+
+
+def _mottle(points: np.ndarray, where: np.ndarray, grain: float) -> np.ndarray:
+    """One fixed random texture, whose `grain` is in hundredths of the iris radius."""
+    places = [128 + 100 * points[where].imag, 128 + 100 * points[where].real]
+    mottle = np.zeros(points.shape)
+    mottle[where] = ndimage.map_coordinates(_field(grain), places, order=1)
+    return mottle
+
+
+@cache
+def _field(grain: float) -> np.ndarray:
+    noise = np.random.default_rng(round(10 * grain)).normal(size=(256, 256))
+    field = ndimage.gaussian_filter(noise, grain)
+    return field / field.std()
 
 
 def watermark(
@@ -78,4 +128,20 @@ OVERLAYS: dict[str, list[Overlay]] = {
         partial(watermark, opacity=opacity, lines=lines, angle=angle)
         for opacity, lines, angle in [(0.08, 1, 0), (0.25, 1, 0), (0.12, 3, 0), (0.15, 2, 30)]
     ],
+    "a patterned lens": [
+        partial(lens, levels=levels, grain=grain, clear=clear)
+        for levels, grain, clear in [(10, 3, 0.7), (15, 2, 0.75), (20, 2.5, 0.65), (8, 4, 0.65)]
+    ],
+    "a reflected room": [
+        partial(room, levels=12, grain=4, at=0.45 + 0.3j),
+        partial(room, levels=16, grain=3, at=-0.2 + 0.5j),
+    ],
+    "a ring of lamps": [
+        partial(lamps, levels=levels, count=count, at=at)
+        for levels, count, at in [(50, 12, 0.65), (40, 16, 0.75), (30, 8, 0.55), (80, 10, 0.6)]
+    ],
+    "a ring of light": [
+        partial(ring_light, levels=levels, at=at) for levels, at in [(100, 0.6), (60, 0.65)]
+    ],
 }
+"""The rule for a match was tuned on the first, third and fifth of each kind, and not the rest."""
