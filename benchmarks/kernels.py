@@ -115,13 +115,13 @@ def run_length_features(quick: bool) -> list[Row]:
     whole = np.ones((BLOCK, BLOCK), np.uint32)
 
     def ours() -> list:
-        return [block_features(strip, corners(method.blocks), BLOCK, BLOCK) for strip in strips]
+        return [block_features(strip, corners(method.blocks), method.qstep) for strip in strips]
 
     def nyxus() -> list:
         return [oracle.featurize(block, whole) for block in blocks]
 
     columns = [f"GLRLM_{name}_{angle}" for angle in (0, 90) for name in NYXUS_NAMES]
-    np.testing.assert_allclose(ours()[0][0], oracle.featurize(blocks[0], whole)[columns].iloc[0])
+    np.testing.assert_allclose(ours()[0][:, 0], oracle.featurize(blocks[0], whole)[columns].iloc[0])
     times = race(ours, nyxus, rounds=_rounds(quick))
     return [_row("Run-length features, a block of MMU", "nyxus", times, len(blocks), 100)]
 

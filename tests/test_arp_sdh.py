@@ -24,6 +24,8 @@ OTHER_ENCODING = {
     "homogeneity_limit": 3,
     "fill": True,
     "grey": "red",
+    "borders": lambda inner, outer, rings: np.geomspace(inner, outer, rings + 1),
+    "statistics": lambda p_s, p_d: {"peak": p_d.max(axis=1)},
 }
 OTHER_MATCHING = {"distance": "euclidean", "scaling": "z-score", "k": 3, "circles": "printed"}
 

@@ -35,7 +35,7 @@ def test_outlines_and_paint_lie_on_the_sectors_they_name():
     numbers = sector_map(image.shape, method.annulus(eye), 5, 7)
     _, ax = plt.subplots()
 
-    mesh = paint_sectors(ax, method.annulus(eye), np.arange(21.0).reshape(3, 7))
+    mesh = paint_sectors(ax, eye, method, np.arange(21.0).reshape(3, 7))
 
     corners = np.asarray(mesh.get_coordinates())
     x, y = ((corners[:-1, :-1] + corners[1:, 1:]) / 2).round().astype(int).transpose(2, 0, 1)

@@ -81,7 +81,9 @@ def test_a_student_may_edit_rerun_and_add_names():
 
 def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_path):
     path = paths.NOTEBOOKS / "05_classify.ipynb"
-    assert plan.defaults(path).items() >= dataclasses.asdict(irislib.ArpSdh()).items()
+    functions = {"borders", "statistics"}
+    arguments = {field.name for field in dataclasses.fields(irislib.ArpSdh)} - functions
+    assert all(plan.defaults(path)[name] == getattr(irislib.ArpSdh(), name) for name in arguments)
     method = irislib.ArpSdh(
         6,
         9,
@@ -98,7 +100,7 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
         "red",
         "printed",
     )
-    given = {name: str(value) for name, value in dataclasses.asdict(method).items()}
+    given = {name: str(getattr(method, name)) for name in arguments}
 
     assert kernel.execute(path, tmp_path / "05.ipynb", given | {"out": tmp_path}) is None
 

@@ -96,7 +96,7 @@ def test_weights_multiply_the_terms_and_neglected_blocks_stay_out_of_the_probes_
     templates, labels = gallery(classes=2)
     templates[:, 0] = np.random.default_rng(1).uniform(0, 0.9, (8, 60))
     probe, own = templates[0].astype(float), templates[1:4].astype(float)
-    probe[0, :7], probe[2, :7] = 0.96, 1000
+    probe[0, :7], probe[2, :7] = 380 / 400, 1000
     model = RunLength([2], mu=3, weights=weights).enrol(templates[1:], labels[1:])
     counted = slice(0 if weights == "none" else 7, None)
     terms = abs(probe[2] - own[:, 2].mean(axis=0))[counted] / probe[2, counted].std()

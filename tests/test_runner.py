@@ -25,6 +25,7 @@ flag = True
 rings = 12
 sigma = 1.5
 features = (1, 4)
+variant = ""
 out = ""
 """
 WRITE = """
@@ -138,9 +139,9 @@ def test_a_notebook_that_would_ignore_its_parameters_is_refused(defaults, cause,
 def test_the_series_takes_what_the_runner_injects():
     assert plan.series() == sorted(paths.NOTEBOOKS.glob("*.ipynb"))
     for path in plan.series()[1:]:
-        shared = path.name[:2] in ("06", "07", "08", "10")
-        expected = {"datasets": ["synthetic"]} if shared else {"dataset": "synthetic"}
-        assert plan.defaults(path).items() >= (expected | {"out": ""}).items(), path.name
+        defaults = plan.defaults(path)
+        assert defaults.get("datasets", [defaults.get("dataset")]) == ["synthetic"], path.name
+        assert defaults["out"] == "", path.name
 
 
 def test_a_lettered_notebook_follows_its_number(series):
@@ -313,7 +314,8 @@ def test_accents_work_without_a_utf8_locale(series, tmp_path):
         ("run --pattern x", "--dataset FOLDER"),
         ("run --only 99", "a number of the series: 01, 06"),
         ("run --only series", "is no notebook"),
-        ("run --only 06 -p rings 6", "no parameter 'rings'"),
+        ("run --only 06 -p rings 6", "These have it: 01."),
+        ("run -p variant absent.py", "absent.py is no Python file"),
         ("run --jobs 0", "1 or more"),
         ("run --dataset upol", "irislib data download upol"),
         ("run --dataset eyes/a", "single class"),
@@ -361,6 +363,36 @@ def test_the_lab_updates_its_copy_but_never_a_changed_notebook(series, tmp_path)
         assert lab.copy_notebooks(copy) == ["01_each.ipynb"]
         assert (copy / "01_each.ipynb").read_text() == "my work"
         assert (copy / "06_all.ipynb").read_text() == "a new release"
+
+
+def test_a_run_names_the_edited_copy_that_it_passes_over_and_can_run_it(series, tmp_path, capsys):
+    lab.copy_notebooks(lab.COPY)
+    merely_run = nbformat.read(lab.COPY / "06_all.ipynb", as_version=4)
+    merely_run.cells[0].execution_count = 1
+    merely_run.cells.append(new_code_cell(""))
+    nbformat.write(merely_run, lab.COPY / "06_all.ipynb")
+    edit = "write('mine.csv', pathlib.Path(variant).read_text())"
+    notebook(lab.COPY / "01_each.ipynb", DEFAULTS, WRITE, edit)
+    (tmp_path / "mine.py").write_text("import irislib; method = irislib.ArpSdh(6)")
+    arguments = ["run", "--dataset", "eyes", "--out", "out", "-p", "variant", "mine.py"]
+
+    assert cli.main(arguments) == 0
+    (advice,) = re.findall("--only .*", capsys.readouterr().out)
+    assert not (tmp_path / "out" / "mine.csv").exists()
+    assert cli.main([*arguments, *advice.split()]) == 0
+    assert "--only" not in capsys.readouterr().out
+    assert "ArpSdh(6)" in (tmp_path / "out" / "mine.csv").read_text()
+    assert str(tmp_path) not in (tmp_path / "out" / "manifest.json").read_text()
+
+
+def test_a_notebook_starts_early_by_its_tag(series):
+    path = notebook(series / "08_slow.ipynb", 'out = ""')
+    tagged = nbformat.read(path, as_version=4)
+    tagged.cells[0].metadata.tags.append("start-early")
+    nbformat.write(tagged, path)
+    notebooks = plan.assign({}, [])
+    choices = [*plan.choose(["eyes"], {}).values()]
+    assert plan.plan(dict.fromkeys(notebooks, choices), notebooks)[0].notebook == path
 
 
 def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):

@@ -99,7 +99,7 @@ def test_a_sector_worked_out_on_paper():
     # 2μ = 23, so the sums' spread is (9 + 9 + 1 + 49) / 4 = 17; contrast is (4 + 4) / 4 = 2.
     pairs = one_sector([10, 10, 12, 16], [10, 10, 10, 14])
 
-    p_sum, p_difference = histograms(pairs, 3, 1, 0)
+    (p_sum,), (p_difference,) = histograms(pairs, 3, 1)
 
     assert {i: p for i, p in zip(SUMS, p_sum, strict=True) if p} == {20: 0.5, 22: 0.25, 30: 0.25}
     assert {j: p for j, p in zip(DIFFERENCES, p_difference, strict=True) if p} == {0: 0.5, 2: 0.5}
@@ -137,7 +137,7 @@ def test_five_statistics_are_exactly_those_of_the_co_occurrence_matrix():
 
 
 def test_the_extreme_bins_are_reached():
-    p_sum, p_difference = histograms(one_sector([255, 0, 255, 0], [255, 0, 0, 255]), 3, 1, 0)
+    (p_sum,), (p_difference,) = histograms(one_sector([255, 0, 255, 0], [255, 0, 0, 255]), 3, 1)
     assert p_sum[[0, 255, 510]].tolist() == [0.25, 0.5, 0.25]
     assert p_difference[[0, 255, 510]].tolist() == [0.25, 0.5, 0.25]
 
@@ -158,8 +158,7 @@ def test_the_drawn_sectors_are_the_walked_ones():
     pairs = pair_up(image, polar_walk(annulus))
 
     assert np.unique(drawn).tolist() == list(range(-1, 32))
-    for sector in range(32):
-        assert histograms(pairs, 6, 8, sector)[0].argmax() == 2 * (sector + 1)
+    assert histograms(pairs, 6, 8)[0].argmax(axis=1).tolist() == list(range(2, 66, 2))
 
 
 @pytest.mark.parametrize("outer", [4, 5, 5.5, 9])

@@ -6,9 +6,14 @@ from numbers import Integral, Real
 from irislib.errors import ParameterError
 
 
-def one_of(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in list(choices):
-        listed = ", ".join(map(str, choices))
+def one_of(
+    name: str, value: object, choices: Collection[object], *, or_function: bool = False
+) -> None:
+    if or_function and callable(value):
+        return
+    is_array = getattr(value, "ndim", 0)  # which would be compared item by item
+    if is_array or value not in list(choices):
+        listed = ", ".join(map(str, choices)) + ", or pass a function" * or_function
         raise ParameterError(f"{name}={value!r} is unknown: choose from {listed}.")
 
 

@@ -1,12 +1,12 @@
 """The method of Memiş, Albayrak and Battini Sönmez: texture statistics of ARP sectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from irislib import segmentation
 from irislib._support import checks
@@ -14,8 +14,9 @@ from irislib._support.arrays import Floats, Image
 from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.images import Picture, as_image, luminance, red_channel
-from irislib.methods.nearest import Distance, NearestNeighbour, Scaling
-from irislib.methods.sdh import WHITE, Neighbours, Pairs, Rounding, pair_up, sector_statistics
+from irislib.methods import sdh, steps
+from irislib.methods.nearest import Distance, NearestNeighbour, OwnDistance, Scaling
+from irislib.methods.sdh import WHITE, Neighbours, OwnNeighbours, Pairs, Rounding, pair_up
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.sectors import DEGREES, Annulus, polar_walk
 
@@ -35,7 +36,11 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "fill": (None, False, True),
     "grey": (None, *get_args(Grey)),
     "circles": get_args(Circles),
+    "borders": (None,),
+    "statistics": (None,),
 }
+_STEPS = ("borders", "neighbours", "statistics", "distance")  # each may be a function
+_NOT_IN_TEMPLATES = ("distance", "scaling", "k", "circles")
 _PROFILES: dict[str | None, str] = {
     "ubiris-grey": "ubiris",
     "ubiris-colour": "ubiris",
@@ -56,6 +61,9 @@ class ArpSdh:
     The first four parameters are the paper's. The others are points that it leaves open, or
     claims that it does not test. As in the paper, ``eye.mask`` is not used.
 
+    Four steps can be NumPy functions of your own: `borders`, `neighbours`, `statistics` and
+    `distance`. Notebooks 03 to 05 write them out.
+
     Parameters
     ----------
     rings, sectors
@@ -63,7 +71,8 @@ class ArpSdh:
     colour
         Describe the red, green and blue channels instead of one grey channel.
     distance
-        "manhattan" or "euclidean".
+        "manhattan" or "euclidean". Or ``distance(probe, gallery)``, which takes scaled templates,
+        (features,) and (entries, features), and returns a distance for each entry.
     scaling
         "min-max", "z-score" or "none", for each feature, fitted on the gallery.
     k
@@ -73,11 +82,13 @@ class ArpSdh:
     centre
         The rings lie about the centre of the "pupil" or of the "limbus".
     neighbours
-        V1 to V4 are found by "polar" steps or on the "cartesian" pixel grid.
+        V1 to V4 are found by "polar" steps or on the "cartesian" pixel grid. Or
+        ``neighbours(levels, step)``, which takes the grey levels along the walk, (radii + 1, 360),
+        and the degrees to the next pixel, (radii, 360). It returns each stop's neighbours' mean.
     rounding
         The neighbours' mean is rounded "half-up", also called "nearest", or "down".
     homogeneity_limit
-        The largest difference that homogeneity sums over.
+        The largest difference that the built-in homogeneity sums over.
     fill
         Fill highlights first. None: on UBIRIS only. Inside a black frame such as UPOL's, the whole
         eye is one bright patch, and filling erases it.
@@ -87,6 +98,13 @@ class ArpSdh:
     circles
         On UBIRIS and UPOL, they come from our "tuned" search, or from eq. 1 as it is "printed".
         Every other set has those of ``auto``.
+    borders
+        ``borders(inner, outer, rings)`` returns the ``rings + 1`` radii of the rings' borders, in
+        pixels. Without it, the rings are equally wide.
+    statistics
+        ``statistics(p_s, p_d)`` takes each sector's two histograms, (sectors, 511): of the sums 0
+        to 510, and of the differences -255 to 255. It returns a dict, with a name and a value for
+        each sector. Without it, they are the seven of the paper's Table I.
 
     Examples
     --------
@@ -99,23 +117,25 @@ class ArpSdh:
     rings: int = 12
     sectors: int = 18
     colour: bool = False
-    distance: Distance = "manhattan"
+    distance: Distance | OwnDistance = "manhattan"
     scaling: Scaling = "min-max"
     k: int = 1
     span: Span = "iris"
     centre: Centre = "pupil"
-    neighbours: Neighbours = "polar"
+    neighbours: Neighbours | OwnNeighbours = "polar"
     rounding: Rounding = "half-up"
     homogeneity_limit: int = WHITE
     fill: bool | None = None
     grey: Grey | None = None
     circles: Circles = "tuned"
+    borders: Callable[[float, float, int], ArrayLike] | None = None
+    statistics: Callable[[Floats, Floats], Mapping[str, ArrayLike]] | None = None
 
     def __post_init__(self) -> None:
         if str(self.rounding) == "nearest":  # `RunLength`'s word, so that one value suits both
             object.__setattr__(self, "rounding", "half-up")
         for name, choices in _CHOICES.items():
-            checks.one_of(name, getattr(self, name), choices)
+            checks.one_of(name, getattr(self, name), choices, or_function=name in _STEPS)
         for name, limits in _RANGES.items():
             object.__setattr__(self, name, checks.whole(name, getattr(self, name), *limits))
 
@@ -135,14 +155,32 @@ class ArpSdh:
         return _PROFILES[data.known] + ("-printed" if self.circles == "printed" else "")
 
     @property
-    def encoding(self) -> "ArpSdh":
-        """This method without its matching parameters: equal encodings give equal templates."""
-        return replace(self, distance="manhattan", scaling="none", k=1, circles="tuned")
+    def encoding(self) -> tuple[object, ...]:
+        """The parameters that a template depends on: equal encodings give equal templates."""
+        return tuple(item for item in vars(self).items() if item[0] not in _NOT_IN_TEMPLATES)
+
+    @property
+    def statistic_names(self) -> tuple[str, ...]:
+        """The names of each sector's statistics, in the order in which a template holds them."""
+        if self.statistics is None:
+            return sdh.STATISTICS
+        flat = np.full((2, (self.rings - 2) * self.sectors, sdh.BINS), 1 / sdh.BINS)
+        return tuple(steps.named(self.statistics, *flat))
 
     def annulus(self, eye: Eye) -> Annulus:
         """The region that the rings divide."""
         x, y, _ = eye.pupil if self.centre == "pupil" else eye.limbus
         return Annulus(x, y, eye.pupil.radius if self.span == "iris" else 0.0, eye.limbus.radius)
+
+    def radii(self, annulus: Annulus) -> Floats:
+        """The ``rings + 1`` borders of the rings, in pixels from their centre."""
+        if self.borders is None:
+            return annulus.radii(self.rings)
+        returned = self.borders(annulus.inner, annulus.outer, self.rings)
+        radii = steps.numbers("borders", self.borders, returned, (self.rings + 1,))
+        if (np.diff(radii) < 0).any():
+            raise steps.refusal("borders", self.borders, "radii that fall: list them outwards")
+        return steps.within("borders", self.borders, radii, annulus.inner, annulus.outer)
 
     def channels(self, image: Picture) -> list[Image]:
         """The one grey or three colour planes that are described, after any highlight filling."""
@@ -161,22 +199,31 @@ class ArpSdh:
         planes = self.channels(image)
         return [pair_up(plane, walk, self.neighbours, self.rounding) for plane in planes]
 
+    def describe(self, pairs: Pairs) -> Floats:
+        """The statistics of one channel: (rings - 2, sectors, statistics)."""
+        radii = self.radii(pairs.walk.annulus)
+        if self.statistics is None:
+            return sdh.sector_statistics(pairs, radii, self.sectors, self.homogeneity_limit)
+        table = steps.statistics(self.statistics, *sdh.histograms(pairs, radii, self.sectors))
+        return table.reshape(self.rings - 2, self.sectors, -1)
+
     def encode(self, image: Picture, eye: Eye) -> Floats:
-        """The feature vector: float32, ``(rings - 2, sectors, channels, 7)`` flattened."""
-        return self._describe(self.pairs(*segmentation.checked(image, eye)))
+        """The feature vector: float32, ``(rings - 2, sectors, channels, statistics)`` flattened."""
+        return self._template(self.pairs(*segmentation.checked(image, eye)))
 
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
         """`encode` for several variants, which share whatever steps they have in common."""
         by_planes = {(m.colour, m.grey, m.fill): m for m in methods}
-        planes, walk = {key: m.channels(image) for key, m in by_planes.items()}, cache(polar_walk)
+        planes = {key: m.channels(image) for key, m in by_planes.items()}
+        walk = cache(polar_walk)
 
         @cache
         def pairs(key: Any, annulus: Annulus, near: Neighbours, rounding: Rounding) -> list[Pairs]:
             return [pair_up(plane, walk(annulus), near, rounding) for plane in planes[key]]
 
         return [
-            m._describe(pairs((m.colour, m.grey, m.fill), m.annulus(eye), m.neighbours, m.rounding))
+            m._template(pairs((m.colour, m.grey, m.fill), m.annulus(eye), m.neighbours, m.rounding))
             for m in methods
         ]
 
@@ -186,9 +233,6 @@ class ArpSdh:
         """Fit the scaling on these templates, and keep each as an entry."""
         return NearestNeighbour.fit(templates, labels, self.distance, self.scaling, self.k)
 
-    def _describe(self, channels: list[Pairs]) -> Floats:
-        statistics = [
-            sector_statistics(pairs, self.rings, self.sectors, self.homogeneity_limit)
-            for pairs in channels
-        ]
+    def _template(self, channels: list[Pairs]) -> Floats:
+        statistics = [self.describe(pairs) for pairs in channels]
         return np.stack(statistics, axis=2, dtype=np.float32).ravel()

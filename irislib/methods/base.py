@@ -45,11 +45,10 @@ class Method(Protocol):
     ``fits``
         False if ``enrol`` learns nothing, so that a list of pairs needs only its own images.
     ``encoding``
-        Just the parameters that ``encode`` depends on, so that variants share cached templates.
+        Just the parameters that ``encode`` depends on, as a tuple, say. Variants that are
+        evaluated together, and have equal encodings, share their templates.
     ``encode_together(methods, image, eye) -> list``
         The templates of several variants, where they can share work.
-
-    The last two are read only on irislib's own methods, since no others are cached.
     """
 
     def encode(self, image: Image, eye: Eye, /) -> Template:

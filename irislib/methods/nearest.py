@@ -1,19 +1,21 @@
 """Nearest-neighbour matching of feature vectors, scaled as the gallery dictates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from irislib._support import checks
 from irislib._support.arrays import Floats
 from irislib._support.jit import compiled
 from irislib.errors import ParameterError
+from irislib.methods import steps
 
 Distance = Literal["manhattan", "euclidean", "cosine", "chi2"]
+OwnDistance = Callable[[Floats, Floats], ArrayLike]
 Scaling = Literal["min-max", "z-score", "none"]
 
 # A tile of the gallery and the running sums of a batch of probes fit the fastest cache together.
@@ -31,7 +33,7 @@ class NearestNeighbour:
     gain: Floats
     tiles: Floats
     """The scaled gallery, as (tiles, features, entries in a tile), padded with zeros."""
-    distance: Distance
+    distance: Distance | OwnDistance
     k: int
 
     @classmethod
@@ -39,15 +41,16 @@ class NearestNeighbour:
         cls,
         vectors: Sequence[Floats] | Floats,
         labels: Sequence[str] | NDArray[np.str_],
-        distance: Distance = "manhattan",
+        distance: Distance | OwnDistance = "manhattan",
         scaling: Scaling = "min-max",
         k: int = 1,
     ) -> "NearestNeighbour":
         """Learn each feature's scale from these vectors alone, and enrol them.
 
-        Templates with more than one axis, such as strips, are flattened.
+        Templates with more than one axis, such as strips, are flattened. The `distance` may be a
+        function of one scaled probe and the scaled gallery, which returns one for each entry.
         """
-        checks.one_of("distance", distance, get_args(Distance))
+        checks.one_of("distance", distance, get_args(Distance), or_function=True)
         checks.one_of("scaling", scaling, get_args(Scaling))
         gallery = _as_rows(vectors)
         if scaling == "min-max":
@@ -57,7 +60,8 @@ class NearestNeighbour:
             offset = gallery.mean(axis=0, dtype=np.float64).astype(np.float32)
             spread = (gallery - offset).std(axis=0)
         else:
-            offset, spread = np.zeros_like(gallery[0]), np.ones_like(gallery[0])
+            offset = np.zeros_like(gallery[0])
+            spread = np.ones_like(gallery[0])
         gain = 1 / np.where(spread > 0, spread, np.float32(1))
         spare = (0, -len(gallery) % _TILE), (0, -len(gain) % _UNROLL)
         padded = np.pad((gallery - offset) * gain, spare)
@@ -74,15 +78,23 @@ class NearestNeighbour:
         With ``k`` above 1, the k nearest entries vote. Entries of outvoted classes are moved just
         behind the winner's nearest, so the smallest distance always names the prediction.
         """
-        scaled = np.pad(self.scale(probes), ((0, 0), (0, -len(self.gain) % _UNROLL)))
-        if self.distance in ("cosine", "chi2"):
-            entries = np.concatenate(self.tiles.transpose(0, 2, 1))[: len(self.labels)]
-            distances = (_cosine if self.distance == "cosine" else _chi2)(scaled, entries)
-        else:
-            euclidean = self.distance == "euclidean"
-            sums = _sum_gaps(scaled, self.tiles, euclidean)[:, : len(self.labels)]
-            distances = np.sqrt(sums) if euclidean else sums
+        distances = self._measure(self.scale(probes))
         return distances if self.k == 1 else self._vote(distances)
+
+    def _measure(self, probes: Floats) -> Floats:
+        entries, features = len(self.labels), len(self.gain)
+        if self.distance in ("manhattan", "euclidean"):
+            euclidean = self.distance == "euclidean"
+            padded = np.pad(probes, ((0, 0), (0, -features % _UNROLL)))
+            sums = _sum_gaps(padded, self.tiles, euclidean)[:, :entries]
+            return np.sqrt(sums) if euclidean else sums
+        gallery = np.concatenate(self.tiles.transpose(0, 2, 1))[:entries, :features].copy()
+        if self.distance == "cosine":
+            return _cosine(probes, gallery)
+        measure = self.distance if callable(self.distance) else _chi2
+        gallery.flags.writeable = False  # every probe must meet the same one
+        rows = [steps.numbers("distance", measure, measure(p, gallery), (entries,)) for p in probes]
+        return np.array(rows)
 
     def _vote(self, distances: Floats) -> Floats:
         names, classes = np.unique(self.labels, return_inverse=True)
@@ -113,10 +125,10 @@ def _cosine(probes: Floats, entries: Floats) -> Floats:
     return np.nan_to_num(distances, nan=np.inf)
 
 
-def _chi2(probes: Floats, entries: Floats) -> Floats:
+def _chi2(probe: Floats, entries: Floats) -> Floats:
     """The sum of (a − b)² / (|a| + |b|), which suits histograms."""
-    terms = ((each - entries) ** 2 / (abs(each) + abs(entries)).clip(1e-30) for each in probes)
-    return np.array([term.sum(axis=1, dtype=np.float64) for term in terms])
+    terms = (probe - entries) ** 2 / (abs(probe) + abs(entries)).clip(1e-30)
+    return np.asarray(terms.sum(axis=1, dtype=np.float64))
 
 
 @compiled

@@ -1,12 +1,15 @@
 """Sum and difference histograms (SDH) of ARP sectors, and their seven statistics."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Floats, Image, Integers, Mask
 from irislib._support.jit import compiled
-from irislib.segmentation.sectors import DEGREES, Walk
+from irislib.methods import steps
+from irislib.segmentation.sectors import DEGREES, Rings, Walk
 
 STATISTICS = ("mean", "variance", "energy", "correlation", "entropy", "contrast", "homogeneity")
 WHITE = 255
@@ -17,6 +20,7 @@ DIFFERENCES = SUMS - WHITE
 """The difference that each bin of a difference histogram counts: -255 to 255."""
 
 Neighbours = Literal["polar", "cartesian"]
+OwnNeighbours = Callable[[Integers, Integers], ArrayLike]
 Rounding = Literal["half-up", "down"]
 
 V1_TO_V4 = ((-1, -1), (-1, 0), (-1, 1), (0, 1))
@@ -34,7 +38,10 @@ class Pairs(NamedTuple):
 
 
 def pair_up(
-    channel: Image, walk: Walk, neighbours: Neighbours = "polar", rounding: Rounding = "half-up"
+    channel: Image,
+    walk: Walk,
+    neighbours: Neighbours | OwnNeighbours = "polar",
+    rounding: Rounding = "half-up",
 ) -> Pairs:
     """Pair each pixel on the walk with the mean of its four neighbours.
 
@@ -43,31 +50,33 @@ def pair_up(
     δ is the walk's stride. Cartesian neighbours are the same figure on the pixel grid.
     """
     levels = walk.read(channel)
-    if neighbours == "polar":
+    total: Integers  # of four neighbours
+    if callable(neighbours):
+        returned = neighbours(levels.astype(int), walk.stride.astype(int))
+        mean = steps.numbers("neighbours", neighbours, returned, walk.stride.shape)
+        total = (4 * steps.within("neighbours", neighbours, mean, 0, WHITE)).astype(np.uint16)
+    elif neighbours == "polar":
         total = _polar_total(levels, walk.stride)
     else:
         beside = [walk.read(channel, down, right)[:-1] for down, right in V1_TO_V4]
         total = np.sum(beside, axis=0, dtype=np.uint16)
-    around = (total + (2 if rounding == "half-up" else 0)) >> 2
-    return Pairs(walk, levels[:-1], around.astype(np.uint8))
+    if rounding == "half-up":
+        total += 2
+    return Pairs(walk, levels[:-1], (total // 4).astype(np.uint8))
 
 
-def histograms(pairs: Pairs, rings: int, sectors: int, sector: int) -> tuple[Floats, Floats]:
-    """One sector's probabilities over `SUMS` and over `DIFFERENCES` (eqs. 5-8).
+def histograms(pairs: Pairs, rings: Rings, sectors: int) -> tuple[Floats, Floats]:
+    """Every kept sector's probabilities over `SUMS` and over `DIFFERENCES` (eqs. 5-8).
 
-    Sectors are numbered as in `irislib.segmentation.sectors.sector_map`.
+    Each is (kept sectors, 511), in the order of `irislib.segmentation.sectors.sector_map`.
     """
     radii, degrees = pairs.walk.borders(rings, sectors)
-    ring, wedge = np.unravel_index(sector, (rings - 2, sectors))
-    counts = np.zeros((2, BINS), np.int32)
-    box = radii[ring], radii[ring + 1], degrees[wedge], degrees[wedge + 1]
-    _count(pairs.centre, pairs.around, pairs.walk.first, box, counts)
-    sums, differences = counts / counts[0].sum()
-    return sums, differences
+    p_s, p_d = _histograms(pairs.centre, pairs.around, pairs.walk.first, radii, degrees)
+    return p_s, p_d
 
 
 def sector_statistics(
-    pairs: Pairs, rings: int, sectors: int, homogeneity_limit: int = WHITE
+    pairs: Pairs, rings: Rings, sectors: int, homogeneity_limit: int = WHITE
 ) -> Floats:
     """The paper's Table I for every kept sector, with entropy in nats.
 
@@ -99,7 +108,11 @@ def _polar_total(levels: Image, stride: Integers) -> Integers:
 
 @compiled
 def _count(
-    centre: Image, around: Image, first: Mask, box: tuple[int, int, int, int], counts: Integers
+    centre: Image,
+    around: Image,
+    first: Mask,
+    box: tuple[int, int, int, int],
+    counts: Integers | Floats,
 ) -> tuple[int, int, int]:
     """Add a box of stops to both histograms; return the pixels, and the levels' extremes."""
     inner, outer, start, stop = box
@@ -118,6 +131,22 @@ def _count(
     level, mean = int(centre[middle]), int(around[middle])
     counts[0, level + mean] = counts[1, WHITE + level - mean] = 1
     return 1, min(level, mean), max(level, mean)
+
+
+@compiled
+def _histograms(
+    centre: Image, around: Image, first: Mask, radii: Integers, degrees: Integers
+) -> Floats:
+    wedges = len(degrees) - 1
+    shares = np.zeros((2, (len(radii) - 1) * wedges, BINS))
+    for sector in range(shares.shape[1]):
+        ring, wedge = divmod(sector, wedges)
+        box = radii[ring], radii[ring + 1], degrees[wedge], degrees[wedge + 1]
+        n, darkest, brightest = _count(centre, around, first, box, shares[:, sector])
+        for i in range(2 * darkest, 2 * brightest + 1):  # only these bins can be occupied
+            shares[0, sector, i] /= n
+            shares[1, sector, WHITE + i - darkest - brightest] /= n
+    return shares
 
 
 @compiled

@@ -12,7 +12,7 @@ from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS
 from irislib.errors import ParameterError
 from irislib.methods.base import Given, Method, Template, bind, profile_of
-from irislib.pipeline.keys import key_of
+from irislib.pipeline.keys import key_of, shared_encoding
 from irislib.pipeline.work import Failure, Family, File, PackedEye, Source, each_file
 from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.profiles import check_segmenter
@@ -103,18 +103,22 @@ def encode_all(
     families: dict[object, Family] = {}
     planned: list[tuple[Method, str, str]] = []
     given: dict[str, list[object]] = {}
-    for number, method in enumerate(bind(each, part) for each in methods):
+    numbers: dict[object, int] = {}  # for the encodings that the cache cannot name
+    for method in [bind(each, part) for each in methods]:
         search = profile_of(method, part) if segmenter is None else segmenter
-        ours, searched = key_of(method), _segmenter_name(search, listed)
+        searched = _segmenter_name(search, listed)
         profile = search if isinstance(search, str) else ""
+        ours = key_of(method)
+        number = numbers.setdefault(shared_encoding(method), len(numbers))
         key = f"{profile}/{ours or number}"
         if isinstance(method, Given):
-            failed, searched = Failure("The table marks it as failed."), "none"
+            failed = Failure("The table marks it as failed.")
+            searched = "none"
             given[key] = [failed if each is None else each for each in method.lookup(part)]
         else:
             check_segmenter(search)
             name = type(method).__qualname__ if ours else None
-            family = families.setdefault((profile, name), Family(search, {}, name))
+            family = families.setdefault((profile, type(method), name), Family(search, {}, name))
             family.methods[key] = method
         planned.append((method, key, searched))
     work = partial(File.templates, families=[*families.values()])

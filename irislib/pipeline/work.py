@@ -182,16 +182,17 @@ class File:
             return Failure(str(error))
 
     def _encode(self, family: Family, image: Image, keys: list[str]) -> list[object]:
-        methods, packed = [family.methods[key] for key in keys], self.eye(family.segmenter)
+        methods = [family.methods[key] for key in keys]
+        packed = self.eye(family.segmenter)
         if isinstance(packed, Failure):
             return [packed] * len(keys)
-        if family.name is None:  # code from elsewhere may write to its arguments
-            return [_encode(method, image.copy(), packed.unpack()) for method in methods]
-        eye = packed.unpack()
-        if len(methods) > 1 and hasattr(methods[0], "encode_together"):
+        # A subclass may have its own `encode`, which the inherited shortcut would pass over.
+        if len(methods) > 1 and "encode_together" in vars(type(methods[0])):
+            together = methods[0].encode_together  # type: ignore[attr-defined]
             with suppress(SegmentationError):  # it may concern only some of them
-                return list(methods[0].encode_together(methods, image, eye))
-        return [_encode(method, image, eye) for method in methods]
+                return list(together(methods, image.copy(), packed.unpack()))
+        # Each gets copies, since code from elsewhere may write to its arguments.
+        return [_encode(method, image.copy(), packed.unpack()) for method in methods]
 
 
 def _encode(method: Method, image: Image, eye: Eye) -> object:

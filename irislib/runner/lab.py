@@ -1,12 +1,15 @@
 """Open the notebooks in JupyterLab."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from irislib import paths
+from irislib.errors import ParameterError
 from irislib.files import atomic_write, files_below
 from irislib.output import PLAIN_RECORD, Output
+from irislib.runner import plan
 
 COPY = Path("irislib-notebooks")
 
@@ -22,6 +25,23 @@ def copy_notebooks(folder: Path) -> list[str]:
     for name in shipped.keys() - changed:
         output.write(name, shipped[name].read_bytes())
     return changed
+
+
+def edited_copies(notebooks: Iterable[Path]) -> Iterator[Path]:
+    """The lab's copies of these notebooks in which a cell was edited, and not merely run."""
+    folder = Path() if Path.cwd().name == COPY.name else COPY
+    output = Output(folder, PLAIN_RECORD)
+    for original in notebooks:
+        copy = folder / original.name
+        if not (plan.is_users(original) or output.may_replace(copy.name)):
+            with suppress(ParameterError):  # a damaged copy need not stop the original
+                if _texts(copy) != _texts(original):
+                    yield copy
+
+
+def _texts(notebook: Path) -> list[str]:
+    # JupyterLab adds an empty cell when the last one is run.
+    return [text for text, _ in plan.cells(notebook) if text.strip()]
 
 
 def holds_assignments(folder: Path) -> bool:

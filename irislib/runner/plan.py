@@ -42,6 +42,10 @@ def series() -> list[Path]:
     return sorted(paths.NOTEBOOKS.glob("[0-9][0-9]*_*.ipynb"))
 
 
+def _number(notebook: Path) -> str:
+    return notebook.name.split("_")[0]
+
+
 def is_users(notebook: Path) -> bool:
     """Whether a notebook is the user's own, and not one of the series."""
     return notebook.parent != paths.NOTEBOOKS
@@ -49,7 +53,7 @@ def is_users(notebook: Path) -> bool:
 
 def select(only: Sources) -> list[Path]:
     """The notebooks that ``--only`` names, by their number in the series or by their path."""
-    numbered = {notebook.name.split("_")[0]: notebook for notebook in series()}
+    numbered = {_number(notebook): notebook for notebook in series()}
     chosen: dict[str, Path] = {}
     for name in map(str, only):
         notebook = numbered.get(name) or numbered.get(f"0{name}") or Path(name).resolve()
@@ -76,14 +80,23 @@ def own_sets(notebook: Path) -> list[str | Path]:
     return [path if name not in NAMES and path.exists() else name for name, path in beside.items()]
 
 
-def defaults(notebook: Path) -> Parameters:
-    """The names and values in a notebook's ``parameters`` cell."""
+def cells(notebook: Path) -> list[tuple[str, list[str]]]:
+    """Each cell's text and tags."""
     try:
-        cells = json.loads(notebook.read_bytes())["cells"]
+        found = json.loads(notebook.read_bytes())["cells"]
     except (ValueError, KeyError):
         raise ParameterError(f"{notebook} is damaged. Save it again from Jupyter.") from None
-    tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-    found = literals("".join(tagged[0]["source"])) if len(tagged) == 1 else {}
+    return [("".join(cell["source"]), cell["metadata"].get("tags", [])) for cell in found]
+
+
+def _tagged(notebook: Path, tag: str) -> list[str]:
+    return [text for text, tags in cells(notebook) if tag in tags]
+
+
+def defaults(notebook: Path) -> Parameters:
+    """The names and values in a notebook's ``parameters`` cell."""
+    tagged = _tagged(notebook, "parameters")
+    found = literals(tagged[0]) if len(tagged) == 1 else {}
     # A value derived from another would keep its default when the other is overridden.
     if not found or ... in found.values():
         raise ParameterError(
@@ -107,14 +120,21 @@ def assign(
         if only:
             raise ParameterError(f"{notebook.name} is for your own images. Give --dataset FOLDER.")
         del declared[notebook]
-    require_known(given, {"pattern"}.union(*declared.values()) - {*_SET_BY_OPTION})
+    known = {"pattern"}.union(*declared.values()) - {*_SET_BY_OPTION}
+    for name in given.keys() - known:
+        if takers := [_number(each) for each in series() if name in defaults(each)]:
+            raise ParameterError(
+                f"No notebook of this run has the parameter {name!r}. These have it: "
+                f"{', '.join(takers)}. Choose one of them with --only."
+            )
+    require_known(given, known)
     return {notebook: typed(given, values) for notebook, values in declared.items()}
 
 
 def choose(datasets: Sources, settings: Parameters) -> dict[str | Path, Choice]:
     """Load each set, under a name that no other has. The keys are those of `place`.
 
-    Notebook 01's ``download`` and ``source`` take effect here, since every notebook needs the set.
+    The parameters ``download`` and ``source`` take effect here, since every notebook needs the set.
     """
     choices: dict[str | Path, Choice] = {}
     pattern = str(settings.get("pattern", ""))
@@ -150,7 +170,8 @@ def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -
     """The steps, in the order in which to start them. `sets` has each notebook's own.
 
     A notebook's parameters say how it runs: with ``dataset``, for each set; with ``pattern`` too,
-    for each of the user's own; otherwise once, over all of them if it has ``datasets``.
+    for each of the user's own; otherwise once, over all of them if it has ``datasets``. One that
+    runs once goes first if a cell of it is tagged ``start-early``.
     """
     shared: list[Step] = []
     each: list[Step] = []
@@ -158,7 +179,10 @@ def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -
     for notebook, given in notebooks.items():
         if not is_users(notebook):
             given = {k: v for k, v in given.items() if k not in ("pattern", "download", "source")}
-        declared, choices = defaults(notebook), sets[notebook]
+        if variant := given.get("variant"):  # a user's notebook runs in a folder of its own
+            given["variant"] = str(Path(str(variant)).expanduser().absolute())
+        declared = defaults(notebook)
+        choices = sets[notebook]
         if "datasets" in declared:
             given["datasets"] = [choice.source for choice in choices]
         if "dataset" not in declared:
@@ -168,9 +192,9 @@ def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -
                 name = f"{on_disk(data.name)}/{notebook.name}"
                 step = Step(name, notebook, given | {"dataset": source})
                 (last if data is choices[-1].data else each).append(step)
-    # 08 fills the cache that the later ones read, while 07 compiles loops that 08 needs last. The
-    # set that 08 reaches last comes next, which doubles no work and soon shows a bad parameter.
-    early = [step for step in reversed(shared) if step.name.startswith(("07_", "08_"))]
+    # The early ones fill the cache and compile the loops that the others need. The set that they
+    # reach last comes next, which doubles no work and soon shows a bad parameter.
+    early = [step for step in reversed(shared) if _tagged(step.notebook, "start-early")]
     return early + last + [step for step in shared if step not in early] + each
 
 

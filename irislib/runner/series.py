@@ -1,6 +1,7 @@
 """One run of the series, from checking its parameters to its report."""
 
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,7 @@ from irislib.errors import ParameterError, RunError
 from irislib.evaluation.checks.labels import confirm_labels
 from irislib.output import MARKER, Output, foreign_image
 from irislib.papers.paper import Judged
-from irislib.runner import plan, steps
+from irislib.runner import lab, plan, steps
 from irislib.runner.gather import SUMMARIES, earlier_runs, gather
 from irislib.runner.manifest import describe_run
 
@@ -67,6 +68,16 @@ def run(
     settings = {name: value for given in notebooks.values() for name, value in given.items()}
     if parameters and "pattern" in parameters:
         settings["pattern"] = parameters["pattern"]
+    if variant := str(settings.get("variant", "")):
+        from irislib.course import load_variant  # slow to import
+
+        load_variant(variant)  # so that a fault in it stops the run before any work
+        settings["variant"] = Path(variant).name  # the manifest names no folder
+    for copy in lab.edited_copies(notebooks):
+        print(
+            f"This runs the original {copy.name}, and not your edited copy. "
+            f"For yours, give: --only {shlex.quote(copy.as_posix())}"
+        )
     usual = datasets or ([] if all(map(plan.is_users, notebooks)) else _default_sets())
     wanted = {n: (datasets or plan.own_sets(n)) if plan.is_users(n) else usual for n in notebooks}
     choices = plan.choose([source for sources in wanted.values() for source in sources], settings)
@@ -117,7 +128,8 @@ def _print_verdicts(done: list[tuple[plan.Step, Path]]) -> None:
         verdicts = [Judged.read(path).verdict for path in sorted(folder.glob("published/*.json"))]
         for verdict in verdicts:
             print(fill(str(verdict), 100), end="\n\n")
-        if plan.is_users(step.notebook) and not verdicts:
+        of_the_series = (paths.NOTEBOOKS / step.notebook.name).exists()
+        if not (verdicts or of_the_series):
             print(f"{step.name} gave no verdict. For one, pass out to its Paper's reproduce.")
 
 

@@ -28,8 +28,8 @@ def execute(
     """Each step with the folder that it wrote, in the series' order, and why any step stopped.
 
     A step that an earlier run finished under `work` is not repeated if the code, the data,
-    `context` and its parameters are all the same. A user's notebook always is, since nothing tells
-    which files it reads.
+    `context` and its parameters are all the same. One that runs a user's code always is, since
+    nothing tells which files that reads.
     """
     stored = (paths.data_folder() / name for name in _READ_BESIDE_THE_SETS)
     shared = _digest(paths.PACKAGE, paths.DATA, paths.REFERENCE, *stored, salt=source.fingerprint())
@@ -37,9 +37,10 @@ def execute(
     work.mkdir(parents=True, exist_ok=True)
 
     def run(step: Step) -> Outcome:
-        if is_users(step.notebook):
+        if is_users(step.notebook) or step.parameters.get("variant"):
             out = Path(tempfile.mkdtemp(dir=work))
-            with closing(Kernel(stop, step.notebook.parent)) as kernel:
+            start_in = step.notebook.parent if is_users(step.notebook) else None
+            with closing(Kernel(stop, start_in)) as kernel:
                 return out, _run(kernel, step, out) or "done"
         named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
         inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]

@@ -9,6 +9,9 @@ from irislib._support.jit import compiled
 from irislib.errors import ParameterError
 from irislib.segmentation.eye import Eye
 
+Rings = int | Floats
+"""A number of equally wide rings, or else the radii of their borders."""
+
 DEGREES = 360
 _ANGLES = np.radians(np.arange(DEGREES))
 # Rounded, so that cos 60° is exactly a half and every platform picks the same pixel.
@@ -28,12 +31,14 @@ class Annulus(NamedTuple):
         """From the pupil's radius to the limbus's, about the pupil's centre."""
         return cls(eye.pupil.x, eye.pupil.y, eye.pupil.radius, eye.limbus.radius)
 
-    def radii(self, rings: int) -> Floats:
-        """The ``rings + 1`` borders of equally wide rings."""
+    def radii(self, rings: Rings) -> Floats:
+        """The borders of the rings, from the inside out. There is one more than there are rings."""
+        if isinstance(rings, np.ndarray):
+            return rings
         return np.linspace(self.inner, self.outer, rings + 1)
 
 
-def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: int, sectors: int) -> Integers:
+def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: Rings, sectors: int) -> Integers:
     """The sector in which each pixel of an image lies (the paper's eq. 2).
 
     The first and the last ring are dropped. The ``(rings - 2) * sectors`` that remain are
@@ -45,10 +50,13 @@ def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: int, sectors: in
         The sector's number, or -1 outside the kept rings.
     """
     rows, columns = np.ogrid[: shape[0], : shape[1]]
-    right, up = columns - annulus.x, annulus.y - rows
-    ring = np.digitize(np.hypot(right, up), annulus.radii(rings)) - 1
+    right = columns - annulus.x
+    up = annulus.y - rows
+    radii = annulus.radii(rings)
+    ring = np.digitize(np.hypot(right, up), radii) - 1
     wedge = np.floor(np.arctan2(up, right) / (2 * np.pi) * sectors).astype(int) % sectors
-    return np.where((ring >= 1) & (ring < rings - 1), (ring - 1) * sectors + wedge, -1)
+    kept = (ring >= 1) & (ring < len(radii) - 2)
+    return np.where(kept, (ring - 1) * sectors + wedge, -1)
 
 
 class Walk(NamedTuple):
@@ -71,13 +79,14 @@ class Walk(NamedTuple):
         """The grey level at every stop, or beside it. Past the frame, the nearest pixel's."""
         return _read(channel, self.rows, self.columns, down, right)
 
-    def borders(self, rings: int, sectors: int) -> tuple[Integers, Integers]:
+    def borders(self, rings: Rings, sectors: int) -> tuple[Integers, Integers]:
         """The first radius index of each kept ring and the first degree of each wedge.
 
         Each array ends with the index past the last, so that a sector is a rectangle of stops.
         """
-        width = max(self.annulus.outer - self.annulus.inner, 0)
-        radii = np.ceil(np.arange(1, rings) * width / rings)
+        depths = self.annulus.radii(rings)[1:-1] - self.annulus.inner
+        # Rounded, so that a border that falls on a stop does so however it was worked out.
+        radii = np.ceil(depths.round(9).clip(0))
         degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors)
         return radii.astype(np.int64), degrees.astype(np.int64)
 

@@ -49,12 +49,14 @@ def rubber_sheet(
 
     It reads the means of squares of `block` pixels, since to skip pixels would alias them.
     """
-    strip, usable = np.empty((height, width), np.float32), np.empty((height, width), np.bool_)
+    strip = np.empty((height, width), np.float32)
+    usable = np.empty((height, width), np.bool_)
     inner, outer = (outline.at(turns(width)) for outline in eye.outlines)
     if block > 1:
         plane = np.array(PIL.Image.fromarray(plane).reduce(block))
     # Copies of one kind keep numba from compiling again for each layout.
-    plane, mask = np.require(plane, None, ["C", "W"]), np.require(eye.mask, None, ["C", "W"])
+    plane = np.require(plane, None, ["C", "W"])
+    mask = np.require(eye.mask, None, ["C", "W"])
     _sample(plane, block, mask, inner, outer, strip, usable)
     return strip, usable
 
@@ -75,19 +77,43 @@ def _sample(
     strip: Floats,
     usable: Mask,
 ) -> None:
-    """SciPy's ``map_coordinates`` gives the same levels, and takes five times as long."""
-    last_row, last_column = plane.shape[0] - 1, plane.shape[1] - 1
-    for ring in range(strip.shape[0]):
-        depth = (ring + 0.5) / strip.shape[0]
-        for k in range(strip.shape[1]):
-            x = inner[k].real + depth * (outer[k].real - inner[k].real)
-            y = inner[k].imag + depth * (outer[k].imag - inner[k].imag)
-            inside = -0.5 <= y < mask.shape[0] - 0.5 and -0.5 <= x < mask.shape[1] - 0.5
-            usable[ring, k] = inside and mask[int(y + 0.5), int(x + 0.5)]
-            x = min(max((x + 0.5) / block - 0.5, 0.0), last_column)
-            y = min(max((y + 0.5) / block - 0.5, 0.0), last_row)
-            left, top = int(x), int(y)
-            right, bottom = min(left + 1, last_column), min(top + 1, last_row)
-            upper = plane[top, left] * (left + 1 - x) + plane[top, right] * (x - left)
-            lower = plane[bottom, left] * (left + 1 - x) + plane[bottom, right] * (x - left)
-            strip[ring, k] = upper * (top + 1 - y) + lower * (y - top)
+    """SciPy's ``map_coordinates`` gives the same levels, and is many times slower.
+
+    Each row takes two passes, since the one that works out the positions can use vector
+    instructions. They are unsigned, which skips numba's test for negative indices.
+    """
+    height, width = strip.shape
+    mask_rows, mask_columns = mask.shape
+    rows, columns = plane.shape
+    start_x, start_y = inner.real.copy(), inner.imag.copy()
+    reach_x, reach_y = outer.real - start_x, outer.imag - start_y
+    levels = plane.ravel()
+    clear = mask.ravel()
+    nearest = np.empty(width, np.uint32)  # in the mask
+    corner = np.empty(width, np.uint32)  # the top left of the four pixels round the point
+    to_right = np.empty(width, np.uint32)
+    to_below = np.empty(width, np.uint32)
+    across = np.empty(width)
+    down = np.empty(width)
+    for ring in range(height):
+        depth = (ring + 0.5) / height
+        for k in range(width):
+            x, y = start_x[k] + depth * reach_x[k], start_y[k] + depth * reach_y[k]
+            inside = (y >= -0.5) & (y < mask_rows - 0.5) & (x >= -0.5) & (x < mask_columns - 0.5)
+            usable[ring, k] = inside
+            nearest[k] = (np.int32(y + 0.5) * mask_columns + np.int32(x + 0.5)) * inside
+            x = min(max((x + 0.5) / block - 0.5, 0.0), columns - 1)
+            y = min(max((y + 0.5) / block - 0.5, 0.0), rows - 1)
+            left, top = np.int32(x), np.int32(y)
+            corner[k] = top * columns + left
+            to_right[k] = left < columns - 1
+            to_below[k] = (top < rows - 1) * columns
+            across[k] = x - left
+            down[k] = y - top
+        for k in range(width):
+            usable[ring, k] &= clear[nearest[k]]
+            above = corner[k]
+            below = above + to_below[k]
+            upper = levels[above] * (1 - across[k]) + levels[above + to_right[k]] * across[k]
+            lower = levels[below] * (1 - across[k]) + levels[below + to_right[k]] * across[k]
+            strip[ring, k] = upper * (1 - down[k]) + lower * down[k]

@@ -1,8 +1,9 @@
 """Class templates of means and spreads (the run-length paper's eq. 11), matched by its eq. 12."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,14 @@ from scipy.sparse import csr_array
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib._support.jit import compiled
-from irislib.methods.run_length.strip import NOISY_BLOCK, block_weights
+from irislib.methods import steps
+from irislib.methods.run_length import strip
+from irislib.methods.run_length.strip import NOISY_BLOCK
 
 Spread = Literal["probe", "class", "pooled"]
 Weights = Literal["both", "probe", "none"]
 Labels = NDArray[np.str_]
+OwnWeights = Callable[[Floats, float], ArrayLike]
 
 OUTLIER = 2.3
 """Values further than this many σ from their class's mean are left out of its template."""
@@ -28,7 +32,8 @@ MU_CHOICES = (5.0, 10.0, 2.0, 20.0, 0.0)
 
 _INNER_FOLDS = 5
 # Enough to choose one number, and they keep enrolment linear in the gallery.
-_TUNING_CLASSES, _TUNING_SHOTS = 128, 6
+_TUNING_CLASSES = 128
+_TUNING_SHOTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,7 @@ class ClassTemplates:
     mu: float
     spread: Spread
     weights: Weights
+    block_weights: OwnWeights | None
 
     @classmethod
     def fit(
@@ -66,47 +72,70 @@ class ClassTemplates:
         spread: Spread,
         weights: Weights,
         mu: float | None,
-    ) -> Self:
+        block_weights: OwnWeights | None = None,
+    ) -> "ClassTemplates":
         """Build the templates. With ``mu=None``, choose μ by cross-validation on these samples."""
-        samples, names = np.asarray(templates, np.float32), np.asarray(labels, np.str_)
-        classes, labels_seen = pd.factorize(names)
+        # Only these rows are read. To copy all of them for each fold would take most of the time.
+        samples = _rows(templates, features)
+        names = np.asarray(labels, np.str_)
+
+        def enrolled(chosen: Mask | slice, mu: float) -> "ClassTemplates":
+            classes, seen = pd.factorize(names[chosen])
+            alpha = samples[chosen, 0] * np.float32(weights != "none")
+            summary = _summarise(samples[chosen, 1:], alpha, classes, spread)
+            about = np.asarray(seen, np.str_), features
+            return cls(*about, *summary, mu, spread, weights, block_weights)
+
         if mu is None:
-            shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
-            few = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS)
-            mu = _choose_mu(samples[few], names[few], features, spread, weights)
-        values = samples.take(features, axis=1)
-        alpha = samples[:, 0] * np.float32(weights != "none")
-        members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
-        means, squares, counts = _moments(values, alpha < NOISY_BLOCK, classes, members)
-        own = spread == "probe"
-        spreads = np.ones_like(means) if own else _spreads(values, squares, counts, spread)
-        class_alpha = members @ alpha / np.bincount(classes)[:, None]
-        names = np.asarray(labels_seen, np.str_)
-        return cls(names, features, means, spreads, class_alpha, mu, spread, weights)
+            hits = np.zeros(len(MU_CHOICES), np.int64)
+            for gallery, probes in _tuning_folds(names):
+                model = enrolled(gallery, 0.0)
+                genuine = names[probes, None] == model.labels
+                distances = model._distances(samples[probes], MU_CHOICES)
+                hits += identified(distances, genuine).sum(axis=1)
+            mu = MU_CHOICES[hits.argmax()]
+        return enrolled(np.s_[:], mu)
 
     def distances(self, templates: ArrayLike) -> Floats:
         """Eq. 12 as (probes, classes): the weighted mean of abs(feature − class mean) / σ.
 
         If the weights leave no block at all, every block counts alike.
         """
-        return np.asarray(self._distances(templates, (self.mu,))[0])
+        return np.asarray(self._distances(_rows(templates, self.features), (self.mu,))[0])
 
-    def _distances(self, templates: ArrayLike, mus: tuple[float, ...]) -> Floats:
-        probes = np.asarray(templates, np.float32).reshape(-1, 17, self.alpha.shape[1])
-        alpha = np.ascontiguousarray(probes[:, 0].T, np.float64) * (self.weights != "none")
-        values = np.ascontiguousarray(probes[:, self.features].transpose(1, 2, 0))
-        sigma = np.ones_like(values[:, 0])
+    def distances_by_feature(self, templates: ArrayLike) -> Floats:
+        """`distances` under each feature alone, as (probes, classes, features)."""
+        each = [np.s_[at : at + 1] for at in range(len(self.features))]
+        parts = self._distances(_rows(templates, self.features), (self.mu,), each)
+        return np.moveaxis(parts, 0, -1)
+
+    def _distances(
+        self, probes: Floats, mus: tuple[float, ...], parts: Sequence[slice] = (np.s_[:],)
+    ) -> Floats:
+        """A matrix (probes, classes) for each μ and each part of the features. See `_rows`."""
+        alpha = probes[:, 0] * np.float32(self.weights != "none")
+        values = probes[:, 1:]
+        sigma = np.ones_like(values[..., 0])
         if self.spread == "probe":
             usable = alpha < NOISY_BLOCK
-            sigma = values.std(axis=1, dtype=np.float64, where=usable | ~usable.any(axis=0))
-        return _weighted_manhattan(
-            values,
-            np.array([block_weights(alpha, mu) for mu in mus]),
-            np.where(sigma > 0, sigma, 1).astype(np.float32),
-            self.means,
-            self.spreads,
-            np.array([block_weights(self.alpha * (self.weights == "both"), mu) for mu in mus]),
-        )
+            usable |= ~usable.any(axis=1, keepdims=True)
+            sigma = values.std(axis=2, dtype=np.float64, where=usable[:, None])
+        gains = 1 / np.where(sigma > 0, sigma, 1).astype(np.float32)
+        by_feature = values, gains, self.means, 1 / self.spreads
+        probe_weights = self._weights(alpha, mus)
+        class_weights = self._weights(self.alpha * np.float32(self.weights == "both"), mus)
+        matrices = []
+        for part in parts:
+            chosen = [np.ascontiguousarray(each[:, part]) for each in by_feature]
+            matrices.append(_weighted_manhattan(probe_weights, class_weights, *chosen))
+        return np.concatenate(matrices)
+
+    def _weights(self, alpha: Floats, mus: tuple[float, ...]) -> Floats:
+        """The blocks' weights under each value of μ."""
+        if (own := self.block_weights) is None:
+            return np.array([strip.block_weights(alpha, mu) for mu in mus], np.float32)
+        each = [steps.numbers("block_weights", own, own(alpha.copy(), m), alpha.shape) for m in mus]
+        return steps.within("block_weights", own, np.array(each), 0, np.inf).astype(np.float32)
 
     def only(self, features: tuple[int, ...]) -> Self:
         """The same templates, compared by some of their features."""
@@ -128,45 +157,55 @@ def inner_folds(labels: Labels) -> Iterator[Mask]:
 
 def identified(distances: Floats, genuine: Mask) -> Mask:
     """True for each probe whose own class is strictly the nearest, so that a tie is a miss."""
-    own = np.where(genuine, distances, np.inf).min(axis=1)
-    return np.asarray(own < np.where(genuine, np.inf, distances).min(axis=1))
+    own = np.where(genuine, distances, np.inf).min(axis=-1)
+    return np.asarray(own < np.where(genuine, np.inf, distances).min(axis=-1))
 
 
-def _choose_mu(
-    samples: Floats, labels: Labels, features: tuple[int, ...], spread: Spread, weights: Weights
-) -> float:
-    hits = np.zeros(len(MU_CHOICES), np.int64)
-    for probes in inner_folds(labels):
-        model = ClassTemplates.fit(
-            samples[~probes], labels[~probes], features, spread, weights, 0.0
-        )
-        genuine = labels[probes, None] == model.labels
-        for index, distances in enumerate(model._distances(samples[probes], MU_CHOICES)):
-            hits[index] += identified(distances, genuine).sum()
-    return MU_CHOICES[hits.argmax()]
+def _tuning_folds(labels: Labels) -> Iterator[tuple[Mask, Mask]]:
+    """The gallery and the probes of each fold on which μ is chosen."""
+    classes = pd.factorize(labels)[0]
+    shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+    few = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS)
+    for chosen in inner_folds(labels[few]):
+        probes = np.zeros_like(few)
+        probes[few] = chosen
+        yield few & ~probes, probes
 
 
-def _moments(
-    values: Floats, shown: Mask, classes: Integers, members: csr_array
+def _rows(templates: Any, features: tuple[int, ...]) -> Floats:
+    """The row of α, and those of some features: (templates, 1 + features, blocks)."""
+    return np.asarray(templates, np.float32).take((0, *features), axis=1)
+
+
+def _summarise(
+    values: Floats, alpha: Floats, classes: Integers, spread: Spread
 ) -> tuple[Floats, Floats, Floats]:
-    """Each class's means, sums of squared deviations and counts, after the 2.3σ rule."""
+    """Each class's means, spreads and mean α, after the 2.3σ rule."""
+    members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    sizes = np.bincount(classes)
 
     def totals(each: Floats | Mask) -> Floats:
         return np.asarray(members @ each.reshape(len(each), -1)).reshape(-1, *each.shape[1:])
 
-    def moments(kept: Mask) -> tuple[Floats, Floats, Floats]:
+    def squared_deviations() -> Floats:
+        return totals((values - means[classes]) ** 2 * kept)
+
+    shown = alpha[:, None] < NOISY_BLOCK
+    seen = totals(shown) > 0
+    # A block that no sample shows has weight 0, but still needs a finite mean.
+    kept = shown | ~seen[classes]
+    counts = totals(kept)
+    means = totals(values * kept) / counts
+    if sizes.max() - 1 > OUTLIER**2:  # fewer cannot lie so far from their mean
+        reach = OUTLIER * np.sqrt(squared_deviations() / counts)
+        kept = kept & (abs(values - means[classes]) <= reach[classes])
         counts = totals(kept)
         means = totals(values * kept) / counts
-        return means, totals((values - means[classes]) ** 2 * kept), counts
-
-    seen = totals(shown)[:, None] > 0
-    # A block that no sample shows has weight 0, but still needs a finite mean.
-    kept = shown[:, None] | ~seen[classes]
-    means, squares, counts = moments(kept)
-    if np.bincount(classes).max() - 1 > OUTLIER**2:  # fewer cannot lie so far from their mean
-        reach = OUTLIER * np.sqrt(squares / counts)
-        means, squares, counts = moments(kept & (abs(values - means[classes]) <= reach[classes]))
-    return means.astype(np.float32), squares * seen, np.broadcast_to(counts * seen, squares.shape)
+    spreads: Floats = np.ones(means.shape, np.float32)
+    if spread != "probe":
+        counts = np.broadcast_to(counts * seen, means.shape)
+        spreads = _spreads(values, squared_deviations() * seen, counts, spread)
+    return means.astype(np.float32), spreads, (totals(alpha) / sizes[:, None]).astype(np.float32)
 
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
@@ -184,44 +223,33 @@ def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) ->
     return np.ascontiguousarray(np.sqrt(np.maximum(variance, FLOOR**2 * usual)), np.float32)
 
 
-@compiled
+@partial(compiled, reorder=True)
 def _weighted_manhattan(
-    probes: Floats,
     probe_weights: Floats,
-    probe_spreads: Floats,
-    means: Floats,
-    spreads: Floats,
     class_weights: Floats,
+    probes: Floats,
+    probe_gains: Floats,
+    means: Floats,
+    class_gains: Floats,
 ) -> Floats:
-    """(sets of weights, probes, classes). Probes lie along the last axis, so loops vectorise."""
-    features, blocks, count = probes.shape
-    sets = len(probe_weights)
-    distances = np.empty((sets, count, len(means)))
-    gains = np.float32(1) / probe_spreads
-    terms = np.zeros(count, np.float32)
-    for entry in range(len(means)):
-        weighted, total, plain = np.zeros((sets, count)), np.zeros((sets, count)), np.zeros(count)
-        for block in range(blocks):
-            terms.fill(0)
+    """Eq. 12, as (sets of weights, probes, classes). A gain is one over a σ."""
+    classes, features, blocks = means.shape
+    distances = np.empty((len(probe_weights), len(probes), classes))
+    terms = np.empty(blocks, np.float32)
+    for probe in range(len(probes)):
+        for entry in range(classes):
+            terms[:] = 0
             for feature in range(features):
-                mean = means[entry, feature, block]
-                scale = np.float32(1) / spreads[entry, feature, block]
-                for probe in range(count):
-                    gap = abs(probes[feature, block, probe] - mean)
-                    terms[probe] += gap * scale * gains[feature, probe]
-            for probe in range(count):
-                plain[probe] += terms[probe]
-            for which in range(sets):
-                class_weight = class_weights[which, entry, block]
-                for probe in range(count):
-                    weight = probe_weights[which, block, probe] * class_weight
-                    weighted[which, probe] += weight * terms[probe]
-                    total[which, probe] += weight
-        for which in range(sets):
-            for probe in range(count):
-                some = total[which, probe] > 0
-                mean_term = (
-                    weighted[which, probe] / total[which, probe] if some else plain[probe] / blocks
-                )
+                gain = probe_gains[probe, feature]
+                for block in range(blocks):
+                    gap = abs(probes[probe, feature, block] - means[entry, feature, block])
+                    terms[block] += gap * class_gains[entry, feature, block] * gain
+            for which in range(len(probe_weights)):
+                weighted = total = np.float32(0)
+                for block in range(blocks):
+                    weight = probe_weights[which, probe, block] * class_weights[which, entry, block]
+                    weighted += weight * terms[block]
+                    total += weight
+                mean_term = weighted / total if total > 0 else terms.mean()
                 distances[which, probe, entry] = mean_term / features
     return distances

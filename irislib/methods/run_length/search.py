@@ -31,13 +31,12 @@ def score_subsets(
     it is chosen once, on these samples.
     """
     mu = method.enrol(templates, labels).mu if method.mu is None else method.mu
+    complete = replace(method, features=ALL_FEATURES, mu=mu)
     everything = np.ones(len(labels), np.bool_)
     folds = [(everything, everything)] if resubstitution else [(~p, p) for p in inner_folds(labels)]
     hits = np.zeros(len(EVERY_SUBSET), np.int64)
     for gallery, probes in folds:
-        model = ClassTemplates.fit(
-            templates[gallery], labels[gallery], ALL_FEATURES, method.spread, method.weights, mu
-        )
+        model = complete.enrol(templates[gallery], labels[gallery])
         hits += subset_hits(model, templates[probes], labels[probes])
     return dict(zip(EVERY_SUBSET, hits.tolist(), strict=True))
 
@@ -87,8 +86,7 @@ def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Intege
     Eq. 12 is a sum over features, so 16 distance matrices serve all 2516 subsets.
     """
     distances = np.zeros((len(probes), len(model.labels), 17))  # feature 0 pads the short subsets
-    for feature in ALL_FEATURES:
-        distances[..., feature] = model.only((feature,)).distances(probes)
+    distances[..., 1:] = model.distances_by_feature(probes)
     enrolled, own = np.nonzero(labels[:, None] == model.labels)
     return _count_hits(distances[enrolled], own, _MEMBERS)
 

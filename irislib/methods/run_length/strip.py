@@ -5,12 +5,15 @@ from typing import Literal
 
 import numpy as np
 import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from irislib._support.arrays import Floats, Integers, Mask
 
 Rounding = Literal["nearest", "down"]
 
-BLOCK, STRIDE = 20, 18  # an overlap of 0.1
+BLOCK = 20
+STRIDE = 18  # an overlap of 0.1
+MID_GREY = 127.5
 
 NOISY_BLOCK = 0.95
 """A block with this share of noisy pixels, or more, is neglected."""
@@ -37,6 +40,8 @@ def _cells_and_spline(pixels: int, cells: int, periodic: bool) -> tuple[Floats, 
     """Matrices that sum one axis into cells, and that interpolate from the cells back to pixels."""
     position = (np.arange(pixels) + 0.5) * cells / pixels
     summing = position.astype(int) == np.arange(cells)[:, None]
+    if cells == 1:
+        return np.ones((1, pixels)), np.ones((pixels, 1))
     knots = np.arange(cells + periodic)
     ends = "periodic" if periodic else "natural"
     spline = scipy.interpolate.CubicSpline(knots + 0.5, np.eye(cells)[knots % cells], bc_type=ends)
@@ -49,25 +54,36 @@ def enhance(strip: Floats, usable: Mask, *, local: bool = True) -> Floats:
     The mean and contrast of the usable pixels are measured in each cell of a coarse grid, and
     cubic splines carry them to every pixel. With ``local=False`` the whole strip is one cell.
     """
-    values = strip[usable] if usable.any() else strip
-    detail = strip - values.mean(dtype=np.float64)
-    contrast: Floats = np.asarray(values.std(dtype=np.float64))
-    if local:
-        sum_rows, spline_rows = _cells_and_spline(strip.shape[0], _CELLS[0], periodic=False)
-        sum_columns, spline_columns = _cells_and_spline(strip.shape[1], _CELLS[1], periodic=True)
-        counts = sum_rows @ usable @ sum_columns.T
+    cells = _CELLS if local else (1, 1)
+    sum_rows, spline_rows = _cells_and_spline(strip.shape[0], cells[0], periodic=False)
+    sum_columns, spline_columns = _cells_and_spline(strip.shape[1], cells[1], periodic=True)
+    counted = (usable | ~usable.any()).astype(np.float64)  # if no pixel is usable, all count
 
-        def cell_means(values: Floats, otherwise: float) -> Floats:
-            # One imaginary pixel of the value `otherwise` joins each cell, so none is empty.
-            return (sum_rows @ (values * usable) @ sum_columns.T + otherwise) / (counts + 1)
+    def cell_sums(values: Floats) -> Floats:
+        return sum_rows @ values @ sum_columns.T
 
-        detail = detail - spline_rows @ (cell_means(detail, 0) @ spline_columns.T)
-        cells = np.sqrt(cell_means(detail**2, float(contrast) ** 2))
-        # A spline can undershoot to zero; the spline of a logarithm cannot.
-        logs = np.log(np.maximum(cells, _LEAST_CONTRAST))
-        contrast = np.exp(spline_rows @ (logs @ spline_columns.T))
-    stretched = detail / (_STRETCH * np.maximum(contrast, _LEAST_CONTRAST))
-    return np.asarray(127.5 + 127.5 * np.clip(stretched, -1, 1))
+    def surface(heights: Floats) -> Floats:
+        return spline_rows @ (heights @ spline_columns.T)
+
+    detail = strip.astype(np.float64)
+    seen = detail * counted
+    counts = cell_sums(counted)
+    sums = cell_sums(seen)
+    mean = sums.sum() / counts.sum()
+    variance = max(np.vdot(seen, seen) / counts.sum() - mean**2, 0)
+
+    # One imaginary pixel like the whole strip's joins each cell, so that none is empty.
+    detail -= surface((sums + mean) / (counts + 1))
+    squares = np.square(detail, out=seen)  # in place: new arrays of this size cost more than sums
+    squares *= counted
+    spreads = np.sqrt((cell_sums(squares) + variance) / (counts + 1))
+    # A spline can undershoot to zero; the spline of a logarithm cannot.
+    contrast = surface(np.log(spreads.clip(_LEAST_CONTRAST)))
+    np.exp(contrast, out=contrast)
+    detail /= contrast.clip(_LEAST_CONTRAST, out=contrast)
+    detail *= MID_GREY / _STRETCH
+    detail += MID_GREY
+    return detail.clip(0, 255, out=detail)
 
 
 def quantise(strip: Floats, qstep: int, rounding: Rounding = "down") -> Integers:
@@ -79,11 +95,12 @@ def quantise(strip: Floats, qstep: int, rounding: Rounding = "down") -> Integers
 
 def noise_shares(usable: Mask) -> Floats:
     """The paper's α (eq. 2): the share of noisy pixels in each block, in the order of `corners`."""
-    blocks = np.lib.stride_tricks.sliding_window_view(~usable, (BLOCK, BLOCK))[::STRIDE, ::STRIDE]
-    return np.asarray(blocks.sum(axis=(2, 3)).ravel() / BLOCK**2)
+    bands = sliding_window_view(~usable, BLOCK, axis=0)[::STRIDE].sum(axis=2, dtype=np.uint8)
+    blocks = sliding_window_view(bands, BLOCK, axis=1)[:, ::STRIDE].sum(axis=2)
+    return np.asarray(blocks.ravel() / BLOCK**2)
 
 
 def block_weights(alpha: Floats, mu: float) -> Floats:
     """Eq. 1, which is 1 − tanh(μα / 2), and 0 for a block that is at least 95% noise."""
     decay = np.exp(-mu * alpha)
-    return np.where(alpha < NOISY_BLOCK, 2 * decay / (1 + decay), 0)
+    return np.asarray(2 * decay / (1 + decay) * (alpha < NOISY_BLOCK))

@@ -1,17 +1,58 @@
 """Grey-level run lengths: the matrix, and the features of Ali and George's eqs. 3–10."""
 
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import product
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
 from irislib.errors import ParameterError
+from irislib.methods import steps
+from irislib.methods.run_length.strip import BLOCK
 
-EMPHASES = ("SRE", "LRE", "LRLGE", "SRHGE", "SRLGE", "LRHGE", "HGRE", "LGRE")
-FEATURE_NAMES = tuple(f"{name} {angle}°" for angle in (0, 90) for name in EMPHASES)
-"""Feature k is ``FEATURE_NAMES[k - 1]``: the paper's equations in order at 0°, then at 90°."""
+OwnStatistics = Callable[[Floats], Mapping[str, ArrayLike]]
+
+POWERS = {
+    "SRE": (0, -2),
+    "LRE": (0, 2),
+    "LRLGE": (-2, 2),
+    "SRHGE": (2, -2),
+    "SRLGE": (-2, -2),
+    "LRHGE": (2, 2),
+    "HGRE": (2, 0),
+    "LGRE": (-2, 0),
+}
+"""Eqs. 3–10: each emphasis is the mean, over the runs, of level ** a * length ** b."""
+
+EMPHASES = tuple(POWERS)
+ANGLES = (0, 90)
 
 _HIGHEST_LEVEL = 65536
+
+
+def feature_order(statistics: int) -> list[tuple[int, int]]:
+    """Each feature's statistic and direction, in the order in which the features are numbered.
+
+    The paper's eight come at 0° and then at 90°. Any further statistic takes the next two numbers,
+    so that to add one renumbers none of the others.
+    """
+    papers = range(min(statistics, len(EMPHASES)))
+    further = range(len(EMPHASES), statistics)
+    order = [(statistic, direction) for direction in (0, 1) for statistic in papers]
+    return [*order, *product(further, (0, 1))]
+
+
+def feature_names(statistics: Sequence[str]) -> tuple[str, ...]:
+    """The features that these statistics give, such as "SRE 90°"."""
+    order = feature_order(len(statistics))
+    return tuple(f"{statistics[which]} {ANGLES[direction]}°" for which, direction in order)
+
+
+FEATURE_NAMES = feature_names(EMPHASES)
+"""Feature k is ``FEATURE_NAMES[k - 1]``: the paper's equations in order at 0°, then at 90°."""
 
 
 def run_length_matrix(levels: ArrayLike, angle: int = 0) -> Integers:
@@ -27,12 +68,9 @@ def run_length_matrix(levels: ArrayLike, angle: int = 0) -> Integers:
     if angle not in (0, 90):
         raise ParameterError(f"angle is {angle!r}; give 0 or 90.")
     lines = _as_levels(levels) if angle == 0 else _as_levels(levels).T
-    pixels = np.pad(lines, ((0, 0), (0, 1))).ravel()  # a masked pixel ends each line
-    starts = np.flatnonzero(np.diff(pixels, prepend=-1))
-    lengths = np.diff(starts, append=pixels.size)
-    unmasked = pixels[starts] > 0
+    run_levels, run_lengths = _runs(lines)
     matrix = np.zeros((lines.max(), lines.shape[1]), np.int64)
-    np.add.at(matrix, (pixels[starts][unmasked] - 1, lengths[unmasked] - 1), 1)
+    np.add.at(matrix, (run_levels - 1, run_lengths - 1), 1)
     return matrix
 
 
@@ -58,7 +96,45 @@ def run_length_features(levels: ArrayLike) -> Floats:
     5.0
     """
     block = _as_levels(levels)
-    return np.asarray(block_features(block, np.zeros((1, 2), np.int64), *block.shape)[0])
+    terms = [_terms(*_runs(lines)) for lines in (block, block.T)]
+    return np.concatenate([each.sum(axis=0) / max(len(each), 1) for each in terms])
+
+
+def block_features(
+    levels: Integers, corners: Integers, qstep: int, statistics: OwnStatistics | None = None
+) -> Floats:
+    """The (features, blocks) of a strip's levels, for blocks with these (top, left) corners."""
+    tables = []
+    for lines, starts in ((levels, corners), (levels.T, corners[:, ::-1])):
+        matrices = _block_matrices(lines, starts, qstep, BLOCK)
+        if statistics is None:
+            counts = matrices.reshape(len(matrices), -1)
+            tables.append(counts @ _matrix_terms(qstep) / counts.sum(axis=1, keepdims=True))
+        else:
+            tables.append(steps.statistics(statistics, matrices))
+    order = feature_order(tables[0].shape[1])
+    return np.array([tables[direction][:, which] for which, direction in order])
+
+
+def _runs(lines: Integers) -> tuple[Integers, Integers]:
+    """The level and the length of each run along the rows."""
+    pixels = np.pad(lines, ((0, 0), (0, 1))).ravel()  # a masked pixel ends each line
+    starts = np.flatnonzero(np.diff(pixels, prepend=-1))
+    lengths = np.diff(starts, append=pixels.size)
+    unmasked = pixels[starts] > 0
+    return pixels[starts][unmasked], lengths[unmasked]
+
+
+def _terms(run_levels: Integers, run_lengths: Integers) -> Floats:
+    """What each run adds to each emphasis: (runs, 8)."""
+    a, b = np.array([*POWERS.values()], np.float64).T
+    return np.asarray(run_levels[:, None] ** a * run_lengths[:, None] ** b)
+
+
+@cache
+def _matrix_terms(qstep: int) -> Floats:
+    """`_terms` for each entry of a block's run-length matrix."""
+    return _terms(*np.indices((qstep, BLOCK)).reshape(2, -1) + 1)
 
 
 def _as_levels(levels: ArrayLike) -> Integers:
@@ -77,51 +153,20 @@ def _as_levels(levels: ArrayLike) -> Integers:
 
 
 @compiled
-def block_features(levels: Integers, corners: Integers, height: int, width: int) -> Floats:
-    """The (blocks, 16) features of blocks with these (top, left) corners, which must fit."""
-    features = np.zeros((len(corners), 16))
-    run_levels = np.empty(height * width + 1, np.int32)
-    run_lengths = np.empty(height * width + 1, np.int32)
+def _block_matrices(lines: Integers, corners: Integers, qstep: int, side: int) -> Floats:
+    """Each square block's matrix of the runs along its rows: (blocks, qstep, side)."""
+    counts = np.zeros((len(corners), qstep * side))
     for index in range(len(corners)):
         top, left = corners[index]
-        block = levels[top : top + height, left : left + width]
-        runs = _list_runs(block, run_levels, run_lengths)
-        _emphases(run_levels[:runs], run_lengths[:runs], features[index, :8])
-        runs = _list_runs(block.T, run_levels, run_lengths)
-        _emphases(run_levels[:runs], run_lengths[:runs], features[index, 8:])
-    return features
-
-
-@compiled
-def _list_runs(lines: Integers, run_levels: Integers, run_lengths: Integers) -> int:
-    # Where a run ends is unpredictable, so write at every pixel and advance without a branch.
-    runs = 0
-    for line in range(lines.shape[0]):
-        level, length = lines[line, 0], 0
-        for position in range(lines.shape[1]):
-            run_levels[runs], run_lengths[runs] = level, length
-            ended = lines[line, position] != level
-            runs += ended & (level > 0)
-            level, length = lines[line, position], length * (not ended) + 1
-        run_levels[runs], run_lengths[runs] = level, length
-        runs += level > 0
-    return runs
-
-
-@compiled
-def _emphases(run_levels: Integers, run_lengths: Integers, out: Floats) -> None:
-    # A sum over the matrix, weighted by its counts, is a plain sum over the runs.
-    sre = lre = lrlge = srhge = srlge = lrhge = hgre = lgre = 0.0
-    for run in range(len(run_levels)):
-        high, long = float(run_levels[run]) ** 2, float(run_lengths[run]) ** 2
-        low, short = 1 / high, 1 / long
-        sre += short
-        lre += long
-        lrlge += long * low
-        srhge += short * high
-        srlge += short * low
-        lrhge += long * high
-        hgre += high
-        lgre += low
-    for index, total in enumerate((sre, lre, lrlge, srhge, srlge, lrhge, hgre, lgre)):
-        out[index] = total / max(len(run_levels), 1)
+        matrix = counts[index]
+        for line in lines[top : top + side, left : left + side]:
+            level = line[0]
+            further = 0  # the run's length, less one
+            # Where a run ends is unpredictable, so add at every pixel, without a branch.
+            for position in range(1, side):
+                ended = line[position] != level
+                matrix[np.uint32((level - 1) * side + further)] += ended
+                level = line[position]
+                further = (further + 1) * (not ended)
+            matrix[(level - 1) * side + further] += 1
+    return counts.reshape(len(corners), qstep, side)

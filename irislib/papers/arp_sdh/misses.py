@@ -1,6 +1,7 @@
 """Where ARP + SDH goes wrong: the confusion matrix, the missed eyes, and the sectors to blame."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -29,6 +30,8 @@ class Contest(NamedTuple):
     probe: int
     rival: int
     mate: int
+    to_rival: float
+    to_mate: float
     blame: Floats
     """(rings - 2, sectors): each sector's part of the gap to the mate, less that to the rival.
 
@@ -45,19 +48,28 @@ def contests(data: Dataset, method: ArpSdh, result: Result, most: int = 200) -> 
     used = np.flatnonzero(data.in_kfold)
     (encoded,) = encode_all(data.subset(used), [method])
     templates = {at: t for at, t in zip(used, encoded.templates, strict=True) if t is not None}
-    models: dict[int, NearestNeighbour] = {}
+    models: dict[int, tuple[NearestNeighbour, list[Any]]] = {}
     for fold in split(data):
-        if len(own := np.intersect1d(fold.probes, chosen.index)):
+        if len(shown := np.intersect1d(fold.probes, chosen.index)):
             gallery = [at for at in fold.gallery if at in templates]
             labels = data.samples["label"].iloc[gallery].tolist()
-            models |= dict.fromkeys(own, method.enrol([templates[at] for at in gallery], labels))
+            model = method.enrol([templates[at] for at in gallery], labels)
+            models |= dict.fromkeys(shown, (model, gallery))
+    power = 2 if method.distance == "euclidean" else 1
     found = []
-    for trio in chosen[["rival", "mate"]].itertuples(name=None):
-        probe, rival, mate = models[trio[0]].scale([templates[at] for at in trio])
-        power = 2 if method.distance == "euclidean" else 1
-        excess = abs(probe - mate) ** power - abs(probe - rival) ** power
-        blame = excess.reshape(method.rings - 2, method.sectors, -1).sum(axis=2)
-        found.append(Contest._make((*trio, blame)))
+    for position, label, predicted in chosen[["label", "predicted"]].itertuples(name=None):
+        model, gallery = models[position]
+        # A vote moves the distances of the outvoted, so measure them again without it.
+        (distances,) = replace(model, k=1).distances([templates[position]])
+        own = model.labels == label
+        won = model.labels == predicted
+        rival = np.where(~own if (own & won).any() else won, distances, np.inf).argmin()
+        mate = np.where(own, distances, np.inf).argmin()
+        trio = position, gallery[rival], gallery[mate]
+        scaled = model.scale([templates[at] for at in trio])
+        to_rival, to_mate = abs(scaled[1:] - scaled[0]) ** power
+        blame = (to_mate - to_rival).reshape(method.rings - 2, method.sectors, -1).sum(axis=2)
+        found.append(Contest._make((*trio, distances[rival], distances[mate], blame)))
     return found
 
 
@@ -76,11 +88,10 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
 
     def draw(probe: int) -> Figure:
         contest = found[probe]
-        scores = result.probes.loc[contest.probe]
         titles = (
             "probe",
-            f"wrong eye, at {scores['impostor']:.4g}",
-            f"its own eye, at {scores['genuine']:.4g}",
+            f"wrong eye, at {contest.to_rival:.4g}",
+            f"its own eye, at {contest.to_mate:.4g}",
         )
         figure, axes = plt.subplots(1, 4, figsize=(9, 3.1), layout="none")
         figure.subplots_adjust(0.01, 0.12, 0.99, 0.86, wspace=0.05)
@@ -93,9 +104,7 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
             for sector in worst[contest.blame.flat[worst] > 0]:
                 outline_sector(ax, eye, method, int(sector), ORANGE)
             if position == contest.probe:
-                paint_sectors(
-                    axes[3], method.annulus(eye), contest.blame, "PuOr_r", (-limit, limit)
-                )
+                paint_sectors(axes[3], eye, method, contest.blame, "PuOr_r", (-limit, limit))
         axes[3].set_title("orange: for the wrong eye\npurple: for its own")
         figure.text(0.01, 0.03, "Outlined: the sectors that favoured the wrong eye most.")
         return figure

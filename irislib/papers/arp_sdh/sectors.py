@@ -17,7 +17,7 @@ from irislib.display.explorer import Explorer, choice, explorer, slider
 from irislib.display.eyes import show_eye
 from irislib.display.style import BLUE, GREY, RED, SKY, YELLOW
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.methods.sdh import sector_statistics
+from irislib.methods.sdh import STATISTICS
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.sectors import Annulus, polar_walk
 
@@ -25,7 +25,7 @@ from irislib.segmentation.sectors import Annulus, polar_walk
 def show_sectors(ax: Axes, image: Image, eye: Eye, method: ArpSdh, title: str = "") -> None:
     """Draw the iris with the method's kept sectors; the dropped rings' edges are dotted."""
     annulus = method.annulus(eye)
-    radii = annulus.radii(method.rings)
+    radii = method.radii(annulus)
     circles = np.stack(_grid(annulus, radii, np.linspace(0, 360, 121)), axis=-1)
     spokes = np.stack(_grid(annulus, radii[[1, -2]], np.linspace(0, 360, method.sectors + 1)))
     show_eye(ax, image, title=title)
@@ -40,7 +40,7 @@ def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str 
     """Outline one kept sector, numbered as in `irislib.segmentation.sectors.sector_map`."""
     annulus = method.annulus(eye)
     ring, wedge = divmod(sector, method.sectors)
-    inner, outer = annulus.radii(method.rings)[ring + 1 : ring + 3]
+    inner, outer = method.radii(annulus)[ring + 1 : ring + 3]
     span = 360 / method.sectors
     angles = -(wedge + 1) * span, -wedge * span  # the y axis points down
     outline = Wedge(annulus[:2], outer, *angles, width=outer - inner, fill=False, color=colour)
@@ -50,16 +50,18 @@ def outline_sector(ax: Axes, eye: Eye, method: ArpSdh, sector: int, colour: str 
 
 def paint_sectors(
     ax: Axes,
-    annulus: Annulus,
+    eye: Eye,
+    method: ArpSdh,
     values: Floats,
     cmap: str = "viridis",
     limits: tuple[float, float] | None = None,
 ) -> QuadMesh:
     """Fill each kept sector with its entry of ``values``, of shape (rings - 2, sectors)."""
-    kept, sectors = values.shape
+    annulus = method.annulus(eye)
+    sectors = method.sectors
     slices = -(-90 // sectors)  # enough straight edges to look round
     angles = np.linspace(0, 360, sectors * slices + 1)
-    x, y = _grid(annulus, annulus.radii(kept + 2)[1:-1], angles)
+    x, y = _grid(annulus, method.radii(annulus)[1:-1], angles)
     norm = Normalize(*limits) if limits else None
     mesh = ax.pcolormesh(x, y, values.repeat(slices, axis=1), cmap=cmap, norm=norm)
     ax.set_axis_off()
@@ -94,9 +96,10 @@ def partition_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSd
         figure, (over, mosaic) = plt.subplots(1, 2, figsize=(7.6, 3.6), layout="none")
         figure.subplots_adjust(0.01, 0.01, 0.89, 0.91, wspace=0.03)
         title = f"{rings} × {sectors}: {(rings - 2) * sectors} kept sectors"
-        show_sectors(over, image, found, replace(method, rings=rings, sectors=sectors), title)
-        means = sector_statistics(pairs[eye], rings, sectors)[..., 0]
-        mesh = paint_sectors(mosaic, method.annulus(found), means, "cividis", (darkest, brightest))
+        chosen = replace(method, rings=rings, sectors=sectors, statistics=None)
+        show_sectors(over, image, found, chosen, title)
+        means = chosen.describe(pairs[eye])[..., STATISTICS.index("mean")]
+        mesh = paint_sectors(mosaic, found, chosen, means, "cividis", (darkest, brightest))
         bar = figure.add_axes((0.9, 0.1, 0.02, 0.72))
         figure.colorbar(mesh, bar, label="grey level", extend="both")
         mosaic.set_title("Each sector's mean")

@@ -57,32 +57,34 @@ def plot_neighbours() -> Figure:
 
 def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) -> Explorer:
     """One sector of the first channel: its histograms, its statistics, and one of them as a map."""
-    grid = method.rings, method.sectors
+    names = method.statistic_names
     pairs = [method.pairs(image, eye)[0] for _, image, eye in examples]
-    values = np.array([sdh.sector_statistics(p, *grid, method.homogeneity_limit) for p in pairs])
+    values = np.array([method.describe(each) for each in pairs])
     limits = np.quantile(values, [0.02, 0.95], axis=(0, 1, 2))
 
     def draw(eye: int, ring: int, wedge: int, statistic: str) -> Figure:
         _, image, found = examples[eye]
-        sector, column = (ring - 1) * method.sectors + wedge, sdh.STATISTICS.index(statistic)
+        sector = (ring - 1) * method.sectors + wedge
+        column = names.index(statistic)
         # Fixed positions: solving a layout would double the time of a redraw.
         figure = plt.figure(figsize=(8, 5.2), layout="none")
         where, chart = (figure.add_axes((left, 0.44, 0.31, 0.5)) for left in (0.01, 0.33))
         show_sectors(where, image, found, method, f"Ring {ring}, wedge {wedge}")
-        shown, scale = values[eye, ..., column], tuple(limits[:, column])
-        mesh = paint_sectors(chart, method.annulus(found), shown, limits=scale)
+        shown = values[eye, ..., column]
+        mesh = paint_sectors(chart, found, method, shown, limits=tuple(limits[:, column]))
         figure.colorbar(mesh, figure.add_axes((0.65, 0.48, 0.015, 0.42)), extend="both")
         chart.set_title(statistic)
         for ax in (where, chart):
             outline_sector(ax, found, method, sector)
-        rows = zip(sdh.STATISTICS, values[eye, ring - 1, wedge], strict=True)
-        listing = "\n".join(f"{name:<12}{value:>9.3f}" for name, value in rows)
-        figure.text(0.76, 0.69, listing, family="monospace", va="center", linespacing=1.8)
-        p_sum, p_difference = sdh.histograms(pairs[eye], *grid, sector)
+        rows = zip(names, values[eye, ring - 1, wedge], strict=True)
+        listing = "\n".join(f"{name!s:<12.12}{value:>9.3f}" for name, value in rows)
+        spacing = min(1.8, 16 / len(names))  # so that a long list still fits
+        figure.text(0.76, 0.69, listing, family="monospace", va="center", linespacing=spacing)
+        p_s, p_d = sdh.histograms(pairs[eye], method.radii(method.annulus(found)), method.sectors)
         sums, differences = (figure.add_axes((left, 0.1, 0.38, 0.29)) for left in (0.09, 0.59))
-        sums.fill_between(sdh.SUMS, p_sum, step="mid", color=BLUE)
+        sums.fill_between(sdh.SUMS, p_s[sector], step="mid", color=BLUE)
         sums.set(xlabel="sum (grey levels)", ylabel="probability", xlim=(0, 510), ylim=(0, 0.2))
-        differences.fill_between(sdh.DIFFERENCES, p_difference, step="mid", color=ORANGE)
+        differences.fill_between(sdh.DIFFERENCES, p_d[sector], step="mid", color=ORANGE)
         differences.set(xlabel="difference (grey levels)", xlim=(-30, 30), ylim=(0, 0.6))
         return figure
 
@@ -91,18 +93,20 @@ def sector_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSdh) 
         eye=choice((example[0], place) for place, example in enumerate(examples)),
         ring=slider((method.rings - 1) // 2, 1, method.rings - 2),
         wedge=slider(0, 0, method.sectors - 1),
-        statistic=choice(sdh.STATISTICS),
+        statistic=choice(names),
     )
 
 
 def plot_statistics(image: Image, eye: Eye, method: ArpSdh) -> Figure:
-    """Each of the seven statistics of the first channel, as a map of the iris."""
-    pairs = method.pairs(image, eye)[0]
-    values = sdh.sector_statistics(pairs, method.rings, method.sectors, method.homogeneity_limit)
-    figure, axes = plt.subplots(2, 4, figsize=(8, 4.6))
-    show_eye(axes.flat[0], image, eye, zoom=True, title="the iris")
-    for column, (ax, name) in enumerate(zip(axes.flat[1:], sdh.STATISTICS, strict=True)):
-        mesh = paint_sectors(ax, method.annulus(eye), values[..., column])
+    """Each statistic of the first channel, as a map of the iris."""
+    values = method.describe(method.pairs(image, eye)[0])
+    names = method.statistic_names
+    rows = 1 + len(names) // 4
+    figure = plt.figure(figsize=(8, 2.3 * rows))
+    show_eye(figure.add_subplot(rows, 4, 1), image, eye, zoom=True, title="the iris")
+    for column, name in enumerate(names):
+        ax = figure.add_subplot(rows, 4, column + 2)
+        mesh = paint_sectors(ax, eye, method, values[..., column])
         figure.colorbar(mesh, location="bottom", shrink=0.8, pad=0).ax.tick_params(labelsize=8)
         ax.set_title(name)
     return figure
