@@ -31,9 +31,8 @@ def plot_rates(
     count, lines = panels.ngroups, table["setting"].nunique() * (0.17 + 0.06 * len(series))
     shape = (count, 1) if stacked else (1, count)
     size = (7, 0.8 + 0.6 * count + lines) if stacked else (min(5.4 + 1.8 * count, 10), 1.6 + lines)
-    figure, axes = plt.subplots(
-        *shape, figsize=size, squeeze=False, sharex=not stacked, sharey=not stacked
-    )
+    figure = plt.figure(figsize=size, layout="constrained")
+    axes = figure.subplots(*shape, squeeze=False, sharex=not stacked, sharey=not stacked)
     look = {"hue": "series", "hue_order": series, "dodge": 0.25 * (len(series) - 1), "ms": 4.5}
     look |= {"markers": [*islice(cycle("os^Dv"), len(series))], "linestyle": "none", "lw": 1.4}
     # Each rate is given with the ends of its interval: the median and the range of the three.
@@ -58,32 +57,40 @@ def plot_rates(
 def plot_readings(
     table: pd.DataFrame, choices: Sequence[str], title: str, published: float | None = None
 ) -> Figure:
-    """A specification curve: readings sorted by rank-1, with their `choices` marked below.
+    """A specification curve: readings sorted by their rate, with their `choices` marked below.
 
-    `table` is from ``experiments.cross``. Its first row, the default, is picked out.
+    `table` is from ``experiments.cross``. The reading that the others are set against stands out.
     """
-    ours = table.iloc[0]
-    table = table.reset_index(drop=True).sort_values("rank1", kind="stable")
-    places, colours = range(len(table)), [BLUE if at else ORANGE for at in table.index]
-    marks = [(c, value) for c in choices for value in table.sort_index()[c].dropna().unique()]
+    rate, low, high = rate_columns(table)
+    marks = [(choice, value) for choice in choices for value in table[choice].dropna().unique()]
+    table = table.sort_values(rate, kind="stable", ignore_index=True)
+    adopted = table["setting"] == table["against"]
+    colours = adopted.map({True: ORANGE, False: BLUE})
     heights = [2.6, 0.19 * len(marks)]
-    figure, (curve, grid) = plt.subplots(
-        2, sharex=True, height_ratios=heights, figsize=(8, 1 + sum(heights))
-    )
-    curve.vlines(places, table["low"], table["high"], colours, alpha=0.35)
-    curve.scatter(places, table["rank1"], 10, colours, label="a reading, with its 95% interval")
-    curve.plot(table.index.get_loc(0), ours["rank1"], "o", color=ORANGE, label="our defaults")
+    figure = plt.figure(figsize=(8, 1 + sum(heights)), layout="constrained")
+    curve, grid = figure.subplots(2, sharex=True, height_ratios=heights)
+
+    curve.vlines(table.index, table[low], table[high], list(colours), alpha=0.35)
+    curve.scatter(table.index, table[rate], 10, BLUE, label="a reading, with its 95% interval")
+    curve.plot(table.loc[adopted, rate], "o", color=ORANGE, label="the reading that we adopt")
     if published is not None:
         curve.axhline(published, color=PUBLISHED, linewidth=1, label=f"published, {published:g}")
-    curve.set_ylabel("Recognised (%)")
-    curve.legend(loc="lower right")
+    quantity = "EER" if rate == "eer" else "Recognised"
+    curve.set_ylabel(f"{quantity} (%), {plain(table['protocol'].iloc[0])}")
+    curve.legend(loc="best")
+
     for row, (choice, value) in enumerate(marks):
-        used = (table[choice] == value).to_numpy().nonzero()[0]
-        grid.scatter(used, [row] * len(used), 36, [colours[at] for at in used], marker="|")
+        used = table.index[table[choice] == value]
+        grid.scatter(used, [row] * len(used), 36, list(colours[used]), marker="|")
         if row and choice != marks[row - 1][0]:
             grid.axhline(row - 0.5, color=GREY, linewidth=0.5)
     grid.set_yticks(range(len(marks)), [plain(f"{choice}: {value}") for choice, value in marks])
-    grid.set(ylim=(len(marks) - 0.5, -0.5), xticks=[], xlabel="Readings, from worst to best")
+    grid.set(ylim=(len(marks) - 0.5, -0.5), xticks=[], xlabel="Readings, from lowest to highest")
     grid.grid(False)
     figure.suptitle(plain(title))
     return figure
+
+
+def rate_columns(table: pd.DataFrame) -> tuple[str, str, str]:
+    """The names of the rate that ``experiments.cross`` measured, and of its interval's ends."""
+    return ("rank1", "low", "high") if "rank1" in table else ("eer", "eer_low", "eer_high")

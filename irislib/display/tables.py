@@ -138,6 +138,11 @@ def say(markdown: str) -> None:
     _show({"text/markdown": markdown, "text/plain": markdown})
 
 
+def p_text(p: float) -> str:
+    """A p-value as it is written in a sentence, which is never "0.00"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def literal(text: object) -> str:
     """A label or file name, escaped so that Markdown shows it as typed."""
     escaped = re.sub(r"[^\w ,.()-]|_", lambda found: f"&#{ord(found[0])};", str(text))

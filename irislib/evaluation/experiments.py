@@ -114,7 +114,7 @@ def cross(
         methods[", ".join(map(str, row.values()))] = replace(start, **values)
     results = dict(zip(methods, evaluate_many(data, methods.values(), protocol), strict=True))
     table = against_first(results, measure)
-    if clashes := set(grid) & set(table):
+    if clashes := set(named) & set(table):
         raise ParameterError(f"cross has a column {min(clashes)} of its own. Rename that field.")
     return grid.join(table)
 

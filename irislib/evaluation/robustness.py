@@ -135,10 +135,11 @@ def curves(
         result = evaluate_templates(listed, encoded.method, encoded.templates + templates, folds)
         correct = dict(zip(points, result.correct.reshape(len(points), -1), strict=True))
         acquired = result.probes["acquired"].to_numpy().reshape(len(points), -1)
-        for (name, level), found in zip(points, acquired, strict=True):
+        for (name, level), usable in zip(points, acquired, strict=True):
             right = correct[name, level]
             gained, lost, _ = mcnemar(right, correct[name, disturbances[name].clean])
-            rates = np.array([right.mean(), *wilson(right.sum(), len(right)), 1 - found.mean()])
+            failed = 1 - usable.mean()
+            rates = np.array([right.mean(), *wilson(right.sum(), len(right)), failed])
             rows.append((name, level, method, len(right), *100 * rates, gained, lost))
     return pd.DataFrame(rows, columns=_COLUMNS)
 

@@ -1,13 +1,27 @@
 """Set a paper's published figures beside measured ones, and judge its claims."""
 
-from irislib.papers.claims import AGREES, LEADS, Claim, Verdict, agreeing, judge, leading
-from irislib.papers.paper import Measurement, Paper, proportion
+from irislib.papers.claims import Claim, Verdict, judge, judge_as_good, judge_contest
+from irislib.papers.comparison import show_readings, show_verdicts
+from irislib.papers.judging import contest_verdict
+from irislib.papers.measurement import Measurement, proportion
+from irislib.papers.paper import Paper
 from irislib.papers.published import Figure
 
 __all__ = [
-    "AGREES", "LEADS", "Claim", "Figure", "Measurement", "Paper", "Verdict", "agreeing",
-    "all_papers", "judge", "leading", "proportion",
-]  # fmt: skip
+    "Claim",
+    "Figure",
+    "Measurement",
+    "Paper",
+    "Verdict",
+    "all_papers",
+    "contest_verdict",
+    "judge",
+    "judge_as_good",
+    "judge_contest",
+    "proportion",
+    "show_readings",
+    "show_verdicts",
+]
 
 
 def all_papers() -> list[Paper]:

@@ -1,29 +1,60 @@
-"""A paper's claims, each judged from measured figures by a stated test, and its verdict."""
+"""A paper's claims, each judged from measured figures, and the verdict that they add up to."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from irislib.display import literal
-from irislib.evaluation import wilson
+from irislib.display.tables import literal, p_text
+from irislib.errors import ParameterError
+from irislib.evaluation.metrics import sign_test
+from irislib.papers.judging import (
+    CONTRADICTED,
+    HIGHER,
+    INCONCLUSIVE,
+    LOWER,
+    NOT_TESTED,
+    REPRODUCED,
+    as_good_verdict,
+    contest_verdict,
+    paired_gap,
+    rate_gap,
+)
 
-HOLDS, FAILS, NOT_RUN = "holds", "does not hold", "not run"
-ROUNDING = 0.005
-"""A published percentage may lie this far from the rate that its authors measured."""
-
-AGREES = "The published figure lies inside our 95% interval."
-LEADS = "It clearly wins at least half of the comparisons, and clearly loses none."
+NO_FIGURE = "–"
 
 
 class Claim(NamedTuple):
-    """One line of a verdict, all in words. ``test`` says how ``verdict`` follows from ``ours``."""
+    """One line of a verdict, all in words.
+
+    Attributes
+    ----------
+    verdict
+        "reproduced", "higher", "lower", "inconclusive", "contradicted" or "not tested".
+    test
+        How that follows from the figures.
+    where
+        The part of the paper that makes the claim.
+    adverse
+        Whether the verdict counts against the paper. A higher error rate does.
+    """
 
     claim: str
     published: str
     ours: str
     verdict: str
     test: str
+    where: str = ""
+    adverse: bool = False
+
+    def markdown(self) -> str:
+        """The claim, its verdict and the reason."""
+        return f"{_text(self.claim)}: **{_text(self.verdict)}**. {_text(self.test)}"
+
+    _repr_markdown_ = markdown
 
 
 class Verdict(NamedTuple):
@@ -37,89 +68,148 @@ class Verdict(NamedTuple):
     def __str__(self) -> str:
         return f"{self.answer} {self.evidence} {self.source}".strip()
 
-    def markdown(self, *, tests: bool = True) -> str:
+    def headline(self) -> str:
+        """The answer and its evidence, in Markdown."""
+        return f"**{_text(self.answer)}** {_text(self.evidence)}"
+
+    def markdown(self) -> str:
         """The headline, and under it the table of claims."""
-        columns = Claim._fields if tests else Claim._fields[:-1]
-        lines = [[name.capitalize() for name in columns], ["---"] * len(columns)]
+        lines = ["| Claim | Verdict | Published | Ours | Why |", "|---|---|---|---|---|"]
         for claim in self.claims:
-            cells = {name: _text(getattr(claim, name)) for name in columns}
-            lines.append([*(cells | {"verdict": f"**{cells['verdict']}**"}).values()])
-        table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        return f"**{_text(self.answer)}** {_text(self.evidence)}\n\n{table}"
+            cited = f"{claim.claim} ({claim.where})" if claim.where else claim.claim
+            figures = " | ".join(map(_text, [claim.published, claim.ours, claim.test]))
+            lines.append(f"| {_text(cited)} | **{_text(claim.verdict)}** | {figures} |")
+        return "\n".join([self.headline(), "", *lines])
 
     def _repr_markdown_(self) -> str:
         return f"{self.markdown()}\n\n{self.source}"
 
 
-def judge(claim: str, published: str, test: str, findings: pd.DataFrame) -> Claim:
-    """Judge a claim under each reading of the paper that was tried.
+def judge(claim: str, where: str, figure: pd.DataFrame) -> Claim:
+    """Judge a claim that a rate has its published value.
 
     Parameters
     ----------
-    findings
-        A row for each figure that bears on it: ``ours`` in words, and whether it ``passed`` the
-        `test`. A column ``reading`` may name the readings, as in "with scaling". A reading
-        passes if all of its rows do.
-
-    Returns
-    -------
-    Claim
-        It holds if every reading passes, and "holds only" under those that pass if some do.
+    claim, where
+        The claim in words, and the part of the paper that makes it.
+    figure
+        One row of what `Paper.reproduce` returns.
     """
-    if findings.empty:
-        return Claim(claim, published, "–", NOT_RUN, test)
-    readings = findings.assign(reading=findings.get("reading", "")).groupby("reading", sort=False)
-    passed = readings["passed"].all()
-    verdict = f"holds only {', or '.join(passed.index[passed])}" if passed.any() else FAILS
-    ours = (f"{' and '.join(rows['ours'])} {name}".strip() for name, rows in readings)
-    return Claim(claim, published, "; ".join(ours), HOLDS if passed.all() else verdict, test)
+    if len(figure) != 1 or "lower_is_better" not in figure:
+        raise ParameterError(
+            f"{claim!r} needs one row of what Paper.reproduce returns, and got {len(figure)}. "
+            "Pick it by name, as in rows.query(\"measure == 'eer'\")."
+        )
+    (row,) = figure.to_dict("records")
+    published = f"{row['published']:g}"
+    if row["verdict"] == NOT_TESTED:
+        return Claim(claim, published, NO_FIGURE, NOT_TESTED, _why_not_tested(row), where)
+    form = ".1f" if row["published"] >= 10 else ".3g"
+    least, most = rate_gap(row["published"], row["measured"], row["low"], row["high"])
+    test = f"Ours less theirs is between {least:+z{form}} and {most:+z{form}} points."
+    adverse = row["verdict"] == (HIGHER if row["lower_is_better"] else LOWER)
+    return Claim(
+        claim, published, f"{row['measured']:{form}}", row["verdict"], test, where, adverse
+    )
 
 
-def agreeing(rates: pd.DataFrame, column: str = "rank1") -> pd.DataFrame:
-    """Findings for `AGREES`, from a rate in per cent with ``low``, ``high`` and ``published``.
+def _why_not_tested(row: dict[Any, Any]) -> str:
+    if pd.isna(row["n"]):
+        return f"It needs a set named {row['dataset']}. A known set must be whole and uncorrected."
+    if pd.isna(row["measured"]):
+        cause = row["made"] or "The pairs may be too few, or the method may give no distances."
+        return f"Measuring it on {row['dataset']} gave no number. {cause}"
+    return "The published figure rates another program."
 
-    Where ``probes`` gives their number, it says if a single image would change the outcome.
+
+def judge_contest(
+    claim: str, where: str, table: pd.DataFrame, favourite: object, *, worst: bool = False
+) -> Claim:
+    """Judge a claim that one setting is the best, or the `worst`.
+
+    It is reproduced if that setting clearly beats every rival, and contradicted if a rival clearly
+    beats it.
+
+    Parameters
+    ----------
+    table
+        Rows of ``experiments.cross`` or ``against_first``, in any order, that were measured with
+        the `favourite` first. The probes of several data sets are pooled.
     """
-    rates, texts = rates.dropna(subset=column), []
-    for row in rates.to_dict("records"):
-        form = ".1f" if row["published"] >= 10 else ".3g"
-        text = f"{row[column]:{form}} ({row['low']:{form}}–{row['high']:{form}})"
-        texts.append(text.replace(")", "; one image decides)") if _is_narrow(row, column) else text)
-    passed = inside(rates["published"], rates["low"], rates["high"])
-    return rates.assign(ours=texts, passed=passed)
+    _require_counts(claim, table)
+    if table.empty:
+        return Claim(claim, NO_FIGURE, NO_FIGURE, NOT_TESTED, "It was not measured.", where)
+    rivals = table[table["setting"] != table["against"]]
+    if set(rivals["against"]) != {str(favourite)}:
+        raise ParameterError(
+            f"{claim!r} needs rivals that were each set against {favourite!r}. List it first when "
+            "you measure them."
+        )
+    rivals = rivals.assign(hits=(rivals["rank1"] - rivals["change"]) * rivals["probes"] / 100)
+    pooled = rivals.groupby("setting")[["hits", "probes", "gained", "lost"]].sum()
+    # The favourite wins a probe that its rival loses. To be the worst, it must do the opposite.
+    wins = pooled["gained" if worst else "lost"]
+    losses = pooled["lost" if worst else "gained"]
+    verdicts = wins.combine(losses, partial(contest_verdict, rivals=len(pooled)))
+    verdict = min(verdicts, key=[CONTRADICTED, INCONCLUSIVE, REPRODUCED].index)
+    closest = (wins - losses)[verdicts == verdict].idxmin()
+    hits, probes, gained, lost = pooled.loc[closest].to_numpy()
+    test = f"Of {probes:.0f} probes, it alone recognises {lost:.0f}, and its closest rival, "
+    test += f"{closest}, alone recognises {gained:.0f} ({p_text(sign_test(gained, lost))})."
+    ours = f"{100 * hits / probes:.1f}"
+    return Claim(claim, NO_FIGURE, ours, verdict, test, where, verdict == CONTRADICTED)
 
 
-def leading(rates: pd.DataFrame, *, worst: bool = False) -> pd.DataFrame:
-    """Findings for `LEADS`: is a setting the best, or the `worst`, among its rivals?
+def judge_as_good(claim: str, where: str, table: pd.DataFrame) -> Claim:
+    """Judge a claim that a setting does about as well as the one that it was set against.
 
-    `rates` stacks tables of ``experiments.cross`` that have that setting first, one for each
-    ``dataset`` and any ``reading``. A comparison is clear if McNemar's p is under 0.05.
+    Parameters
+    ----------
+    table
+        That setting's row of ``experiments.cross``, ``against_first`` or ``robustness.curves``.
+        With a row for each of several data sets, their probes are pooled.
     """
-    findings = []
-    for name, rows in rates.assign(reading=rates.get("reading", "")).groupby("reading", sort=False):
-        first = ~rows["dataset"].duplicated()
-        rivals = rows[~first]
-        lead = rivals["change"] if worst else -rivals["change"]
-        wins, losses = (((rivals["p"] < 0.05) & side).sum() for side in (lead > 0, lead < 0))
-        nearest = rivals.groupby("dataset", sort=False)["rank1"].agg("min" if worst else "max")
-        pairs = zip(rows.loc[first, "rank1"], nearest, strict=True)
-        ours = " and ".join(f"{own:.1f} against {rival:.1f}" for own, rival in pairs)
-        findings.append((name, ours, 2 * wins >= len(rivals) and not losses))
-    return pd.DataFrame(findings, columns=["reading", "ours", "passed"])
+    _require_counts(claim, table)
+    if table.empty:
+        return Claim(claim, NO_FIGURE, NO_FIGURE, NOT_TESTED, "It was not measured.", where)
+    gained, lost, probes = table[["gained", "lost", "probes"]].sum()
+    ours = (table["rank1"] * table["probes"]).sum() / probes
+    before = ours - 100 * (gained - lost) / probes
+    least, most = paired_gap(gained, lost, probes)
+    test = f"On {probes} probes the rate goes from {before:.1f} to {ours:.1f}, a change of between "
+    test += f"{least:+z.1f} and {most:+z.1f} points."
+    verdict = as_good_verdict(gained, lost, probes)
+    adverse = verdict in (LOWER, CONTRADICTED)
+    return Claim(claim, NO_FIGURE, f"{ours:.1f}", verdict, test, where, adverse)
 
 
-def inside(published: pd.Series, low: pd.Series, high: pd.Series) -> pd.Series:
-    """Whether each published percentage lies in our interval, rounding aside."""
-    return published.between(low - ROUNDING, high + ROUNDING)
+def _require_counts(claim: str, table: pd.DataFrame) -> None:
+    if len(table) and "gained" not in table:
+        raise ParameterError(
+            f"{claim!r} needs the probes that each setting gained and lost. Give rows of "
+            "experiments.cross, with rank-1 as its measure."
+        )
 
 
-def _is_narrow(row: dict[Any, Any], column: str) -> bool:
-    if "probes" not in row:
-        return False
-    n = int(row["probes"])
-    hits = round(row[column] * n / 100)
-    ends = 100 * pd.DataFrame([wilson(k, n) for k in (hits - 1, hits, hits + 1) if 0 <= k <= n])
-    return inside(pd.Series(row["published"], ends.index), ends[0], ends[1]).nunique() > 1
+def deciding(claims: Sequence[Claim]) -> tuple[str, Claim | None]:
+    """What some claims say of their paper, and the one that decides it. The worst outcome leads."""
+    tested = [claim for claim in claims if claim.verdict != NOT_TESTED]
+    outcomes = {
+        "does not reproduce": [claim for claim in tested if claim.adverse],
+        "needs more images to be judged": [c for c in tested if c.verdict == INCONCLUSIVE],
+        "reproduces": [claim for claim in tested if claim.verdict == REPRODUCED],
+        "does better here than it reports": tested,
+    }
+    for answer, found in outcomes.items():
+        if found:
+            return answer, found[0]
+    return "is not judged", None
+
+
+def tally(claims: Sequence[Claim]) -> str:
+    """How many claims got each verdict, such as "2 reproduced, 1 lower"."""
+    counts = Counter(claim.verdict for claim in claims)
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
 
 def _text(text: str) -> str:

@@ -5,44 +5,61 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from irislib.display import literal, plot_rates, plot_readings, say, show_chart, show_table
-from irislib.evaluation.experiments import RECORDED
-
-# To beat a published figure is to fail to reproduce it, so neither direction is praised.
-_WORDS = {"matches": "agrees", "better": "differs: better", "worse": "differs: worse"}
+from irislib.display.rates import rate_columns
+from irislib.display.tables import p_text
+from irislib.errors import ParameterError
+from irislib.papers.claims import NO_FIGURE
 
 
 def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `Paper.shown` as text: what, published, ours, interval, n and how they compare."""
+    """Rows of `Paper.shown` as text. A reader's variant adds ``yours`` and its paired test."""
     table = []
     for row in rows.to_dict("records"):
-        number = f"{{:.{2 if row['published'] >= 1 else 4}f}}".format
-        ours = ["–"] * 3
-        if row["verdict"] != "not run":
-            interval = f"{number(row['low'])} to {number(row['high'])}"
-            ours = [number(row["measured"]), interval, str(row["n"])]
-        outcome = _WORDS.get(row["verdict"], row["verdict"])
-        table.append((row["figure"], f"{row['published']:g}", *ours, outcome))
-    headings = ["figure", "published (%)", "ours (%)", "95% interval", "n", "outcome"]
-    return pd.DataFrame(table, columns=headings)
+        cells = {"figure": row["figure"], "verdict": row["verdict"]}
+        cells["published"] = f"{row['published']:g}"
+        cells["ours"] = _with_interval(row["measured"], row["low"], row["high"], row["published"])
+        cells["n"] = NO_FIGURE if pd.isna(row["n"]) else str(row["n"])
+        if pd.notna(row.get("yours")):
+            ends = row["yours_low"], row["yours_high"]
+            cells["yours"] = _with_interval(row["yours"], *ends, row["published"])
+            counts = f"gains {row['gained']:.0f}, loses {row['lost']:.0f}"
+            cells["yours against ours"] = f"{counts} ({p_text(row['p'])})"
+        table.append(cells)
+    return pd.DataFrame(table).fillna(NO_FIGURE)
 
 
-def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: str = "") -> None:
-    """Show some rows as a table and as a chart. Each says whether it was measured now."""
-    source = rows["recorded"].map({True: RECORDED.strip(" ()"), False: "measured now"})
-    show_table(side_by_side(rows).assign(source=source.where(rows["measured"].notna()).to_numpy()))
+def _with_interval(rate: float, low: float, high: float, published: float) -> str:
+    form = ".2f" if published >= 1 else ".4f"
+    return NO_FIGURE if pd.isna(rate) else f"{rate:{form}} ({low:{form}}–{high:{form}})"
+
+
+def plot_verdicts(rows: pd.DataFrame, title: str) -> Figure:
+    """Our rate and its interval beside the published one, for rows of `Paper.shown`."""
     # Error rates differ in scale, so each kind gets a panel.
     panels = (rows["measure"].str.upper() + ", lower is better").where(rows["lower_is_better"], "")
     points = rows.assign(setting=rows["figure"], dataset=panels, rank1=rows["measured"])
-    if len(points := points.assign(series="ours, " + source).dropna(subset="measured")):
-        chart = plot_rates(points, title, "Per cent, with a 95% interval", stacked=True)
-        show_chart(chart, out, name)
+    points["series"] = rows["recorded"].map({True: "ours, recorded", False: "ours"})
+    if "yours" in rows:
+        yours = points.assign(rank1=rows["yours"], low=rows["yours_low"], high=rows["yours_high"])
+        points = pd.concat([points, yours.assign(series="your variant")])
+    points = points.dropna(subset="rank1")
+    return plot_rates(points, title, "Per cent, with a 95% interval", stacked=True)
+
+
+def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: str = "") -> None:
+    """Show rows of `Paper.reproduce` as a table, and as a chart that is saved under `name`."""
+    show_table(side_by_side(rows))
+    if rows["measured"].notna().any():
+        show_chart(plot_verdicts(rows, title), out, name or "figures")
 
 
 def effects(table: pd.DataFrame, choices: Iterable[str]) -> pd.Series:
-    """How many points each choice moves the mean rank-1 of crossed readings, largest first."""
-    moved = {choice: np.ptp(table.groupby(choice)["rank1"].mean()) for choice in choices}
+    """How many points each choice moves the mean rate of crossed readings, largest first."""
+    rate, _, _ = rate_columns(table)
+    moved = {choice: np.ptp(table.groupby(choice)[rate].mean()) for choice in choices}
     return pd.Series(moved).sort_values(ascending=False)
 
 
@@ -50,18 +67,31 @@ def show_readings(
     table: pd.DataFrame,
     choices: Iterable[str],
     title: str,
-    published: float | None,
+    published: float | None = None,
     out: str | Path = "",
     name: str = "",
 ) -> None:
-    """Draw a table of ``experiments.cross`` as a specification curve, and say what it shows."""
+    """Draw a table of ``experiments.cross`` as a specification curve, and say what it shows.
+
+    Parameters
+    ----------
+    choices
+        The arguments that were crossed.
+    published
+        The paper's figure, in per cent.
+    out, name
+        Where the chart is saved, and as what.
+    """
     choices = [choice for choice in choices if table[choice].nunique() > 1]
-    show_chart(plot_readings(table, choices, title, published), out, name)
-    rates = table["rank1"]
-    largest = effects(table, choices).head(2)
+    if not choices:
+        raise ParameterError("A specification curve needs a choice with at least two values.")
+    show_chart(plot_readings(table, choices, title, published), out, name or "readings")
+    rate, _, _ = rate_columns(table)
+    rates = table[rate]
     text = f"The {len(table)} readings give from {rates.min():.1f}% to {rates.max():.1f}%."
     if published is not None:
-        reach = rates >= published
+        reach = rates <= published if rate == "eer" else rates >= published
         text += f" **{reach.sum()} of them ({reach.mean():.0%}) reach the published {published}%.**"
+    largest = effects(table, choices).head(2)
     moves = [f"**{literal(choice)}** ({points:.1f} points)" for choice, points in largest.items()]
     say(f"{text} On average, the choice that moves the rate most is {', and then '.join(moves)}.")

@@ -14,29 +14,17 @@ import pandas as pd
 from irislib import paths
 from irislib.datasets import KNOWN, Dataset
 from irislib.errors import ParameterError
-from irislib.evaluation import experiments, wilson
+from irislib.evaluation import experiments
 from irislib.output import Output
-from irislib.papers.claims import AGREES, FAILS, NOT_RUN, Claim, Verdict, agreeing, inside, judge
+from irislib.papers.claims import NO_FIGURE, Claim, Verdict, deciding, judge, tally
+from irislib.papers.judging import NOT_TESTED, rate_verdict
+from irislib.papers.measurement import Measurement
 from irislib.papers.published import Figure, read_published
 
-
-class Measurement(NamedTuple):
-    """A fraction from 0 to 1, its 95% interval, and the number of trials behind it."""
-
-    measured: float
-    low: float
-    high: float
-    n: int
-
-
-COLUMNS = (*Figure._fields, *Measurement._fields, "verdict", "counted")
+_OURS = ("measured", "low", "high", "n")
+COLUMNS = (*Figure._fields, *_OURS, "verdict", "counted")
 _TYPES = {"table": "str", "rings": "Int64", "distance": "string", "n": "Int64"}
 _TYPES |= dict.fromkeys(("published", "measured", "low", "high"), "float")
-
-
-def proportion(count: int, n: int) -> Measurement:
-    """``count`` out of ``n``, with its Wilson interval."""
-    return Measurement(count / n, *wilson(count, n), n)
 
 
 class Judged(NamedTuple):
@@ -50,7 +38,7 @@ class Judged(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "Judged":
         title, note, (*headline, claims), rows = json.loads(path.read_bytes())
-        verdict = Verdict._make([*headline, tuple(map(Claim._make, claims))])
+        verdict = Verdict._make([*headline, tuple(Claim(*claim) for claim in claims)])
         return cls(title, note, verdict, pd.DataFrame(rows).astype(_TYPES))
 
     def as_json(self) -> bytes:
@@ -73,7 +61,9 @@ class Paper:
     evidence
         Given the rows of `shown`, returns sentences to add to the headline.
     note
-        What a reader of the tables should know.
+        The report's description of it: its authors, its method, and what you tuned.
+    condition
+        What you had to assume, as it would end the sentence "It reproduces, …".
     """
 
     source: str | os.PathLike[str]
@@ -81,6 +71,7 @@ class Paper:
     measure: Callable[[Dataset, list[Figure]], Iterable[Measurement]]
     evidence: Callable[[pd.DataFrame], str] = lambda rows: ""
     note: str = ""
+    condition: str = ""
 
     @cached_property
     def published(self) -> pd.DataFrame:
@@ -116,82 +107,95 @@ class Paper:
         for data in filter(self.fits, datasets):
             own = self._published_on(data)
             found = list(self.measure(data, own))
-            if len(found) != len(own) or not all(map(_is_measurement, found)):
+            sound = [isinstance(each, Measurement) and each.is_sound() for each in found]
+            if len(found) != len(own) or not all(sound):
                 raise ParameterError(
                     f"measure returned {found} for the {len(own)} figures on {data.name}. Return a "
-                    "Measurement for each, with the rate and its interval as fractions from 0 to 1."
+                    "Measurement for each: a rate inside its interval, as fractions from 0 to 1."
                 )
             measured |= zip(own, found, strict=True)
         rows = self.rows(measured)
         if out:
             Output.at(out).write(self.file, rows)
-        self._save(shown := self.shown(rows), self.verdict(shown), out)
+        made = [measured[figure].made if figure in measured else "" for figure in self.figures]
+        shown = self.shown(rows).assign(made=made)
+        self.conclude(shown, out=out)
         return shown
 
     def rows(self, measured: Mapping[Figure, Measurement]) -> pd.DataFrame:
-        """The paper's rows of tables.csv, in per cent. What was not measured is "not run"."""
-        ours = [_in_per_cent(figure, measured.get(figure)) for figure in self.figures]
-        rows = self.published.join(pd.DataFrame(ours, columns=Measurement._fields)).astype(_TYPES)
-        worse = (rows["measured"] > rows["published"]) == rows["lower_is_better"]
-        rows["verdict"] = worse.map({True: "worse", False: "better"})
-        rows.loc[inside(rows["published"], rows["low"], rows["high"]), "verdict"] = "matches"
-        rows.loc[rows["measured"].isna(), "verdict"] = NOT_RUN
+        """The paper's rows of tables.csv, in per cent."""
+        ours = [in_per_cent(figure, measured.get(figure)) for figure in self.figures]
+        rows = self.published.join(pd.DataFrame(ours, columns=_OURS)).astype(_TYPES)
+        rates = rows[["published", "measured", "low", "high"]].to_numpy()
+        rows["verdict"] = [rate_verdict(*each) for each in rates]
+        rows.loc[~rows["comparable"], "verdict"] = NOT_TESTED
         return rows[list(COLUMNS)]
 
     def shown(self, tables: pd.DataFrame | None = None) -> pd.DataFrame:
         """The paper's rows of a tables.csv, with the reference run's in place of those not run.
 
-        It adds the columns ``recorded``, ``section``, ``figure`` and ``lower_is_better``.
+        It adds the columns ``recorded``, ``section``, ``figure``, ``lower_is_better`` and ``made``.
         """
-        reference = experiments.recorded("tables.csv") if self._recorded else None
-        rows, before = self._own(tables), self._own(reference)
+        rows = self._own(tables)
+        before = self._own(experiments.recorded("tables.csv") if self._recorded else None)
         recorded = rows["measured"].isna() & before["measured"].notna()
         rows[recorded] = before[recorded]
         about = self.published[["counted", "section", "figure", "lower_is_better"]]
-        return rows.join(about).assign(recorded=recorded)
+        return rows.join(about).assign(recorded=recorded, made="")
 
     def verdict(self, rows: pd.DataFrame | None = None) -> Verdict:
-        """The verdict on the rows of `shown`, in which each counted figure is a claim.
+        """What `conclude` makes of these rows alone.
 
-        irislib's own papers have claims that need more than these rows. Their notebooks judge
-        those and `conclude`, and this returns what they concluded in the reference run.
+        With no rows, one of irislib's own papers gives the whole verdict of the reference run.
         """
-        if self._recorded:
+        if rows is None and self._recorded:
             source = "This verdict is recorded from an earlier run on the real images."
             return Judged.read(self._recorded).verdict._replace(source=source)
-        rows = self.shown() if rows is None else rows
-        counted, claims, sentences = rows[rows["counted"]], [], []
-        for at, row in zip(counted.index, counted.to_dict("records"), strict=True):
-            findings = agreeing(rows.loc[[at]], "measured")
-            claims.append(claim := judge(row["figure"], f"{row['published']:g}", AGREES, findings))
-            if claim.verdict == FAILS:
-                sentences.append(
-                    f"For {claim.claim} it reports {claim.published}%, and we get {claim.ours}, "
-                    f"which is {row['verdict']}."
-                )
-        answer = "does not reproduce as published" if sentences else "reproduces"
-        if len(absent := counted.loc[counted["verdict"] == NOT_RUN, "dataset"]):
-            answer += "" if sentences else ", as far as it was run"
-            answer = "is not judged" if len(absent) == len(counted) else answer
-            sentences.append(
-                f"Not every figure on {', '.join(absent.unique())} was measured. That needs a set "
-                "of just that name, and a known set must be whole."
-            )
-        added = self.evidence(rows) if len(absent) < len(counted) else ""
-        evidence = " ".join([*sentences, added]).strip()
-        return Verdict(f"{self.title} {answer}.", evidence, "", tuple(claims))
+        return self.conclude(self.shown() if rows is None else rows)
 
     def conclude(
-        self, rows: pd.DataFrame, claims: Iterable[Claim], evidence: str, out: str | Path = ""
+        self,
+        rows: pd.DataFrame,
+        claims: Iterable[Claim] = (),
+        evidence: str = "",
+        out: str | Path = "",
     ) -> Verdict:
-        """Replace the verdict in `out` with one on claims of your own, the main claim first."""
-        claims, source = tuple(claims), ""
-        if len(sets := rows.loc[rows["recorded"], "dataset"].unique()):
-            source = f"Our figures on {' and '.join(sets)} are recorded from an earlier run."
-        answer = f"{self.title}'s main claim {claims[0].verdict}."
-        answer = f"{self.title} is not judged." if claims[0].verdict == NOT_RUN else answer
-        verdict = Verdict(answer, " ".join(evidence.split()), source, claims)
-        self._save(rows, verdict, out)
+        """Judge the paper, and leave the verdict in `out` for the report.
+
+        Parameters
+        ----------
+        rows
+            From `reproduce`. Each counted figure is a main claim, and the headline rests on these.
+        claims
+            Its other claims, from `judge`, `judge_contest` and `judge_as_good`. The headline rests
+            on them only if no figure is counted.
+        evidence
+            The headline's words, in place of the usual ones.
+        """
+        about = self.published.to_dict("index")
+        counted = [
+            judge(about[at]["claim"], about[at]["where"], rows.loc[[at]])
+            for at in rows.index[rows["counted"]]
+        ]
+        claims = (*counted, *claims)
+        main = counted or claims
+        answer, decisive = deciding(main)
+        parts = [f"{self.title} {answer}"]
+        if decisive:
+            if not decisive.adverse and any(claim.verdict == NOT_TESTED for claim in main):
+                parts.append("as far as it was tested")
+            parts.append(self.condition)
+            evidence = f"{evidence or _summary(decisive, claims)} {self.evidence(rows)}"
+        else:
+            evidence = main[0].test if main else "None of its figures is counted."
+        source = ""
+        if sets := " and ".join(rows.loc[rows["recorded"], "dataset"].unique()):
+            source = f"Our figures on {sets} are recorded from an earlier run."
+        headline = ", ".join(filter(None, parts)) + "."
+        verdict = Verdict(headline, " ".join(evidence.split()), source, claims)
+        if out:
+            judged = Judged(self.title, self.note, verdict, rows)
+            Output.at(out).write(self.file.removesuffix("csv") + "json", judged.as_json())
         return verdict
 
     @cached_property
@@ -220,26 +224,27 @@ class Paper:
                     f"{unused.get(near[0], near[0])}. Write that in the CSV, or give that set."
                 )
 
-    def _save(self, rows: pd.DataFrame, verdict: Verdict, out: str | Path) -> None:
-        if out:
-            judged = Judged(self.title, self.note, verdict, rows)
-            Output.at(out).write(self.file.removesuffix("csv") + "json", judged.as_json())
-
     def _own(self, tables: pd.DataFrame | None) -> pd.DataFrame:
         keys, mine = list(Figure._fields), self.rows({}).drop(columns="counted")
         if tables is None or tables.empty:
             return mine
         known = tables[mine.columns].astype(_TYPES).drop_duplicates(keys)
-        return mine[keys].merge(known, "left").fillna({"verdict": NOT_RUN})
+        return mine[keys].merge(known, "left").fillna({"verdict": NOT_TESTED})
 
 
-def _is_measurement(found: object) -> bool:
-    """NaN passes: it stands for a rate that the scores are too few to show."""
-    return isinstance(found, Measurement) and not any(x < 0 or x > 1 for x in found[:3])
-
-
-def _in_per_cent(figure: Figure, found: Measurement | None) -> tuple[float | None, ...]:
-    if found is None or any(map(pd.isna, found[:3])):
+def in_per_cent(figure: Figure, found: Measurement | None) -> tuple[float | None, ...]:
+    """A measurement as tables.csv has it. One that gave no number keeps its count of trials."""
+    if found is None:
         return None, None, None, None
+    rates = [found.measured, found.low, found.high]
+    if any(map(pd.isna, rates)):
+        return None, None, None, found.n
     decimals = 2 if figure.published >= 1 else 4
-    return *(round(100 * float(value), decimals) for value in found[:3]), found.n
+    return *(round(100 * float(rate), decimals) for rate in rates), found.n
+
+
+def _summary(decisive: Claim, claims: tuple[Claim, ...]) -> str:
+    figures = f"It reports {decisive.published}%, and we get {decisive.ours}%."
+    found = decisive.test if decisive.published == NO_FIGURE else figures
+    summary = f"{decisive.claim}: {decisive.verdict}. {found}"
+    return f"{summary} Of its {len(claims)} claims: {tally(claims)}." if claims[1:] else summary

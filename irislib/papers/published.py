@@ -11,10 +11,16 @@ from irislib.datasets.csv_files import CsvFile, Row, open_csv
 from irislib.errors import DatasetError
 
 _REQUIRED = ("dataset", "measure", "published")
-_OPTIONAL = ("table", "colour", "rings", "distance", "better", "counted", "section", "figure")
-# A measure's direction is known by its first word.
+_OPTIONAL = (
+    "table", "colour", "rings", "distance", "better", "counted", "comparable", "section", "figure",
+    "claim", "where",
+)  # fmt: skip
+# A measure's direction is known by its first word, unless a later one turns it round.
 _HIGHER = ("crr", "rank", "accuracy", "segmentation", "tar", "gar", "auc")
 _LOWER = ("eer", "far", "frr", "fmr", "fnmr", "fpir", "fnir", "error")
+_REVERSING = {"err", "error", "errors", "miss", "misses", "loss", "failure", "failures"}
+_TRUTHS = dict.fromkeys(["true", "yes", "y", "1", "1.0"], True)
+_TRUTHS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], False)
 
 
 class Figure(NamedTuple):
@@ -30,7 +36,7 @@ class Figure(NamedTuple):
 
 
 def read_published(path: Path) -> pd.DataFrame:
-    """The fields of `Figure`, with ``lower_is_better``, ``counted``, ``section`` and ``figure``."""
+    """The fields of `Figure`, ``lower_is_better``, and the optional columns with their defaults."""
     file = open_csv(path, _REQUIRED, _OPTIONAL)
     if not file.rows:
         raise DatasetError(f"{path} lists no figure. Add a row for each, below the header.")
@@ -42,28 +48,61 @@ def read_published(path: Path) -> pd.DataFrame:
 
 
 def _read_row(file: CsvFile, row: Row) -> dict[str, object]:
-    cells, where = dict.fromkeys(_OPTIONAL, "") | row.cells, file.where(row)
-    dataset, measure, table = cells["dataset"], cells["measure"], cells["table"]
+    cells = dict.fromkeys(_OPTIONAL, "") | row.cells
+    line = file.where(row)
     if empty := [name for name in _REQUIRED if not cells[name]]:
-        raise DatasetError(f"{where}: {empty[0]} is empty. Fill it in.")
+        raise DatasetError(f"{line}: {empty[0]} is empty. Fill it in.")
+    dataset = cells["dataset"]
     if dataset not in KNOWN and (meant := re.sub(r"[\s_]", "-", dataset.casefold())) in KNOWN:
-        raise DatasetError(f"{where}: no set is named {dataset}. Write {meant}.")
+        raise DatasetError(f"{line}: no set is named {dataset}. Write {meant}.")
+    lower_is_better = _lower_is_better(cells, line)
     row.cells["published"] = cells["published"].rstrip("%").strip()
-    if not 0 <= (published := file.number(row, "published")) <= 100:
-        raise DatasetError(f"{where}: published is {published}. Give a percentage from 0 to 100.")
-    word = re.split(r"[^a-z]", measure.casefold())[0]
-    known = "higher" if word in _HIGHER else "lower" if word in _LOWER else ""
-    if (better := cells["better"].casefold() or known) not in ("higher", "lower"):
+    published = file.number(row, "published")
+    if not 0 <= published <= 100:
+        raise DatasetError(f"{line}: published is {published}. Give a percentage from 0 to 100.")
+    if published <= 1 and not lower_is_better and "%" not in cells["published"]:
         raise DatasetError(
-            f"{where}: is a higher or a lower {measure} better? Write higher or lower in a "
+            f"{line}: published is {published:g}, which looks like a fraction. Write "
+            f"{100 * published:g}, or {published:g}% if it is truly so low."
+        )
+    table = cells["table"]
+    name = cells["figure"] or f"{cells['measure']} on {dataset}"
+    return {
+        "table": table,
+        "dataset": dataset,
+        "colour": _truth(cells, "colour", line, default=False),
+        "rings": round(file.number(row, "rings")) if cells["rings"] else None,
+        "distance": cells["distance"] or None,
+        "measure": cells["measure"],
+        "published": published,
+        "lower_is_better": lower_is_better,
+        "counted": _truth(cells, "counted", line, default=True),
+        "comparable": _truth(cells, "comparable", line, default=True),
+        "section": cells["section"] or (f"Table {table}" if table else "Its figures"),
+        "figure": name,
+        "claim": cells["claim"] or name,
+        "where": cells["where"] or (table and f"Table {table}"),
+    }
+
+
+def _lower_is_better(cells: dict[str, str], line: str) -> bool:
+    first, *rest = re.split(r"[^a-z]", cells["measure"].casefold())
+    known = ""
+    if first in _LOWER:
+        known = "lower"
+    elif first in _HIGHER and _REVERSING.isdisjoint(rest):
+        known = "higher"
+    better = cells["better"].casefold() or known
+    if better not in ("higher", "lower"):
+        raise DatasetError(
+            f"{line}: is a higher or a lower {cells['measure']} better? Write higher or lower in a "
             "column named better."
         )
-    rings = round(file.number(row, "rings")) if cells["rings"] else None
-    colour = cells["colour"].casefold() in ("true", "yes", "1")
-    figure = Figure(table, dataset, colour, rings, cells["distance"] or None, measure, published)
-    return figure._asdict() | {
-        "lower_is_better": better == "lower",
-        "counted": cells["counted"].casefold() not in ("false", "no", "0"),
-        "section": cells["section"] or (f"Table {table}" if table else "Its figures"),
-        "figure": cells["figure"] or f"{measure} on {dataset}",
-    }
+    return better == "lower"
+
+
+def _truth(cells: dict[str, str], column: str, line: str, *, default: bool) -> bool:
+    word = cells[column].casefold()
+    if word and word not in _TRUTHS:
+        raise DatasetError(f"{line}: {column} is {cells[column]!r}. Write true or false.")
+    return _TRUTHS.get(word, default)

@@ -1,50 +1,86 @@
 """Measure Tables III to IX of the ARP + SDH paper."""
 
-from typing import cast
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from irislib.datasets import Dataset
 from irislib.evaluation import Result, evaluate_many, review
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.methods.nearest import Distance
-from irislib.papers.paper import Measurement, proportion
+from irislib.papers.measurement import Measurement, how_made, proportion
+from irislib.papers.paper import in_per_cent
 from irislib.papers.published import Figure
 from irislib.pipeline import segment_all
 from irislib.segmentation import Eye
 
+_VARIED = ("III", "IV", "V", "VI", "VII")
+
 
 def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     """Every figure that the paper gives for one data set, in one pass over it."""
-    methods = {
-        figure: ArpSdh(figure.rings, 18, figure.colour, cast(Distance, figure.distance))
-        for figure in figures
-        if figure.rings is not None
-    }
-    distinct = list(dict.fromkeys(methods.values()))
-    results = dict(zip(distinct, evaluate_many(data, distinct), strict=True))
+    results = _results(data, [figure for figure in figures if figure.rings], ArpSdh())
     return [
-        _rate(results[methods[figure]], figure.measure)
-        if figure in methods
-        else _segmented(data, printed="printed" in figure.measure)
+        _rate(results[figure], figure.measure)
+        if figure in results
+        else _segmented(data, printed=figure.measure != "segmentation")
         for figure in figures
     ]
 
 
+def measure_variant(data: Dataset, figures: Iterable[Figure], variant: ArpSdh) -> pd.DataFrame:
+    """A reader's variant in the cells of Tables III to VII, indexed by their place in `figures`.
+
+    The columns are ``yours`` with its interval, and the probes that it ``gained`` and ``lost``
+    against the built-in method, with McNemar's ``p``.
+    """
+    cells = {
+        at: figure
+        for at, figure in enumerate(figures)
+        if figure.table in _VARIED and figure.dataset == data.known
+    }
+    ours = _results(data, cells.values(), ArpSdh())
+    yours = _results(data, cells.values(), variant)
+    rows = {}
+    for at, figure in cells.items():
+        rate, low, high, _ = in_per_cent(figure, _rate(yours[figure], figure.measure))
+        rows[at] = (rate, low, high, *yours[figure].mcnemar(ours[figure]))
+    columns = ["yours", "yours_low", "yours_high", "gained", "lost", "p"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def _results(data: Dataset, figures: Iterable[Figure], start: ArpSdh) -> dict[Figure, Result]:
+    methods = {}
+    for figure in figures:
+        cell: dict[str, Any] = {"rings": figure.rings, "colour": figure.colour}
+        if not callable(start.distance):  # a reader's own distance is the point of their variant
+            cell["distance"] = figure.distance
+        methods[figure] = replace(start, **cell)
+    distinct = list(dict.fromkeys(methods.values()))
+    results = dict(zip(distinct, evaluate_many(data, distinct), strict=True))
+    return {figure: results[method] for figure, method in methods.items()}
+
+
 def count_verdicts(data: Dataset) -> pd.DataFrame:
     """How many of the k-fold's circles are right, wrong and unreviewed, as in Table VIII."""
-    used = data.subset(data.in_kfold)
-    verdicts = review.score(used, segment_all(used, ArpSdh().profile(data)))["verdict"]
+    verdicts = circle_verdicts(data)
     kinds = (*review.VERDICTS, "unreviewed")
     return pd.DataFrame([{kind: (verdicts == kind).sum() for kind in kinds}])
+
+
+def circle_verdicts(data: Dataset) -> pd.Series:
+    """Whether each k-fold image's circles are "right", "wrong" or "unreviewed", by its id."""
+    used = data.subset(data.in_kfold)
+    return review.score(used, segment_all(used, ArpSdh().profile(data))).set_index("id")["verdict"]
 
 
 def _segmented(data: Dataset, *, printed: bool) -> Measurement:
     """Nobody inspected the circles of eq. 1. They count if they lie near ones judged right."""
     data = data.subset(data.in_kfold)
-    tuned = segment_all(data, ArpSdh().profile(data))
-    right = review.score(data, tuned)["verdict"].to_numpy() == "right"
+    right = circle_verdicts(data).to_numpy() == "right"
     if printed:
+        tuned = segment_all(data, ArpSdh().profile(data))
         eyes = segment_all(data, ArpSdh(circles="printed").profile(data))
         right &= [*map(_within_tolerance, eyes, tuned)]
     return proportion(int(right.sum()), len(data))
@@ -71,5 +107,7 @@ def false_acceptance(result: Result) -> Measurement:
 
 def _rate(result: Result, measure: str) -> Measurement:
     if measure == "far":
-        return false_acceptance(result)
-    return proportion(result.n - result.hits if measure == "frr" else result.hits, result.n)
+        rate = false_acceptance(result)
+    else:
+        rate = proportion(result.n - result.hits if measure == "frr" else result.hits, result.n)
+    return rate._replace(made=how_made(result))

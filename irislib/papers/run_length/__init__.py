@@ -12,6 +12,8 @@ from irislib.papers.run_length.tables import (
     SUBSETS,
     chosen_on_all,
     measure,
+    search_on_all,
+    subset_hits,
     without_two_classes,
 )
 
@@ -19,11 +21,14 @@ PAPER = Paper(
     Path(__file__).parent,
     "The run-length paper",
     measure,
-    note="By Ali and George. It uses 88 of MMU's 90 eyes, and names no split between enrolled and "
-    "tested images. We keep each probe out of its own template, except under resubstitution, which "
-    "flatters any method. “Held out” has the features that it names, or a search inside each fold. "
-    "Our enhancement and circle search were tuned on MMU, and our verdicts on the circles are "
-    "model-labelled.",
+    note="By Ali and George. It unrolls the iris into a strip, and describes its stretches of one "
+    "shade by 16 numbered features. We chose the strip's size, its contrast and the circle search "
+    "with MMU's results in view, and our judgements of the circles are model-labelled. “Like for "
+    "like” searches for features on the tested images, as the paper did. “Held out” has the "
+    "features that it names, or a search that never sees the probes. “Resubstitution” tests on the "
+    "enrolled images, which flatters any method. The authors have not been asked about our "
+    "reading.",
+    condition="with one size that it never gives",
 )
 
 __all__ = [
@@ -37,5 +42,7 @@ __all__ = [
     "chosen_on_all",
     "quantise",
     "run_length_matrix",
+    "search_on_all",
+    "subset_hits",
     "without_two_classes",
 ]

@@ -1,22 +1,31 @@
 """Measure the rates that the run-length paper's text gives."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from irislib._support import parallel
+from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation import Result, evaluate, review
 from irislib.files import read_csv
 from irislib.methods import Method
 from irislib.methods.run_length import ALL_FEATURES, RunLength
-from irislib.methods.run_length.search import BestFeatures, best_subsets
-from irislib.papers.paper import Measurement, proportion
+from irislib.methods.run_length.model import Labels
+from irislib.methods.run_length.search import SIZES, BestFeatures, score_subsets
+from irislib.papers.measurement import Measurement, proportion
 from irislib.papers.published import Figure
-from irislib.pipeline import encode_all, segment_all
+from irislib.pipeline.stages import Encoded, encode_all, segment_all
+
+Hits = dict[tuple[int, ...], int]
 
 SUBSETS = {(5,): 45.68, (16,): 98.64, (8, 15): 99.09, (1, 10, 15): 99.09, (1, 4, 9, 10): 99.3}
 """The paper's worst feature and its best one, two, three and four, with their published rates."""
@@ -25,6 +34,7 @@ NUMBERINGS = {
     "0° first": ALL_FEATURES,
     "90° first": (*range(9, 17), *range(1, 9)),
     "directions alternate": tuple(first + turn for first in range(1, 9) for turn in (0, 8)),
+    "Tang's order": tuple(first + turn for turn in (0, 8) for first in (1, 2, 8, 7, 5, 4, 3, 6)),
 }
 """Orders that the authors may have used: our number for each of their features 1 to 16."""
 
@@ -32,22 +42,41 @@ NUMBERINGS = {
 def measure(data: Dataset, figures: list[Figure]) -> Iterator[Measurement]:
     """Each figure, under the settings in its row of ``published.csv``."""
     csv = Path(__file__).with_name("published.csv")
-    rows = read_csv(csv, ["features", "protocol"]).set_index("measure")
-    winners = chosen_on_all(data)
+    rows = read_csv(csv, ["features", "protocol", "search"]).set_index("measure")
+    start, hits = search_on_all(data)
     for row in rows.loc[[figure.measure for figure in figures]].to_dict("records"):
         if not row["protocol"]:
             verdicts = review.score(data, segment_all(data, "mmu"))["verdict"]
             yield proportion(int((verdicts == "right").sum()), len(verdicts))
             continue
         method: Method
-        if row["features"]:
+        if not row["search"]:
             method = RunLength(map(int, row["features"].split()))
         elif row["like_for_like"]:
-            method = winners[row["best"] - 1]
+            pick = max if row["search"] == "best" else min
+            subset = pick(combinations(ALL_FEATURES, row["size"]), key=hits.__getitem__)
+            method = replace(start, features=subset)
         else:
-            method = BestFeatures(row["best"], row["protocol"] == "resubstitution")
-        result = evaluate(data, method, row["protocol"])
-        yield proportion(result.hits, result.n)
+            method = BestFeatures(row["size"], row["protocol"] == "resubstitution")
+        yield Measurement.rank1(evaluate(data, method, row["protocol"]))
+
+
+def subset_hits(data: Dataset, methods: Iterable[RunLength]) -> list[Hits]:
+    """For each method, how many probes of the k-fold each subset of up to four features names."""
+    encoded = encode_all(data.subset(data.in_kfold), methods)
+    searches = [
+        partial(score_subsets, cast(RunLength, e.method), *_samples(data, e)) for e in encoded
+    ]
+    return list(parallel.run(operator.call, searches, "Searching"))
+
+
+def search_on_all(data: Dataset) -> tuple[RunLength, Hits]:
+    """The paper's search, which sees every probe: the method with its one μ, and `subset_hits`."""
+    method = RunLength(ALL_FEATURES)
+    (encoded,) = encode_all(data.subset(data.in_kfold), [method])
+    samples = _samples(data, encoded)
+    method = replace(method, mu=method.enrol(*samples).mu)
+    return method, score_subsets(method, *samples)
 
 
 def chosen_on_all(data: Dataset) -> list[RunLength]:
@@ -55,14 +84,18 @@ def chosen_on_all(data: Dataset) -> list[RunLength]:
 
     Their k-fold rates are like for like with the paper's, and optimistic in the same way.
     """
-    data, method = data.subset(data.in_kfold), RunLength(ALL_FEATURES)
-    (encoded,) = encode_all(data, [method])
-    labels = data.samples["label"].drop(index=encoded.failures.index)
+    method, hits = search_on_all(data)
+    subsets = [max(combinations(ALL_FEATURES, size), key=hits.__getitem__) for size in SIZES]
+    return [replace(method, features=subset) for subset in subsets]
+
+
+def _samples(data: Dataset, encoded: Encoded) -> tuple[Floats, Labels]:
+    """The templates of the k-fold's images that have one, and their labels."""
+    labels = data.samples["label"][data.in_kfold].reset_index(drop=True)
+    labels = labels.drop(index=encoded.failures.index)
     if labels.empty:
         raise DatasetError(f"No eye was found in {data.name}. Notebook 02 lists the reasons.")
-    enrolled = np.array([encoded.templates[at] for at in labels.index]), labels.to_numpy(np.str_)
-    method = replace(method, mu=method.enrol(*enrolled).mu)
-    return [replace(method, features=subset) for subset in best_subsets(method, *enrolled)]
+    return np.array([encoded.templates[at] for at in labels.index]), labels.to_numpy(np.str_)
 
 
 def without_two_classes(result: Result) -> tuple[float, float]:
