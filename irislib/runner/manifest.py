@@ -1,9 +1,12 @@
 """Record how a run was made."""
 
+import json
 import platform
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
 
 from irislib import __version__, paths
 from irislib.datasets import Dataset
@@ -11,7 +14,7 @@ from irislib.datasets.summary import caveat
 
 LIBRARIES = (
     "joblib", "matplotlib", "numba", "numpy", "onnxruntime", "pandas", "papermill", "pillow",
-    "scikit-image", "scipy",
+    "scikit-image", "scikit-learn", "scipy",
 )  # fmt: skip
 
 
@@ -44,6 +47,15 @@ def describe_run(
         "failed": {},
         "charts": [],
     }
+
+
+def imported_by(notebook: Path) -> dict[str, str]:
+    """The version of each installed package that a notebook's cells import."""
+    cells = json.loads(notebook.read_bytes())["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    modules = set(re.findall(r"(?m)^\s*(?:from|import) +(\w+)", code)) - {"irislib"}
+    installed = packages_distributions()
+    return {name.lower(): version(name) for each in modules for name in installed.get(each, [])}
 
 
 def _commit() -> str | None:

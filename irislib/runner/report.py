@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from irislib.datasets import KNOWN
 from irislib.datasets.dataset import natural_key
+from irislib.datasets.folders import as_text
 from irislib.display import readable
 from irislib.evaluation import METHODS, best_method, experiments
 from irislib.files import atomic_write, read_csv
 from irislib.papers.comparison import side_by_side
+from irislib.papers.judging import TOLERANCE
 from irislib.papers.paper import Judged
 from irislib.runner.plan import on_disk
 
@@ -46,28 +49,46 @@ def write_report(out: str | Path) -> Path:
     for data in (data for run in runs for data in run.get("datasets", [])):
         sets.setdefault(data["name"], data | _findings(out, data))
     old = {name for run in runs[1:] for name in run["files"]}
-    papers = sorted(out.glob("published/*.json"), key=lambda p: (f"published/{p.name}" in old, p))
-    charts = dict.fromkeys(name for run in runs for name in run.get("charts", []))
+    steps = _steps(runs)
+    drawn = dict.fromkeys(name for run in runs for name in run.get("charts", []))
+    charts = {name: _chart(out / on_disk(name)) for name in drawn if _has(out, name)}
+    files = [f"published/{as_text(path.name)}" for path in out.glob("published/*.json")]
+    papers = []
+    for file in sorted(files, key=lambda name: (name in old, name)):
+        beside = steps[file]["files"] if file in steps else []
+        own_charts = {name: charts.pop(name) for name in [*charts] if name in beside}
+        papers.append((file, Judged.read(out / on_disk(file)), own_charts))
     page = pages.get_template("report.html.jinja").render(
         manifest=manifest,
         old=old,
-        settings=_settings(runs),
+        settings={file: step["parameters"] for file, step in steps.items()},
         methods=METHODS,
         sets=sets.values(),
-        papers=[(f"published/{path.name}", Judged.read(path)) for path in papers],
-        charts=[(name, _chart(out / on_disk(name))) for name in charts if _has(out, name)],
+        papers=papers,
+        charts=charts,
         predictions=[(path.stem, _as_written(path)) for path in predictions],
         most_rows=MOST_ROWS,
-        credits=dict.fromkeys(known.credit for known in KNOWN.values()),
+        credits=_credits(out, sets.values(), [judged for _, judged, _ in papers]),
+        tolerance=TOLERANCE,
     )
     atomic_write(out / "report.html", page.encode(errors="replace"))
     return out / "report.html"
 
 
-def _settings(runs: list[dict[str, Any]]) -> dict[str, object]:
-    """For each file, the parameters that were set in the notebook that last wrote it."""
+def _steps(runs: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """For each file, the ``parameters`` and ``files`` of the notebook that last wrote it."""
     steps = (step for run in reversed(runs) for step in run.get("steps", {}).values())
-    return {name: step["parameters"] for step in steps for name in step["files"]}
+    return {name: step for step in steps for name in step["files"]}
+
+
+def _credits(out: Path, sets: Iterable[dict[str, Any]], papers: list[Judged]) -> list[str]:
+    """The owners of the known sets behind the page's figures, whether measured or recorded."""
+    used = {data["known"] for data in sets}
+    for paper in papers:
+        used.update(paper.rows.dropna(subset="measured")["dataset"])
+    for table in out.glob("experiments/*.csv"):
+        used.update(experiments.recorded(f"experiments/{table.name}")["dataset"])
+    return list(dict.fromkeys(known.credit for name, known in KNOWN.items() if name in used))
 
 
 def _has(out: Path, name: str) -> bool:
