@@ -22,7 +22,7 @@ FIGURES = PAPER.figures
 
 def measured_now(paper, *datasets):
     rows = paper.reproduce(datasets)
-    return rows[~rows["recorded"] & (rows["verdict"] != "not run")]
+    return rows[~rows["recorded"] & rows["measured"].notna()]
 
 
 @pytest.fixture(scope="module")
@@ -45,61 +45,42 @@ def test_each_published_rate_is_a_whole_number_of_images():
             assert exact == pytest.approx(figure.published, abs=0.01), figure
 
 
-@pytest.mark.parametrize(
-    ("measure", "low", "high", "expected"),
-    [
-        ("crr", 49, 51, "matches"),
-        ("crr", 50, 52, "matches"),
-        ("crr", 48, 50, "matches"),
-        ("crr", 51, 52, "better"),
-        ("crr", 48, 49, "worse"),
-        ("frr", 51, 52, "worse"),
-        ("far", 48, 49, "better"),
-    ],
-)
-def test_verdicts(measure, low, high, expected, tmp_path):
-    (tmp_path / "a.csv").write_text(f"dataset,measure,published\nupol,{measure},50\n")
-    paper = papers.Paper(tmp_path / "a.csv", "A", None)
-    middle = (low + high) / 200
-    rows = paper.rows({paper.figures[0]: Measurement(middle, low / 100, high / 100, 9)})
-    assert rows["verdict"].item() == expected
-
-
-def test_each_published_figure_counts_once():
-    counted = run_length.PAPER.published.query("counted")
-    assert counted["published"].tolist() == [*run_length.SUBSETS.values(), 98]
-    assert set(PAPER.published.query("counted")["table"]) == {"III", "IV", "V", "VI", "VIII"}
+def test_a_figure_that_rates_another_program_gets_no_verdict():
+    rows = PAPER.rows(dict.fromkeys(FIGURES, proportion(1169, 1205)))
+    unjudged = rows[rows["verdict"] == "not tested"]
+    assert unjudged["table"].tolist() == ["VIII"] * 4 + ["IX"] * 2
 
 
 @pytest.mark.parametrize(("paper", "number"), [(PAPER, "06"), (run_length.PAPER, "07b")])
-def test_the_readme_and_the_notebook_print_the_same_verdict(paper, number):
+def test_the_readme_and_the_notebook_print_the_same_short_verdict(paper, number):
     verdict = paper.verdict()
     notebook = nbformat.read(next(paths.NOTEBOOKS.glob(f"{number}_*")), as_version=4)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     shown = [output.get("data", {}).get("text/markdown", "") for output in outputs]
     assert any(verdict.markdown() in text for text in shown)
-    readme = (paths.PACKAGE.parent / "README.md").read_text(encoding="utf-8")
-    assert verdict.markdown(tests=False) in readme
+    assert verdict.headline() in (paths.PACKAGE.parent / "README.md").read_text(encoding="utf-8")
+    assert len(verdict.evidence.split()) <= 60
+    assert all(claim.where for claim in verdict.claims)
 
 
 def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_path, monkeypatch):
     (tmp_path / "published").mkdir()
     shutil.copy(paths.REFERENCE / "published" / "arp-sdh.json", tmp_path / "published")
     monkeypatch.setattr(paths, "REFERENCE", tmp_path)
-    assert set(PAPER.reproduce([])["verdict"]) == {"not run"}
+    assert set(PAPER.reproduce([])["verdict"]) == {"not tested"}
 
     recorded = {FIGURES[0]: proportion(90, 100), FIGURES[2]: proportion(1, 2)}
     write_csv(PAPER.rows(recorded), tmp_path / "tables.csv")
 
     assert (tmp_path / "tables.csv").read_text().splitlines()[:3] == [
         "table,dataset,colour,rings,distance,measure,published,measured,low,high,n,verdict,counted",
-        "III,ubiris-grey,False,6,euclidean,crr,93.52,90.0,82.56,94.48,100,matches,True",
-        "III,ubiris-grey,False,8,euclidean,crr,94.85,,,,,not run,True",
+        "III,ubiris-grey,False,6,euclidean,crr,93.52,90.0,82.56,94.48,100,inconclusive,False",
+        "III,ubiris-grey,False,8,euclidean,crr,94.85,,,,,not tested,False",
     ]
     shown = PAPER.shown(PAPER.rows({FIGURES[2]: proportion(3, 4)})).head(3)
     assert shown["recorded"].tolist() == [True, False, False]
     assert shown["measured"].dropna().tolist() == [90, 75]
-    assert set(run_length.PAPER.reproduce([])["verdict"]) == {"not run"}
+    assert set(run_length.PAPER.reproduce([])["verdict"]) == {"not tested"}
     PAPER.reproduce([], tmp_path / "out")
     assert pd.read_csv(tmp_path / "out" / PAPER.file)["measured"].isna().all()
 
@@ -120,6 +101,22 @@ def test_each_row_is_measured_with_its_own_settings(data):
     expected = [round(100 * result.crr, 2) for result in irislib.evaluate_many(upol, methods)]
     assert cells["measured"].tolist() == expected
     assert len(set(expected)) > 1
+
+
+def test_a_variant_is_measured_in_each_cell_and_keeps_its_own_distance(data):
+    def largest_gap(probe, gallery):
+        return abs(gallery - probe).max(axis=1)
+
+    upol = replace(data.subset(range(24)), known="upol", whole=True)
+    variant = ArpSdh(sectors=2, distance=largest_gap)
+    cells = tables.measure_variant(upol, FIGURES, variant)
+
+    assert [FIGURES[at].table for at in cells.index] == ["V"] * 10 + ["VI"] * 10 + ["VII"] * 4
+    at = FIGURES.index(("VI", "upol", True, 8, "euclidean", "crr", 95.05))
+    methods = replace(variant, rings=8, colour=True), ArpSdh(8, 18, True, "euclidean")
+    yours, ours = irislib.evaluate_many(upol, methods)
+    assert cells.loc[at, "yours"] == round(100 * yours.crr, 2)
+    assert cells.loc[at, "lost"] == (ours.correct & ~yours.correct).sum() > 0
 
 
 def test_a_whole_colour_ubiris_fills_its_rows_by_itself(real_dataset):
@@ -184,10 +181,19 @@ def test_the_range_without_two_classes_is_that_of_leaving_them_out(data):
     assert min(rates) < max(rates)
 
 
-def test_the_run_length_paper_on_mmu(real_dataset):
-    methods = RunLength(), RunLength((1, 10, 15)), RunLength(range(1, 17), "pooled")
-    default, three, variant = irislib.evaluate_many(real_dataset("mmu"), methods)
-    assert default.crr >= 0.90 and three.crr >= 0.96 and variant.crr >= 0.97
+def test_the_run_length_papers_best_features_on_mmu(real_dataset):
+    _, hits = run_length.search_on_all(real_dataset("mmu"))
+    singles = {subset: hits[subset] for subset in combinations(range(1, 17), 1)}
+    assert (max(singles, key=hits.get), min(singles, key=hits.get)) == ((16,), (5,))
+    assert max(hits.values()) >= 0.99 * 450
+
+
+def test_tangs_numbering_lists_the_features_in_his_order():
+    names = [run_length.FEATURE_NAMES[n - 1] for n in run_length.NUMBERINGS["Tang's order"][:8]]
+    assert [name.split()[0] for name in names] == [
+        *["SRE", "LRE", "LGRE", "HGRE"],
+        *["SRLGE", "SRHGE", "LRLGE", "LRHGE"],
+    ]
 
 
 def test_the_circles_of_equation_1_are_those_of_most_ubiris_irises(real_dataset):

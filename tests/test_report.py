@@ -25,7 +25,8 @@ def lay_out(out, measured, **changes):
         figures = filter(measured, paper.figures)
         tables.append(paper.rows(dict.fromkeys(figures, proportion(370, 384))))
         verdict = paper.verdict()
-        paper.conclude(paper.shown(tables[-1]), verdict.claims, verdict.evidence, out)
+        others = verdict.claims[paper.published["counted"].sum() :]
+        paper.conclude(paper.shown(tables[-1]), others, verdict.evidence, out)
     write_csv(pd.concat(tables), out / "tables.csv")
     dataset = {"name": "mine", "known": None, "own": True, "images": 9, "classes": 3}
     manifest = {
@@ -64,17 +65,17 @@ def run(tmp_path):
     return tmp_path
 
 
-def test_the_page_starts_with_the_readers_own_images(run):
+def test_the_page_starts_with_the_headlines_and_then_the_readers_own_images(run):
     page = write_report(run).read_text(encoding="utf-8")
 
     assert re.findall(r'<h2 id="(\w+)"', page) == [
         "yours",
         "papers",
-        "figures",
         "charts",
         "misses",
         "run",
     ]
+    assert page.split("<h2")[0].count('class="headline"') == 2
     yours = page.split('<h2 id="papers"')[0]
     assert "Best: Iris code." in yours and "<th>EER without failures</th>" in yours
     assert yours.count("worse than all") == 1
@@ -87,8 +88,8 @@ def test_the_page_starts_with_the_readers_own_images(run):
 
 def test_every_figure_is_there_and_recorded_ones_are_marked(run):
     page = write_report(run).read_text(encoding="utf-8")
-    assert page.count('<td class="n">') == len(pd.read_csv(run / "tables.csv"))
-    assert "96.35<small>93.97 to 97.82</small>" in page
+    assert page.count('data-name="Trials"') == len(pd.read_csv(run / "tables.csv"))
+    assert "96.35 (93.97–97.82)" in page
     assert "<b>Held out</b>" in page and "<b>Resubstitution</b>" in page
     assert "UBIRIS in grey</b> (recorded)" in page and "UPOL in grey</b> (recorded)" not in page
     assert page.count("Our figures on ubiris-grey are recorded") == 1
@@ -104,14 +105,14 @@ def test_only_charts_are_embedded(run):
 def test_a_run_without_the_papers_sets_shows_the_recorded_reproduction_first(tmp_path):
     lay_out(tmp_path, lambda figure: False, name="upol", known="upol", own=False, note="incomplete")
     page = write_report(tmp_path).read_text(encoding="utf-8")
-    assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["papers", "figures", "measured"]
-    top = html.unescape(re.sub("<.*?>", "", page.split('<h2 id="figures"')[0]))
+    assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["papers", "measured", "run"]
+    top = html.unescape(re.sub("<.*?>", "", page.split('<h2 id="measured"')[0]))
     for verdict in (paper.verdict() for paper in all_papers()):
         assert f"{verdict.answer} {verdict.evidence}" in " ".join(top.split())
         assert all(claim.ours in top and claim.test in top for claim in verdict.claims)
     assert "upol: incomplete" in page
     absent = sum(f.dataset == "ubiris-colour" for paper in all_papers() for f in paper.figures)
-    assert page.count("<td>–</td>") == absent
+    assert page.count('"Trials">–<') == absent
 
 
 def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser, run):
@@ -123,6 +124,9 @@ def test_in_a_browser_it_is_offline_fits_a_phone_and_keeps_text_as_text(browser,
 
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for headline in page.locator(".headline").all():
+        box = headline.bounding_box()
+        assert box["y"] + box["height"] < 2 * 700
     chart = page.locator("img").first
     assert chart.bounding_box()["width"] < 360
     chart.click()

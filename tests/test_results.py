@@ -193,7 +193,7 @@ def test_a_method_that_learns_from_labels_gets_a_noted_eer_or_none(data):
     assert table["rank1"].notna().all()
     assert table["eer"].isna().tolist() == [True, False, False, False]
     assert table["note"].str[:14].tolist() == ["No EER: pairs ", *["Fitted without"] * 2, ""]
-    assert "LDA: No EER" in best_method(table) and "SVM; pooled: Fitted" in best_method(table)
+    assert "“LDA”. No EER" in best_method(table) and "“pooled”. Fitted" in best_method(table)
     assert best_method(table[:1]).startswith("No method has an EER")
     assert "without labels" in repr(standings.checks["SVM"])
     none = verify(data, Discriminant())

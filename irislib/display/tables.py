@@ -21,6 +21,7 @@ HEADINGS = {
 }
 _LATEX = {"–": "--", "′": "$'$", "×": r"$\times$", "σ": r"$\sigma$", "μ": r"$\mu$", "ß": r"{\ss}"}
 _LATEX |= {"\\": r"$\backslash$", "~": r"\~{}", "^": r"\^{}", "ø": r"{\o}", "ł": r"{\l}"}
+_LATEX |= {"“": "``", "”": "''"}
 _LATEX |= {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"${c}$" for c in "<>|[*"}
 _SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))

@@ -134,7 +134,9 @@ def best_method(table: pd.DataFrame) -> str:
 def method_notes(table: pd.DataFrame) -> list[str]:
     """A sentence for each `Verification.note` in a table, with the methods that it is about."""
     noted = table[table["note"].fillna("") != ""].groupby("note", sort=False)["method"].unique()
-    return [f"A note on {'; '.join(methods)}: {note}" for note, methods in noted.items()]
+    # A method's name may hold a comma, so each is quoted.
+    quoted = {note: " and ".join(f"“{name}”" for name in names) for note, names in noted.items()}
+    return [f"This note is on {names}. {note}" for note, names in quoted.items()]
 
 
 def _best(table: pd.DataFrame) -> str:

@@ -106,7 +106,7 @@ def judge(claim: str, where: str, figure: pd.DataFrame) -> Claim:
         return Claim(claim, published, NO_FIGURE, NOT_TESTED, _why_not_tested(row), where)
     form = ".1f" if row["published"] >= 10 else ".3g"
     least, most = rate_gap(row["published"], row["measured"], row["low"], row["high"])
-    test = f"Ours less theirs is between {least:+z{form}} and {most:+z{form}} points."
+    test = f"Ours minus theirs lies between {least:+z{form}} and {most:+z{form}} points."
     adverse = row["verdict"] == (HIGHER if row["lower_is_better"] else LOWER)
     return Claim(
         claim, published, f"{row['measured']:{form}}", row["verdict"], test, where, adverse
@@ -154,8 +154,8 @@ def judge_contest(
     verdict = min(verdicts, key=[CONTRADICTED, INCONCLUSIVE, REPRODUCED].index)
     closest = (wins - losses)[verdicts == verdict].idxmin()
     hits, probes, gained, lost = pooled.loc[closest].to_numpy()
-    test = f"Of {probes:.0f} probes, it alone recognises {lost:.0f}, and its closest rival, "
-    test += f"{closest}, alone recognises {gained:.0f} ({p_text(sign_test(gained, lost))})."
+    test = f"Its closest rival is “{closest}”. Of {probes:.0f} probes, only “{favourite}” gets "
+    test += f"{lost:.0f} and only the rival gets {gained:.0f} ({p_text(sign_test(gained, lost))})."
     ours = f"{100 * hits / probes:.1f}"
     return Claim(claim, NO_FIGURE, ours, verdict, test, where, verdict == CONTRADICTED)
 
@@ -172,6 +172,8 @@ def judge_as_good(claim: str, where: str, table: pd.DataFrame) -> Claim:
     _require_counts(claim, table)
     if table.empty:
         return Claim(claim, NO_FIGURE, NO_FIGURE, NOT_TESTED, "It was not measured.", where)
+    if len(table.filter(["setting", "method", "disturbance", "level"]).drop_duplicates()) > 1:
+        raise ParameterError(f"{claim!r} is about one setting. Pick its rows by name.")
     gained, lost, probes = table[["gained", "lost", "probes"]].sum()
     ours = (table["rank1"] * table["probes"]).sum() / probes
     before = ours - 100 * (gained - lost) / probes
