@@ -207,7 +207,9 @@ def test_one_of_our_papers_is_judged_on_the_rows_that_it_is_given():
 
 def test_a_paper_and_a_verdict_that_0_4_0_stored_open_whole(tmp_path):
     assert len(Paper(OLD, "Old", None).published) == 25
-    title, note, (answer, evidence, _, claims), rows = json.loads((OLD / "run-length.json").read_bytes())
+    title, note, (answer, evidence, _, claims), rows = json.loads(
+        (OLD / "run-length.json").read_bytes()
+    )
     old = Judged.read(OLD / "run-length.json")
     assert (old.title, old.note, *old.verdict[:2]) == (title, note, answer, evidence)
     assert [list(claim[:5]) for claim in old.verdict.claims] == claims

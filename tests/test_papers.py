@@ -13,7 +13,7 @@ import irislib
 from irislib import ArpSdh, RunLength, papers, paths
 from irislib.evaluation import evaluate_templates, experiments, split
 from irislib.files import write_csv
-from irislib.papers import Measurement, proportion, run_length
+from irislib.papers import proportion, run_length
 from irislib.papers.arp_sdh import PAPER, tables
 from irislib.pipeline import encode_all
 

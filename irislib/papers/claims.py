@@ -54,7 +54,8 @@ class Claim(NamedTuple):
         """The claim, its verdict and the reason."""
         return f"{_text(self.claim)}: **{_text(self.verdict)}**. {_text(self.test)}"
 
-    _repr_markdown_ = markdown
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
 
 
 class Verdict(NamedTuple):
