@@ -155,8 +155,11 @@ def judge_contest(
     verdict = min(verdicts, key=[CONTRADICTED, INCONCLUSIVE, REPRODUCED].index)
     closest = (wins - losses)[verdicts == verdict].idxmin()
     hits, probes, gained, lost = pooled.loc[closest].to_numpy()
-    test = f"Its closest rival is “{closest}”. Of {probes:.0f} probes, only “{favourite}” gets "
-    test += f"{lost:.0f} and only the rival gets {gained:.0f} ({p_text(sign_test(gained, lost))})."
+    test = (
+        f"Of {probes:.0f} probes, {lost:.0f} are recognised only by “{favourite}”, and "
+        f"{gained:.0f} only by its closest rival, “{closest}” "
+        f"({p_text(sign_test(gained, lost))})."
+    )
     ours = f"{100 * hits / probes:.1f}"
     return Claim(claim, NO_FIGURE, ours, verdict, test, where, verdict == CONTRADICTED)
 
