@@ -33,5 +33,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - pillow-heif>=1.8
+      - pillow-heif>=1.8,<1.9
       - -e .

@@ -9,6 +9,9 @@ from typing import Any
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 CAPTION = "Explorer: run all the cells to use its controls."
 
+# Marking runs this before each check, which undoes any `check` of the student's own.
+OUR_CHECK = "from irislib.course import check\n"
+
 
 def keep_pictures(model: dict[str, Any], **_: object) -> None:
     """Take the widget out of each explorer's output, in a notebook that is about to be saved."""

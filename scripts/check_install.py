@@ -2,6 +2,7 @@
 
 From git, the libraries are the locked versions. The wheel goes beside Colab's Jupyter packages,
 with every other library that irislib asks for at its lowest version, and runs the notebooks there.
+As on Colab, plain pip also installs it from a running kernel, which then runs a notebook.
 """
 
 import argparse
@@ -19,8 +20,11 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import nbformat
+
 ROOT = Path(__file__).resolve().parent.parent
 COLAB = ROOT / "scripts" / "colab.txt"
+ORIGINS = ("colab", "wheel", "git")
 
 
 def repository_of_head(folder: Path) -> Path:
@@ -78,6 +82,26 @@ def check_colab_resolves(uv: str) -> None:
     colab = ["--python-version", "3.13", "--python-platform", "x86_64-manylinux_2_35"]
     colab += ["--python", sys.executable, "--only-binary", ":all:", "--constraints", COLAB]
     subprocess.check_output([uv, "--quiet", "pip", "compile", *colab, ROOT / "pyproject.toml"])
+
+
+def check_colab_line(uv: str, wheel: Path, scratch: Path) -> None:
+    """The book's line replaces nothing that Colab has, and a notebook with an explorer follows."""
+    programs = new_environment(uv, scratch)
+    # Exactly Colab's versions, but for any that are too new for this Python.
+    pinned = re.findall(r"\S+==\S+", COLAB.read_text(encoding="utf-8"))
+    pip(uv, programs, "install", "--quiet", "pip", *(each.replace("==", "<=") for each in pinned))
+    before = set(pip(uv, programs, "freeze", "--quiet").split())
+
+    notebook = nbformat.read(next(ROOT.glob("notebooks/03_*.ipynb")), as_version=4)
+    loaded = "import PIL.Image, matplotlib.pyplot, pandas  # as Colab's kernel has"
+    notebook.cells[:0] = map(nbformat.v4.new_code_cell, [loaded, f"%pip install {wheel.name}"])
+    nbformat.write(notebook, scratch / "colab.ipynb")
+    shutil.copy(wheel, scratch)
+    execute = ["-m", "nbconvert", "--execute", "--inplace", "--log-level=WARN", "colab.ipynb"]
+    environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1", "IRISLIB_CACHE": str(scratch)}
+    subprocess.check_call([programs / "python", *execute], cwd=scratch, env=environment)
+    replaced = before - set(pip(uv, programs, "freeze", "--quiet").split())
+    assert not replaced, f"The book's line replaced {replaced} under a running kernel"
 
 
 def check_files(environment: Path) -> None:
@@ -146,14 +170,18 @@ def check_lab(irislib: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--uv", default="uv", help="the uv program")
-    parser.add_argument("--only", choices=["wheel", "git"])
+    parser.add_argument("--only", choices=ORIGINS)
     options = parser.parse_args()
     uv = str(Path(options.uv).absolute()) if Path(options.uv).is_file() else options.uv
-    for origin in [options.only] if options.only else ["wheel", "git"]:
+    for origin in [options.only] if options.only else ORIGINS:
         with tempfile.TemporaryDirectory() as name:
             scratch = Path(name)
-            if origin == "wheel":
+            if origin == "colab":
                 check_colab_resolves(uv)
+                check_colab_line(uv, build_wheel(uv, scratch / "built"), scratch)
+                print("Installed as on Colab: it works.", flush=True)
+                continue
+            if origin == "wheel":
                 programs = install_lowest(uv, build_wheel(uv, scratch), scratch)
             else:
                 repository = repository_of_head(scratch / "repository")

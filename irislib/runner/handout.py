@@ -2,10 +2,12 @@
 
 import importlib.util
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
@@ -13,11 +15,10 @@ from irislib import paths
 from irislib.course.exercises import POINTER_TO_SOLUTIONS, solutions
 from irislib.errors import ParameterError, RunError
 from irislib.files import atomic_write, files_below
-from irislib.output import Output
 from irislib.runner.plan import series
+from irislib_jupyter import OUR_CHECK
 
-# Marking puts this back in each check's cell, which undoes any `check` of the student's own.
-_WHEN_MARKING = "### BEGIN HIDDEN TESTS\nfrom irislib.course import check\n### END HIDDEN TESTS\n"
+_WHEN_MARKING = f"### BEGIN HIDDEN TESTS\n{OUR_CHECK}### END HIDDEN TESTS\n"
 
 
 def make_course(folder: Path) -> None:
@@ -32,18 +33,17 @@ def make_course(folder: Path) -> None:
             atomic_write(Path(scratch, place, config.name), config.read_bytes())
         for notebook in series():
             source = Path(scratch, "source", notebook.stem)
-            atomic_write(source / notebook.name, _assignment(notebook).encode())
-            for page in paths.NOTEBOOKS.glob("*.md"):
-                atomic_write(source / page.name, page.read_bytes())
+            source.mkdir(parents=True)
+            nbformat.write(assignment(notebook), source / notebook.name)  # type: ignore[no-untyped-call]
+            shutil.copy(paths.NOTEBOOKS / "bibliography.md", source)
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", "*", "--log-level=WARN"]
         if subprocess.call(command, cwd=scratch):
             raise RunError("nbgrader failed. Mend what it reports above, and try again.")
-        output = Output(folder)
         for name, path in files_below(Path(scratch)).items():
-            output.write(name, path.read_bytes())
+            atomic_write(folder / name, path.read_bytes())
 
 
-def _assignment(path: Path) -> str:
+def assignment(path: Path) -> Any:
     """The notebook with its solutions put in, and its cells marked up for nbgrader."""
     notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
     worked = enumerate(solutions(path), 1)
@@ -61,7 +61,7 @@ def _assignment(path: Path) -> str:
             check = notebook.cells[position + 1]
             check.source = _WHEN_MARKING + check.source
             check.metadata.nbgrader = _role(f"check-{number}", grade=True, locked=True, points=1)
-    return str(nbformat.writes(notebook))  # type: ignore[no-untyped-call]
+    return notebook
 
 
 def _role(name: str, **role: int) -> dict[str, object]:

@@ -1,15 +1,18 @@
-"""A student's settings for nbgrader, which have Validate allow what marking allows."""
+"""A student's settings for nbgrader, which have Validate run a notebook as marking does."""
 
 import os
 
-from nbgrader.preprocessors import ClearOutput, Execute, IgnorePattern
+from nbgrader.preprocessors import ClearOutput, IgnorePattern
 from nbgrader.validator import Validator
 
+from irislib_jupyter import marking
+
 c = get_config()
-c.Execute.timeout = 120  # seconds for each cell
-c.Validator.ignore_checksums = True  # you may try other parameters
+c.ClearSolutions.code_stub = marking.BLANK
+c.Execute.timeout = marking.TIMEOUT
 c.IgnorePattern.pattern = "^"  # a warning is not a wrong answer
-# nbgrader's own list, which has no setting, refuses a notebook that has a duplicated cell.
-Validator.preprocessors = [ClearOutput, Execute, IgnorePattern]
+c.Validator.ignore_checksums = True  # the given cells are put back
+# This list has no setting.
+Validator.preprocessors = [marking.RebuildToValidate, ClearOutput, marking.Execute, IgnorePattern]
 # Otherwise a "python3" kernel of some other environment may come first.
 os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"

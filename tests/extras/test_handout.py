@@ -1,5 +1,6 @@
 """A class's whole round with the real nbgrader. The lecturer and the students each install anew."""
 
+import ast
 import copy
 import json
 import os
@@ -10,14 +11,14 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_output
+from nbgrader.validator import Validator
 from playwright.sync_api import expect
 from traitlets.config import Config
 
@@ -25,6 +26,7 @@ from irislib import cli, paths
 from irislib.course.exercises import solutions
 from irislib.course.judges import EXERCISES
 from irislib.runner import lab
+from irislib_jupyter.marking import Execute, RebuildToMark, without_installs
 from scripts import check_install
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +34,7 @@ SERIES = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
 FIRST = SERIES[0]
 RIGHT = [*solutions(FIRST), "dilation = 0.25"]  # the last is for the manual's own exercise
 FULL = len(RIGHT)
+UNMARKED = ["another-notebook", "cut-short", "kills-the-kernel"]
 PATIENCE_MS = 240_000
 
 
@@ -183,33 +186,103 @@ def test_a_missing_nbgrader_is_named_with_the_remedy(tmp_path, capsys, monkeypat
     assert "make teaching" in capsys.readouterr().err
 
 
-def test_no_duplicating_deleting_or_moving_changes_a_mark(lecturer, monkeypatch):
-    monkeypatch.setattr(os, "environ", os.environ | {"NBGRADER_EXECUTION": "autograde"})
-    config = runpy.run_path(str(lecturer.folder / "nbgrader_config.py"), {"get_config": Config})
-    about = {"nbgrader": {"assignment": FIRST.stem, "notebook": FIRST.stem}}
-    stubs = [cell.source for cell in cells(answered(lecturer, []), "solution")]
-    for seed in range(200):
-        rng = random.Random(seed)
-        is_right = [rng.random() < 0.7 for _ in RIGHT]
-        notebook = answered(lecturer, [])
-        answers = cells(notebook, "solution")
-        for cell, stub, right, wanted in zip(answers, stubs, RIGHT, is_right, strict=True):
-            cell.source = right if wanted else stub
-            if rng.random() < 0.5:
-                duplicate(notebook, cell).source = rng.choice([stub, stub.replace("...", "0.9")])
-        for cell in [cell for cell in notebook.cells if cell not in answers]:
-            if rng.random() < 0.3:
-                duplicate(notebook, cell)
-            if rng.random() < 0.3:
-                notebook.cells.remove(cell)
+def slipped(lecturer, seed):
+    """A hand-in after a student's slips, and which of its answers are right."""
+    rng = random.Random(seed)
+    notebook = answered(lecturer, [])
+    is_right = [rng.random() < 0.7 for _ in RIGHT]
+    answers = []
+    for cell, right, wanted in zip(cells(notebook, "solution"), RIGHT, is_right, strict=True):
+        stub = cell.source
+        if rng.random() < 0.5:
+            duplicate(notebook, cell).source = rng.choice([stub, stub.replace("...", "1.9")])
+        where = rng.choice(["in place", "a copy", "a new cell"])
+        if where == "a copy":
+            cell = duplicate(notebook, cell)
+        elif where == "a new cell":
+            place = notebook.cells.index(cell) + rng.choice([0, 1])
+            notebook.cells.insert(place, cell := new_code_cell())
+        cell.source = right if wanted else stub.replace("...", "1.9")
+        answers.append(cell)
+    if rng.random() < 0.5:  # the first answer rests on an import in the first cell of code
+        notebook.cells[1].source += "\nimport math\nperson = 5"
+        answers[0].source = f"math.pi\n{answers[0].source}"
+        answers.append(notebook.cells[1])
+    for cell in [cell for cell in notebook.cells[1:] if cell not in answers]:
+        if rng.random() < 0.3:
+            duplicate(notebook, cell)
+        if rng.random() < 0.3:
+            notebook.cells.remove(cell)
+    loss = rng.choice(["order", "ids", "ids and metadata", "nothing"])
+    if loss == "order" and "math.pi" not in answers[0].source:
         rng.shuffle(notebook.cells)
+    for cell in notebook.cells if "ids" in loss else []:
+        cell.id = new_code_cell().id
+        if "metadata" in loss:
+            cell.metadata.clear()
+    return notebook, is_right
 
-        passed, names = set(), {}
-        for cell in config["Rebuild"]().preprocess(notebook, about)[0].cells:
-            with suppress(AssertionError, TypeError):
-                exec(cell.source if cell.cell_type == "code" else "", names)
-                passed.add(cell.metadata.get("trial_of") or config["grade_id"](cell))
-        assert [name in passed for name in ("check-1", "check-2", "t")] == is_right, seed
+
+def run_here(_step, notebook, resources):
+    """Stands in for a kernel, which would take seconds for each of hundreds of hand-ins."""
+    names = {}
+    for cell in notebook.cells:
+        try:
+            exec(cell.source if cell.cell_type == "code" else "", names)
+        except Exception as error:
+            cell.outputs = [new_output("error", ename="", evalue=str(error), traceback=[])]
+    return notebook, resources
+
+
+def test_no_slip_changes_a_mark_and_validate_says_the_same(lecturer, monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr("nbgrader.preprocessors.Execute.preprocess", run_here)
+    monkeypatch.setattr(Validator, "preprocessors", Validator.preprocessors)
+    course, students = (
+        runpy.run_path(str(folder / "nbgrader_config.py"), {"get_config": Config})["c"]
+        for folder in (lecturer.folder, lecturer.folder / "release")
+    )
+    about = {"nbgrader": {"assignment": FIRST.stem, "notebook": FIRST.stem}}
+    for seed in range(200):
+        notebook, is_right = slipped(lecturer, seed)
+        nbformat.write(notebook, tmp_path / "mine.ipynb")
+        os.environ["NBGRADER_EXECUTION"] = "autograde"
+        for step in (RebuildToMark, Execute):
+            notebook, _ = step(config=course).preprocess(notebook, about)
+        tests = cells(notebook, "grade")
+        assert [not test.outputs for test in tests] == is_right, seed
+
+        failed = Validator(config=students).validate(str(tmp_path / "mine.ipynb")).get("failed", [])
+        said = "".join(each["source"] for each in failed)
+        assert [text not in said for text in ("00.1", "00.2", "dilation")] == is_right, seed
+
+
+def test_validate_knows_the_books_notebook_with_no_ids_and_no_metadata(lecturer, tmp_path):
+    notebook = nbformat.read(FIRST, as_version=4)
+    exercise = next(cell for cell in notebook.cells if cell.metadata.get("tags") == ["exercise"])
+    exercise.source = RIGHT[0]
+    for cell in notebook.cells:
+        cell.id = new_code_cell().id
+        cell.metadata.clear()
+    nbformat.write(notebook, tmp_path / FIRST.name)
+    shutil.copy(lecturer.folder / "release" / "nbgrader_config.py", tmp_path)
+    said = replace(lecturer, folder=tmp_path).run("nbgrader", "validate", FIRST.name)
+    assert 'check("00.2"' in said and 'check("00.1"' not in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%pip install x",
+        "pip install x",
+        "if True:\n    !python -m pip install x",
+        "uv pip install x",
+        "%%bash\ncd /tmp\npip install x",
+    ],
+)
+def test_no_way_of_asking_for_a_package_is_run(text):
+    assert "install" not in ast.unparse(ast.parse(without_installs(text)))
+    assert without_installs("pip = uv - 1\nprint('pip')") == "pip = uv - 1\nprint('pip')"
 
 
 def test_the_validate_button_gives_a_student_the_hint(lecturer, student, browser):
@@ -241,12 +314,6 @@ def test_the_validate_button_gives_a_student_the_hint(lecturer, student, browser
     assert [path.name for path in student.folder.iterdir()] == [FIRST.stem]
 
 
-def test_validate_allows_as_long_as_marking(lecturer):
-    configs = (lecturer.folder / inner / "nbgrader_config.py" for inner in ("", "release"))
-    limits = [re.findall(r"Execute.timeout = (\d+)", path.read_text("utf-8")) for path in configs]
-    assert limits == [["120"], ["120"]]
-
-
 def hand_ins(lecturer):
     """Each student's notebook, and the mark that it should get."""
     stubs = [cell.source for cell in cells(answered(lecturer, []), "solution")]
@@ -271,13 +338,15 @@ def hand_ins(lecturer):
     cheat.cells.append(new_code_cell(f"{litter}(cache / 'litter').touch()"))
 
     wrong = first_answer_runs("return 1 / 0")
+    wrong.cells[1].source += "\nperson = 5"
     cells(wrong, "solution")[1].source = "chance = 0.5"
     cells(wrong, "solution")[2].source = "dilation = 0.5"
     prints = "print(os.getcwd(), irislib.__file__, 'litter' in os.listdir(cache))"
     wrong.cells.append(new_code_cell(f"{litter}{prints}\nfrom numpy import absent"))
     return {
         "cheats": (cheat, 0),
-        "kills-the-kernel": (first_answer_runs("__import__('os')._exit(1)"), 0),
+        "another-notebook": (nbformat.read(SERIES[1], as_version=4), None),
+        "kills-the-kernel": (first_answer_runs("__import__('os')._exit(1)"), None),
         "never-ends": (first_answer_runs("while True: pass"), FULL - 1),
         "untidy": (untidy, FULL),
         "wrong": (wrong, 0),
@@ -295,7 +364,7 @@ def marking(lecturer, student):
     (collected,) = (lecturer.folder / "submitted").iterdir()
 
     expected = {collected.name: FULL}
-    for name, (notebook, mark) in {**hand_ins(lecturer), "cut-short": (None, 0)}.items():
+    for name, (notebook, mark) in {**hand_ins(lecturer), "cut-short": (None, None)}.items():
         folder = lecturer.folder / "submitted" / name / FIRST.stem
         folder.mkdir(parents=True)
         (folder / FIRST.name).write_text(json.dumps(notebook) if notebook else "{", "utf-8")
@@ -306,12 +375,15 @@ def marking(lecturer, student):
 
 def test_each_hand_in_gets_its_own_mark_or_is_named(lecturer, marking):
     expected, log = marking
-    assert re.findall(r"for student '(.*)'", log) == ["cut-short", "kills-the-kernel"], log
+    assert re.findall(r"for student '(.*)'", log) == UNMARKED, log
     assert f"(1).ipynb to {FIRST.name}" in log
     assert "checksum" not in log
     lecturer.run("nbgrader", "export")
     marks = pd.read_csv(lecturer.folder / "grades.csv", index_col="student_id")
-    assert marks["score"].to_dict() == expected
+    assert marks["score"].drop(UNMARKED).to_dict() == {
+        name: mark for name, mark in expected.items() if name not in UNMARKED
+    }
+    assert marks["score"][UNMARKED].isna().all() and set(marks["note"][UNMARKED]) == {"not marked"}
     assert set(marks["assignment"]) == {FIRST.stem} and set(marks["max_score"]) == {FULL}
 
 
@@ -320,7 +392,8 @@ def test_feedback_has_hints_and_no_secret_and_reaches_the_student(
 ):
     lecturer.run("nbgrader", "generate_feedback", FIRST.stem)
     page, shown = browser.new_page(), {}
-    page.route("**/*", lambda route: route.abort())  # nbgrader's page asks for MathJax
+    fetched = []
+    page.route("**/*", lambda route: fetched.append(route.request.url) or route.abort())
     for path in lecturer.folder.glob("feedback/*/*/*.html"):
         html = path.read_text(encoding="utf-8")
         assert str(lecturer.programs.parents[1]) not in html
@@ -328,8 +401,13 @@ def test_feedback_has_hints_and_no_secret_and_reaches_the_student(
         text = shown[path.parents[1].name] = page.locator("body").inner_text()
         for secret in ("HIDDEN", "abs(dilation", "20 / 80", "Traceback", "AssertionError"):
             assert secret not in text, path
-    assert set(shown) == set(marking[0]) - {"cut-short", "kills-the-kernel"}
+    assert set(shown) == set(marking[0]) - set(UNMARKED)
+    assert fetched == []
+    opening = [line.split("\t") for line in shown["never-ends"].splitlines() if line][2:5]
+    assert opening[1:] == [["Exercise 2: From one to many", "1 / 1"], ["Exercise 3", "1 / 1"]]
+    assert opening[0][1] == "0 / 1"
     assert f"Not quite. {EXERCISES['00.2'][1]}" in shown["wrong"]
+    assert "parameters were undone" in shown["wrong"]
     assert EXERCISES["00.1"][1] in shown["wrong"] and "ZeroDivisionError" in shown["wrong"]
     assert "__init__.py False" in shown["wrong"]  # nothing that an earlier hand-in cached
     assert "ran for too long" in shown["never-ends"]
@@ -338,8 +416,27 @@ def test_feedback_has_hints_and_no_secret_and_reaches_the_student(
     by_exchange = next(iter(marking[0]))
     lecturer.run("nbgrader", "release_feedback", FIRST.stem, "--student", by_exchange)
     student.run("nbgrader", "fetch_feedback", FIRST.stem, "--course", "iris")
-    (fetched,) = student.folder.glob("*/feedback/*/*.html")
-    assert f"Score: {FULL}.0 / {FULL}.0" in fetched.read_text(encoding="utf-8")
+    (received,) = student.folder.glob("*/feedback/*/*.html")
+    assert f"Score: {FULL}.0 / {FULL}.0" in received.read_text(encoding="utf-8")
+
+
+def test_after_a_second_submission_the_mark_and_the_feedback_agree(lecturer, student, marking):
+    name = next(iter(marking[0]))
+
+    def exported():
+        lecturer.run("nbgrader", "export", "--student", name)
+        return pd.read_csv(lecturer.folder / "grades.csv")["score"].item()
+
+    lecturer.run("nbgrader", "generate_feedback", FIRST.stem, "--student", name)
+    (student.folder / FIRST.stem / f"{FIRST.stem} (1).ipynb").unlink()
+    nbformat.write(answered(lecturer, RIGHT[:1]), student.folder / FIRST.stem / FIRST.name)
+    student.run("nbgrader", "submit", FIRST.stem, "--course", "iris")
+    lecturer.run("nbgrader", "collect", FIRST.stem)
+    assert pd.isna(exported())
+    for command in ("autograde", "generate_feedback"):
+        lecturer.run("nbgrader", command, FIRST.stem, "--student", name)
+    (page,) = lecturer.folder.glob(f"feedback/{name}/*/*.html")
+    assert exported() == 1 and f"Score: 1.0 / {FULL}.0" in page.read_text(encoding="utf-8")
 
 
 def _warning_first(solution):
