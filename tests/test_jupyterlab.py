@@ -172,6 +172,7 @@ def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(l
         atomic_write(tmp_path / "eyes" / label / "1.png", label.encode())
         Image.fromarray(render(1, 1, size=size)[0]).save(tmp_path / "eyes" / label / "2.png")
     page = lab(f"data = irislib.load_dataset({str(tmp_path / 'eyes')!r})", REVIEWER)
+    page.set_viewport_size({"width": 1366, "height": 650})
 
     def click(name, answer):
         page.wait_for_timeout(1500)
@@ -183,6 +184,15 @@ def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(l
     for sample_id in ["b/2.png", "a/2.png", "b/2.png"]:
         page.locator("input[list]").fill(sample_id)
         click("Accept", f"{sample_id} is right")
+
+    page.locator("input[list]").fill("c/1.png")
+    message, picture = (
+        page.get_by_text("No image here has the id"),
+        page.locator("img.widget-image"),
+    )
+    picture.evaluate("picture => picture.scrollIntoView({block: 'center'})")
+    for part in (message, picture):
+        expect(part).to_be_in_viewport(ratio=0.99, timeout=30_000)
 
 
 def pixels(picture):

@@ -125,7 +125,7 @@ def test_a_correction_is_one_click_is_counted_and_is_used_until_it_is_undone(tmp
     later = Reviewer(data, eyes)
     for radius in (13, 11):
         click(later, "Undo")
-        assert later.sliders["pupil_radius"].value == corrected()[1].pupil.radius == radius
+        assert (later.sliders["pupil_radius"].value, corrected()[1].pupil.radius) == (13, radius)
 
     swapped = replace(data, name="renamed", digests=data.digests[::-1])
     assert (list(review.corrections(data)), list(review.corrections(swapped))) == ([1, 3], [2, 0])
@@ -363,7 +363,9 @@ def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own,
             if action == "Reset":
                 radius = None
             elif action == "Undo":
-                at, stays = (log.pop()[0], False) if log else (at, True)
+                if log and (not radius or radius == standing().get(at)):
+                    at, _, radius = log.pop()
+                    stays = bool(radius)
             elif action == "Accept" and not searched[at] and not radius:
                 assert "Not saved" in reviewer.message.value
             else:
@@ -398,3 +400,32 @@ def test_a_correction_whose_image_was_saved_again_is_named_and_can_be_kept(own):
     with warnings.catch_warnings(action="error"):
         eyes = segment_all(irislib.load_dataset(own, corrections=True))
     assert eyes[1].pupil.radius == eyes[4].pupil.radius == 14
+
+
+def test_undo_never_loses_circles_and_takes_back_one_verdict_at_a_time(four, tmp_path):
+    file = tmp_path / "verdicts.csv"
+    reviewer = Reviewer(*four, file)
+    for radius in (11, 12):
+        reviewer.sliders["pupil_radius"].value = radius
+        click(reviewer, "Accept")
+    reviewer.sliders["pupil_radius"].value = 13
+    click(reviewer, "Undo")
+    assert reviewer.sliders["pupil_radius"].value == 13 and len(review.read_verdicts(file)) == 2
+
+    click(reviewer, "Reset")
+    click(reviewer, "Undo")
+    assert list(review.corrections(four[0], file)) == [0]
+    click(reviewer, "Accept")
+    assert review.corrections(four[0], file)[1]["pupil_radius"] == 12
+
+    for _ in range(2):
+        click(reviewer, "Accept")
+    click(reviewer, "Undo")
+    reviewer.buttons["Undo"].click()
+    assert len(review.read_verdicts(file)) == 3
+
+
+def test_an_unknown_id_gets_a_message(four, tmp_path):
+    reviewer = Reviewer(*four, tmp_path / "verdicts.csv")
+    reviewer.search.value = "<b>7"
+    assert "&lt;b&gt;7" in reviewer.message.value and reviewer.controls["number"].value == 1

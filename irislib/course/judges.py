@@ -12,7 +12,7 @@ from scipy.special import bdtrc
 
 from irislib.datasets import Dataset, render
 from irislib.evaluation import Result, evaluate, robustness, split
-from irislib.evaluation.checks.audit import audit
+from irislib.matching.audit import audit
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.run_length import RunLength
 from irislib.segmentation import Eye, quality

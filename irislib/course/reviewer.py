@@ -27,7 +27,14 @@ GLANCE_SECONDS = 0.6
 """A click this soon after the picture changed was aimed at the one before."""
 
 _STEP = 0.5
-_SLIDER = {"step": _STEP, "readout_format": ".1f", "continuous_update": False}
+_SLIDER = {
+    "step": _STEP,
+    "readout_format": ".1f",
+    "continuous_update": False,
+    "style": {"description_width": "7em"},
+    "layout": {"width": "auto", "max_width": "50em"},
+}
+_BUTTON = {"layout": {"width": "6em"}}
 
 
 class _Shown(NamedTuple):
@@ -50,25 +57,25 @@ class Reviewer(Explorer):
     """
 
     def __init__(self, data: Dataset, eyes: Sequence[Eye | None], path: Path | None = None) -> None:
-        self._data, self._eyes, self._path = data.subset(data.in_kfold), eyes, path
-        self._positions, ids = np.flatnonzero(data.in_kfold), self._data.samples["id"].tolist()
+        self._data = data.subset(data.in_kfold)
+        self._eyes = eyes
+        self._path = path
+        self._positions = np.flatnonzero(data.in_kfold)
+        self._ids = self._data.samples["id"].tolist()
+        self._ready_at = self._repeat_until = 0.0
+        self._loading = False
+        self.sliders = {
+            name: widgets.FloatSlider(description=name.replace("_", " "), **_SLIDER)
+            for name in CIRCLE_COLUMNS
+        }
         seen = [at for at, _ in verdicts.history(self._data, self._files())]
         own = review.score(data, eyes, self._files())["verdict"]
         first = int(np.argmax((own == "unreviewed") | ~own.index.isin(seen))) + 1
-        style, layout = {"description_width": "7em"}, {"width": "auto", "max_width": "50em"}
-        self.sliders = {
-            name: widgets.FloatSlider(
-                description=name.replace("_", " "), style=style, layout=layout, **_SLIDER
-            )
-            for name in CIRCLE_COLUMNS
-        }
-        self._ready_at, self._repeat_until, self._loading = 0.0, 0.0, False
         self._load(first)
-        number = widgets.BoundedIntText(first, min=1, max=len(ids), description="image")
-        self.search = widgets.Combobox(description="go to id", options=ids, ensure_option=True)
+        number = widgets.BoundedIntText(first, min=1, max=len(self._ids), description="image")
+        self.search = widgets.Combobox(description="go to id", options=self._ids)
         super().__init__(self._overlay, {"number": number})
         self.search.observe(self._find, "value")
-        self.widget.children[0].children += (self.search,)
         for each in self.sliders.values():
             each.observe(lambda _: None if self._loading else self.redraw(), "value")
         actions: dict[str, Callable[[], str]] = {
@@ -77,19 +84,22 @@ class Reviewer(Explorer):
             "Reset": self._reset,
             "Undo": self._undo,
         }
-        self.buttons = {text: widgets.Button(description=text) for text in actions}
+        self.buttons = {text: widgets.Button(description=text, **_BUTTON) for text in actions}
         for text, button in self.buttons.items():
             button.on_click(partial(self._click, actions[text]))
-        buttons = widgets.Box(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
-        # The message goes last, so that the controls stay under the pointer when it changes.
-        below = buttons, *self.sliders.values(), self.message
-        self.widget.children = (self.widget.children[0], self.picture, *below)
+        # Side by side, all of it fits a laptop's screen. The message goes last, so that the
+        # controls stay under the pointer when it changes.
+        buttons = widgets.HBox([*self.buttons.values()])
+        controls = [number, self.search, buttons, *self.sliders.values(), self.message]
+        self.widget.children = [self.picture, widgets.VBox(controls, layout={"flex": "1 1 22em"})]
+        self.widget.layout.flex_flow = "row wrap"
 
     def _files(self) -> list[Path]:
         return [self._path] if self._path else verdicts.own_files(self._data)
 
     def _load(self, number: int) -> None:
-        sample, found = self._data.subset([number - 1]), self._eyes[self._positions[number - 1]]
+        sample = self._data.subset([number - 1])
+        found = self._eyes[self._positions[number - 1]]
         if (row := sample.samples.iloc[0].to_dict()).get("corrected"):
             found = found_eye(row)
         record = verdicts.corrections(sample, self._path).get(0)
@@ -99,15 +109,20 @@ class Reviewer(Explorer):
 
     def _set_sliders(self, eye: Eye | None) -> None:
         height, width = (100, 100) if self._shown.image is None else self._shown.image.shape[:2]
-        middle, side = (width / 2, height / 2), min(height, width)
+        middle = (width / 2, height / 2)
+        side = min(height, width)
         start = eye or Eye((*middle, side / 10), (*middle, side / 4))
         self._start = dict(zip(CIRCLE_COLUMNS, (*start.pupil, *start.limbus), strict=True))
-        self._blank, self._loading = eye is None, True
+        self._blank = eye is None
+        self._loading = True
         for (name, value), most in zip(self._start.items(), (width, height, side) * 2, strict=True):
             # The range narrows last, or the browser would clip the old value and send that back.
             each = self.sliders[name]
-            each.min, each.max, each.value = min(each.min, value), max(each.max, value), value
-            each.min, each.max = min(0, value), max(most, value)
+            each.min = min(each.min, value)
+            each.max = max(each.max, value)
+            each.value = value
+            each.min = min(0, value)
+            each.max = max(most, value)
         self._loading = False
 
     def _eye(self) -> Eye:
@@ -133,11 +148,18 @@ class Reviewer(Explorer):
             return "No eye was found: place the circles, or reject it"
         return ""
 
+    def _is_moved(self) -> bool:
+        """Whether the circles on screen are the reader's, and not the search's."""
+        return not self._obstacle() and not self._is_on(self._shown.found)
+
     def _overlay(self, number: int) -> Figure:
         if number != self._shown.number:
             self._load(number)
-        shown, eye, note = self._shown, self._eye(), self._obstacle()
-        judged, recorded = [None if note else eye], [review.recorded_file(self._data)]
+        shown = self._shown
+        eye = self._eye()
+        note = self._obstacle()
+        judged = [None if note else eye]
+        recorded = [review.recorded_file(self._data)]
         sample_id, verdict = review.score(shown.sample, judged, self._files()).iloc[0]
         if self.search.value != sample_id:
             self.search.value = ""  # so that the same id can be sought again
@@ -146,7 +168,7 @@ class Reviewer(Explorer):
             verdict = verdict if shipped == verdict else f"model-labelled {shipped}"
         if self._is_on(shown.saved):
             note = "Corrected: Reset shows the circles that were found"
-        elif not note and not self._is_on(shown.found):
+        elif self._is_moved():
             note = "Moved: Accept keeps these circles as a correction"
         figure, ax = plt.subplots(figsize=(4.6, 3.9), layout="none")
         figure.subplots_adjust(left=0, right=1, bottom=0, top=0.88)
@@ -165,6 +187,8 @@ class Reviewer(Explorer):
         return png
 
     def _click(self, action: Callable[[], str], _button: widgets.Button) -> None:
+        if time.monotonic() < self._repeat_until:
+            return  # the second half of a double click
         try:
             self.message.value = escape(action()) or self.message.value
         except (IrisError, OSError) as error:
@@ -172,21 +196,21 @@ class Reviewer(Explorer):
             self.message.value = f"<b>Not saved:</b> {escape(str(error))}"
 
     def _judge(self, verdict: str) -> str:
-        if time.monotonic() < self._repeat_until:
-            return ""  # the second half of a double click
-        shown, eye, obstacle = self._shown, self._eye(), self._obstacle()
-        sample, digest = shown.sample.samples.iloc[0], shown.sample.digests[0]
+        shown = self._shown
+        eye = self._eye()
+        obstacle = self._obstacle()
+        sample = shown.sample.samples.iloc[0]
+        (digest,) = shown.sample.digests
         if time.monotonic() < self._ready_at:
             raise DatasetError("the picture was not yet on screen. Look, and click again.")
         if obstacle and verdict == "right":
             raise DatasetError(f"{obstacle}.")
         if shown.image is not None and file_digest(sample["path"]) != digest:
             raise DatasetError(f"{sample['id']} has changed. Run the notebook again from its top.")
-        moved = not obstacle and not self._is_on(shown.found)
+        moved = self._is_moved()
         more = (record_of(shown.found) if moved else {}) | {"image": image_key(digest)}
         verdicts.record(self._files()[-1], sample["id"], eye, verdict, **more)
-        self._go_to(shown.number + 1)
-        self._repeat_until = time.monotonic() + GLANCE_SECONDS
+        self._after_saving(shown.number + 1)
         outcome = "corrected" if moved and verdict == "right" else verdict
         return f"Saved: {sample['id']} is {outcome}."
 
@@ -196,20 +220,32 @@ class Reviewer(Explorer):
         return ""
 
     def _undo(self) -> str:
+        if self._is_moved() and not self._is_on(self._shown.saved):
+            return "Nothing was undone: these circles are not saved. Accept or Reset them first."
         if not (rows := verdicts.history(self._data, self._files())):
             return "There is no verdict on these images to take back."
         at, row = rows[-1]
         verdicts.undo(row["file"], row["line"])
-        self._go_to(at + 1)
-        return f"The verdict on {self._data.samples['id'][at]} was taken back."
+        self._after_saving(at + 1)
+        if row.get("found"):  # the circles were the reader's work, so they stay on screen
+            self._set_sliders(Eye(*verdicts.circles_of(row)))
+            self.redraw()
+        return f"The verdict on {self._ids[at]} was taken back."
 
     def _find(self, _change: object) -> None:
-        if self.search.value:
-            self._go_to(self.search.options.index(self.search.value) + 1)
+        if self.search.value in self._ids:
+            self._go_to(self._ids.index(self.search.value) + 1)
+        elif self.search.value:
+            self.message.value = escape(f"No image here has the id {self.search.value}.")
+
+    def _after_saving(self, number: int) -> None:
+        self._go_to(number)
+        self._repeat_until = time.monotonic() + GLANCE_SECONDS
 
     def _go_to(self, number: int) -> None:
         # No image has the number 0, so even the same one is loaded again.
-        control, self._shown = self.controls["number"], self._shown._replace(number=0)
+        self._shown = self._shown._replace(number=0)
+        control = self.controls["number"]
         if control.value == min(number, control.max):
             self.redraw()
         control.value = number

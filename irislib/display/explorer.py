@@ -119,4 +119,5 @@ def slider(
 
 def choice(options: Iterable[object], label: str = "") -> widgets.Widget:
     """A drop-down list of values or of (text, value) pairs, with the first chosen."""
-    return widgets.Dropdown(options=list(options), description=label)
+    as_wide_as_its_text = {"width": "max-content", "max_width": "98%"}
+    return widgets.Dropdown(options=list(options), description=label, layout=as_wide_as_its_text)

@@ -6,8 +6,8 @@ from pathlib import Path
 from irislib.display.comparison import draw_comparison
 from irislib.display.style import use_style
 from irislib.errors import ParameterError
-from irislib.evaluation.verification.one_to_one import judge, photographs
 from irislib.images import SIGNATURE
+from irislib.matching.one_to_one import judge, photographs
 from irislib.output import MARKER, PLAIN_RECORD, Output, in_repository, is_ignored
 
 

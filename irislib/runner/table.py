@@ -12,8 +12,8 @@ from irislib._support import checks
 from irislib.datasets import Dataset
 from irislib.display import plot_verification, readable, save_chart, to_latex, use_style
 from irislib.evaluation import Standings, best_method
-from irislib.evaluation.checks.audit import KINDS, audit
 from irislib.evaluation.verification.rates import MOST_ROWS
+from irislib.matching.audit import KINDS, audit
 from irislib.output import Output
 from irislib.runner.manifest import describe_run
 

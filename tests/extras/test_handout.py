@@ -226,9 +226,10 @@ def slipped(lecturer, seed):
 def run_here(_step, notebook, resources):
     """Stands in for a kernel, which would take seconds for each of hundreds of hand-ins."""
     names = {}
-    for cell in notebook.cells:
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        cell.outputs = []
         try:
-            exec(cell.source if cell.cell_type == "code" else "", names)
+            exec(cell.source, names)
         except Exception as error:
             cell.outputs = [new_output("error", ename="", evalue=str(error), traceback=[])]
     return notebook, resources
