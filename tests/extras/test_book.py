@@ -120,9 +120,16 @@ def test_every_page_fits_a_dark_phone_and_draws_its_formulas(page):
     expect(page).to_have_url(re.compile("bibliography.html"))
 
 
-def test_the_page_that_defines_a_term_is_found_first(page):
-    page.goto("search.html?q=false+match")
-    expect(page.locator("ul.search a").first).to_have_attribute("href", re.compile("verification"))
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        *((term, "glossary") for term in ("EER", "false match", "Hamming distance", "ROC", "FNMR")),
+        *((name, "datasets") for name in ("UPOL", "ubiris", "CASIA")),
+    ],
+)
+def test_the_page_that_defines_a_term_is_found_first(page, query, first):
+    page.goto(f"search.html?q={query}")
+    expect(page.locator("ul.search a").first).to_have_attribute("href", re.compile(first))
 
 
 def test_the_package_and_the_notebooks_can_be_downloaded(page):
