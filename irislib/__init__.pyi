@@ -24,6 +24,7 @@ from .methods.iris_code import IrisCode
 from .methods.run_length import RunLength
 from .methods.run_length.texture import run_length_features
 from .pipeline import measure
+from .pipeline.strips import strips
 from .segmentation import Circle, Eye, quality, segment
 
 __version__: str
@@ -54,5 +55,6 @@ __all__ = [
     "read_image",
     "run_length_features",
     "segment",
+    "strips",
     "verify",
 ]

@@ -42,8 +42,9 @@ PLAUSIBLE_MISTAKES = {
     "04.1": 2.4,
     "04.2": lambda table: table["contrast"],
     "04.3": 6 * 18 * 3 * 7,
+    "04.4": lambda p_s, p_d: dict.fromkeys([*"abcdefg", "dissimilarity"], p_d @ range(-255, 256)),
     "05.1": 100,
-    "05.2": 0.03,
+    "05.2": lambda ranks: (ranks <= 4).mean(),
     "05.3": [0.5] * 20,
     "06.1": 49,
     "06.2": 1,
@@ -73,8 +74,6 @@ def context(exercise):
     data = irislib.load_dataset("synthetic")
     if exercise in ("01.1", "03.3", "07.3", "08.3", "08c.2", "09.2", "10.1"):
         return [data]
-    if exercise == "05.2":
-        return [irislib.evaluate(data, irislib.ArpSdh())]
     table = pd.DataFrame({"variance": [3.0], "correlation": 1.0, "contrast": 2.0})
     return {"02.3": render(3, 1), "04.2": [table]}.get(exercise, [])
 

@@ -199,3 +199,18 @@ def test_row_numbers_and_labels_never_become_features(tmp_path):
         shuffled = noise.assign(n=column).sample(frac=1, random_state=0)
         with pytest.raises(irislib.ParameterError, match="column n"):
             irislib.evaluate(data, irislib.Embeddings(shuffled))
+
+
+def test_strips_have_a_row_for_every_image_and_are_cached(data, tmp_path, monkeypatch):
+    Image.new("L", (200, 150), 128).save(tmp_path / "blank.png")
+    files = [tmp_path / "blank.png", tmp_path / "gone.png", *data.samples["path"][2:]]
+    data = replace(data, samples=data.samples.assign(path=files))
+
+    strips, masks, found = irislib.strips(data, 16, 96)
+
+    assert found.tolist() == [False] * 2 + [True] * 22
+    assert not strips[:2].any() and not masks[:2].any()
+    strip, mask = segmentation.unwrap(data.image(5), segment_all(data)[5], 16, 96)
+    assert np.array_equal(strips[5], strip) and np.array_equal(masks[5], mask)
+    monkeypatch.setattr("irislib.pipeline.strips.unwrap", lambda *_: pytest.fail("not cached"))
+    assert np.array_equal(irislib.strips(data, 16, 96).strips, strips)

@@ -6,7 +6,7 @@ from irislib.course.exercises import check
 from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
 from irislib.course.truth import true_circles, true_masks
-from irislib.course.variants import load_variant, p_text, save_variant, what_changed
+from irislib.course.variants import load_variant, same_answers, save_variant, what_changed
 from irislib.images import luminance
 from irislib.papers.comparison import show_readings, show_verdicts
 from irislib.segmentation.daugman import Operator, arcs
@@ -24,10 +24,10 @@ __all__ = [
     "load_variant",
     "luminance",
     "operator_explorer",
-    "p_text",
     "plot_anatomy",
     "plot_filling",
     "plot_looks",
+    "same_answers",
     "save_table",
     "save_variant",
     "show_readings",

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from irislib.datasets import Dataset, render
-from irislib.evaluation import Result, evaluate, robustness, split
+from irislib.evaluation import evaluate, robustness, split
 from irislib.matching.audit import audit
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.run_length import RunLength
@@ -146,8 +146,16 @@ def _enrols_one_image(make_folds: Judge, data: Dataset) -> list[bool]:
     return verdicts
 
 
-def _top_three(answer: Any, result: Result) -> bool:
-    return close(answer, result.cmc()[3])
+def _top_three(share: Judge) -> list[bool]:
+    cases = {0.5: [1, 1, 2, 3, 4, 4, 9, np.inf], 0.8: [3, 3, 2, 1, np.inf]}
+    return [close(share(pd.Series(ranks)), right) for right, ranks in cases.items()]
+
+
+def _adds_dissimilarity(statistics: Judge) -> bool:
+    p_s, p_d = np.random.default_rng(0).dirichlet(np.ones(511), (2, 5))
+    table = statistics(p_s, p_d)
+    right = p_d @ np.abs(np.arange(-255, 256))
+    return len(table) >= 8 and np.allclose(table["dissimilarity"], right)
 
 
 EXERCISES: dict[str, tuple[Judge, str]] = {
@@ -167,6 +175,7 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "04.1": (_about(0.6), "Write down the four differences, then average 1 / (1 + j²)."),
     "04.2": (_rebuilds_contrast, "Look for two formulas that differ only by a sign."),
     "04.3": (_exactly(4 * 18 * 3 * 7), "Not every ring is kept."),
+    "04.4": (_adds_dissimilarity, 'Keep the seven, and add "dissimilarity". Start from contrast.'),
     "05.1": (_about(100 / 240), "It is in percent. What are a column's mistakes divided by?"),
     "05.2": (_top_three, "Compare the ranks with 3, and take the mean."),
     "05.3": (

@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import dis
 import inspect
+import linecache
 import os
 import runpy
 import sys
@@ -18,7 +19,7 @@ from unittest import mock
 import numpy as np
 
 import irislib
-from irislib.display.tables import literal, say
+from irislib.display.tables import literal, p_text, say
 from irislib.errors import ParameterError
 from irislib.evaluation import Result
 from irislib.methods import Method
@@ -28,24 +29,27 @@ _SIGNIFICANT = 0.05
 _SAME_DISTANCE = 1e-4  # relative; templates are float32, and sums may be taken in another order
 
 
-def p_text(p: float) -> str:
-    """A p-value as it is written in a sentence, which is never "0.00"."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+def same_answers(first: Result, second: Result) -> bool:
+    """Whether two methods named each probe alike, at the same distances but for rounding."""
+    columns = ["genuine", "impostor"]
+    close = np.allclose(first.probes[columns], second.probes[columns], rtol=_SAME_DISTANCE, atol=0)
+    return close and np.array_equal(first.correct, second.correct)
 
 
-def what_changed(yours: Result, built_in: Result, name: str = "Your method") -> str:
-    """Markdown that says whether a method equals the built-in one, or else how it differs."""
-    gained, lost, p = yours.mcnemar(built_in)
+def what_changed(
+    yours: Result, built_in: Result, name: str = "Your method", rival: str = "the built-in one"
+) -> str:
+    """Markdown that says whether a method equals another, or else how the two differ."""
     score = f"{yours.hits} of {yours.n} probes ({yours.crr:.1%})"
-    distances = [result.probes[["genuine", "impostor"]] for result in (yours, built_in)]
-    if not gained + lost and np.allclose(distances[0], distances[1], rtol=_SAME_DISTANCE):
-        return f"{name} **equals the built-in one**: with the same distances, it names {score}."
+    if same_answers(yours, built_in):
+        return f"{name} **equals {rival}**: it finds the same distances, and recognises {score}."
+    gained, lost, p = yours.mcnemar(built_in)
     if p >= _SIGNIFICANT:
         judgement = "these images cannot say which is better"
     else:
         judgement = f"it is {'better' if gained > lost else 'worse'} on these images"
     return (
-        f"{name} **differs from the built-in one**. It names {score}, against {built_in.hits} "
+        f"{name} **differs from {rival}**. It recognises {score}, against {built_in.hits} "
         f"({built_in.crr:.1%}): it gains {gained} and loses {lost}. By McNemar's paired test, "
         f"{judgement} ({p_text(p)})."
     )
@@ -62,6 +66,8 @@ def load_variant(variant: str | os.PathLike[str]) -> Method | None:
             "that defines `method`, such as notebook 04 saves."
         )
     try:
+        # Hold on to this text: `save_variant` may copy its functions after it replaced the file.
+        linecache.cache[str(path)] = 0, None, linecache.updatecache(str(path)), str(path)
         # As under `python FILE`, it can import the files beside it.
         with mock.patch.object(sys, "path", [*sys.path, str(path.parent)]):
             names = runpy.run_path(str(path), run_name="<variant>")
@@ -166,8 +172,8 @@ def _library_of(name: str, value: object) -> str | None:
         return None
     if name in irislib.__all__ and getattr(irislib, name) is value:
         return "irislib"  # it loads its names lazily, so the search below would miss them
-    modules = sys.modules.copy()
-    del modules["__main__"]
+    # The notebook itself is a module too, under names such as __main__.
+    modules = {key: module for key, module in sys.modules.copy().items() if key[0] != "_"}
     holders = [key for key in modules if getattr(modules[key], "__dict__", {}).get(name) is value]
     return min(holders, key=len, default=None)
 
