@@ -27,8 +27,10 @@ def plot_rates(
 
     table = table.assign(dataset=table.get("dataset", ""), series=table.get("series", "measured"))
     table[["setting", "series"]] = table[["setting", "series"]].map(plain)
-    panels, series = table.groupby("dataset", sort=False), list(table["series"].unique())
-    count, lines = panels.ngroups, table["setting"].nunique() * (0.17 + 0.06 * len(series))
+    panels = table.groupby("dataset", sort=False)
+    series = list(table["series"].unique())
+    count = panels.ngroups
+    lines = table["setting"].nunique() * (0.17 + 0.06 * len(series))
     shape = (count, 1) if stacked else (1, count)
     size = (7, 0.8 + 0.6 * count + lines) if stacked else (min(5.4 + 1.8 * count, 10), 1.6 + lines)
     figure = plt.figure(figsize=size, layout="constrained")

@@ -145,7 +145,8 @@ def save(
     """
     if not out:
         return
-    output, table = Output.at(out), table.round(4)
+    output = Output.at(out)
+    table = table.round(4)
     output.write(f"experiments/{name}.csv", table)
     if table.columns.str.endswith("low").any():
         given = {key: str(value) for key, value in (parameters or {}).items()}

@@ -19,9 +19,9 @@ from irislib._support.arrays import Mask
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
-# With 0.85 of a slip, a rate lies above the interval under 5% of the time. Among many errors,
-# one more matters less, at a pace that was set by simulation.
-_SLIP_SHARE, _FADING = 0.85, 10
+# The allowance for one more clump of errors. Both numbers were set by simulation.
+_SLIP_SHARE = 0.85  # with so much of a clump, a rate lies above the interval under 5% of the time
+_FADING = 10  # among many errors one more matters less, at this pace
 
 
 class McNemar(NamedTuple):
@@ -71,14 +71,18 @@ def clustered_interval(
     """
     if people < 2:
         return 0.0, 1.0
+    # The variance is itself estimated from these people, so Student's t widens it.
     variance *= (scipy.stats.t.ppf(0.975, people - 1) / scipy.stats.norm.ppf(0.975)) ** 2
 
     def upper(rate: float, more: float) -> float:
-        mean, spread = rate + more, variance + more**2
+        mean = rate + more
+        spread = variance + more**2
         if not 0 < mean < 1 or not spread:
             return min(mean, 1)
         size = min(mean * (1 - mean) / spread - 1, 1e8)  # SciPy gives NaN for a mere spike
-        return float(scipy.stats.beta.ppf(0.975, mean * size, (1 - mean) * size)) if size > 0 else 1
+        if size <= 0:
+            return 1
+        return float(scipy.stats.beta.ppf(0.975, mean * size, (1 - mean) * size))
 
     more = _SLIP_SHARE * min(slip, 0.5)
     low = 1 - upper(1 - rate, more * rate**_FADING)
@@ -89,8 +93,10 @@ def clustered_interval(
 
 def interval_by_people(errors: Mask, persons: ArrayLike, slip: float) -> tuple[float, float]:
     """`clustered_interval` for trials that each belong to one person."""
-    person, rate = pd.factorize(np.asarray(persons))[0], float(errors.mean())
-    trials, failed = np.bincount(person), np.bincount(person, errors)
+    person = pd.factorize(np.asarray(persons))[0]
+    rate = float(errors.mean())
+    trials = np.bincount(person)
+    failed = np.bincount(person, errors)
     variance = np.sum((failed - rate * trials) ** 2) / len(errors) ** 2
     variance *= len(trials) / max(len(trials) - 1, 1)
     return clustered_interval(rate, variance, len(errors), len(trials), slip)
@@ -129,10 +135,12 @@ def eer(genuine: Scores, impostor: Scores) -> float:
         return np.nan
     curve = det(genuine, impostor)
     fmr, fnmr = np.r_[curve["fmr"], 1.0], np.r_[curve["fnmr"], 0.0]
+    # Keep the two thresholds between which the rates cross.
     after = int(np.argmax(fmr >= fnmr))
     sides = slice(after - 1, after + 1)
     fmr, fnmr = fmr[sides], fnmr[sides]
-    if fmr[1] == fnmr[1] or (fmr[0] != fmr[1] and fnmr[0] != fnmr[1]):
+    scores_tie = fmr[0] != fmr[1] and fnmr[0] != fnmr[1]
+    if scores_tie or fmr[1] == fnmr[1]:
         return float(np.interp(0, fmr - fnmr, fmr))
     return float((fmr + fnmr).min() / 2)
 
@@ -157,7 +165,8 @@ def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
 
 def d_prime(genuine: Scores, impostor: Scores) -> float:
     """How far impostor distances lie above genuine ones, in pooled standard deviations, if any."""
-    (near, near_variance), (far, far_variance) = genuine.moments(), impostor.moments()
+    (near, near_variance) = genuine.moments()
+    (far, far_variance) = impostor.moments()
     spread = np.sqrt((near_variance + far_variance) / 2)
     return float((far - near) / spread) if spread else np.nan
 
@@ -169,4 +178,5 @@ def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
     """
     sizes = labels.value_counts()
     false_positives = predicted[predicted != labels].value_counts().reindex(sizes.index).fillna(0)
-    return float((false_positives / (len(labels) - sizes) * sizes / len(labels)).sum(skipna=False))
+    far_of_class = false_positives / (len(labels) - sizes)
+    return float((far_of_class * sizes / len(labels)).sum(skipna=False))

@@ -68,7 +68,8 @@ def plan(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
     require_dataset(data)
     if isinstance(protocol, str) or not isinstance(protocol, Iterable):
         checks.one_of("protocol", protocol, PROTOCOLS)
-        name, folds = protocol, PROTOCOLS[protocol](data, np.flatnonzero(data.in_kfold))
+        name = protocol
+        folds = PROTOCOLS[protocol](data, np.flatnonzero(data.in_kfold))
     else:
         name, given = protocol if isinstance(protocol, Splits) else ("custom", protocol)
         folds = _own_folds(data, name, given)
@@ -136,7 +137,8 @@ def _own_folds(data: Dataset, name: str, given: Iterable[Iterable[ArrayLike]]) -
     probes = [position for fold in folds for position in fold.probes]
     if not probes or len(set(probes)) < len(probes):
         raise ParameterError("The folds must probe at least one image, and none of them twice.")
-    ids, labels = data.samples["id"], data.samples["label"].to_numpy()
+    ids = data.samples["id"]
+    labels = data.samples["label"].to_numpy()
     for number, fold in enumerate(folds, 1):
         both = np.intersect1d(fold.gallery, np.r_[fold.probes, fold.strangers])
         if len(both) and name != "resubstitution":
@@ -181,7 +183,8 @@ def _kfold(data: Dataset, used: Integers) -> list[Fold]:
 
 def _cross_session(data: Dataset, used: Integers) -> list[Fold]:
     sessions = data.samples["session"].rank(method="dense").to_numpy()
-    gallery, later = used[sessions[used] == 1], np.flatnonzero(sessions == 2)
+    gallery = used[sessions[used] == 1]
+    later = np.flatnonzero(sessions == 2)
     labels = data.samples["label"]
     enrolled = labels.iloc[later].isin(labels.iloc[gallery]).to_numpy()
     if not enrolled.any():

@@ -49,13 +49,14 @@ def rotate(image: Image, eye: Eye, level: float) -> Image:
     """Tilt the head by ``level`` degrees. The picture is mirrored into the empty corners."""
     margin = max(image.shape[:2]) // 4
     padded = np.pad(image, [(margin, margin)] * 2 + [(0, 0)] * (image.ndim - 2), "symmetric")
-    (x, y), cos, sin = np.add(eye.pupil[:2], 0.5), *np.cos(np.radians([level, level - 90]))
+    x, y = np.add(eye.pupil[:2], 0.5)  # Pillow counts from a pixel's corner
+    cos, sin = np.cos(np.radians([level, level - 90]))
     back = cos, -sin, margin + x - cos * x + sin * y, sin, cos, margin + y - sin * x - cos * y
     # Unlike Pillow's rotate, this computes no pixel of the margin.
-    turn = ImageTransform.AffineTransform(back).transform
-    return np.array(
-        turn(image.shape[1::-1], Pillow.fromarray(padded), resample=Pillow.Resampling.BILINEAR)
-    )
+    turn = ImageTransform.AffineTransform(back)
+    height, width = image.shape[:2]
+    bilinear = Pillow.Resampling.BILINEAR
+    return np.array(turn.transform((width, height), Pillow.fromarray(padded), resample=bilinear))
 
 
 def misplace(eye: Eye, level: float, angle: float = 0) -> Eye:
@@ -82,6 +83,7 @@ DISTURBANCES = {
     "rotation": Disturbance("degrees", 0, (5, 15, 30), rotate),
     "segmentation error": Disturbance("% of iris radius", 0, (2.5, 5, 10), None),
 }
+_GOLDEN_ANGLE = 2.4  # in radians; successive probes' circles then move evenly in all directions
 _COLUMNS = (
     "disturbance", "level", "method", "probes", "rank1", "low", "high", "failure_to_acquire",
     "gained", "lost",
@@ -116,7 +118,8 @@ def curves(
     fold = split(data)[0]
     spread = np.linspace(0, len(fold.probes) - 1, min(probes, len(fold.probes)))
     fold = Fold(fold.gallery, fold.probes[spread.round().astype(int)])
-    gallery, probed = data.subset(fold.gallery), data.subset(fold.probes)
+    gallery = data.subset(fold.gallery)
+    probed = data.subset(fold.probes)
     enrolled = encode_all(gallery, methods.values(), segmenter)
     bound = [(each.method, segmenter or profile_of(each.method, data)) for each in enrolled]
     eyes = {profile: segment_all(probed, profile) for profile in {profile for _, profile in bound}}
@@ -170,8 +173,8 @@ def _encode_spoilt(
         for level in disturbance.levels:
             if disturbance.spoil is None:
                 image = original
-                # Successive probes go round by the golden angle.
-                eyes = {p: e and misplace(e, level, 2.4 * number) for p, e in found.items()}
+                angle = _GOLDEN_ANGLE * number
+                eyes = {p: eye and misplace(eye, level, angle) for p, eye in found.items()}
             else:
                 image = disturbance.spoil(original, located, level)
                 eyes = {p: _unless_it_fails(segment, image, p) for p in found}

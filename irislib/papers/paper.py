@@ -225,7 +225,8 @@ class Paper:
                 )
 
     def _own(self, tables: pd.DataFrame | None) -> pd.DataFrame:
-        keys, mine = list(Figure._fields), self.rows({}).drop(columns="counted")
+        keys = list(Figure._fields)
+        mine = self.rows({}).drop(columns="counted")
         if tables is None or tables.empty:
             return mine
         known = tables[mine.columns].astype(_TYPES).drop_duplicates(keys)

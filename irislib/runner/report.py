@@ -97,7 +97,8 @@ def _has(out: Path, name: str) -> bool:
 
 def _findings(out: Path, data: dict[str, str]) -> dict[str, object]:
     """What the run found on one set."""
-    name, file = data["name"], out / _STANDINGS
+    name = data["name"]
+    file = out / _STANDINGS
     standings = read_csv(file, ["dataset"]) if file.exists() else pd.DataFrame({"dataset": []})
     standings = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
     lists = {k: _as_written(out / k / on_disk(f"{name}.csv")) for k in ("failures", "doubts")}
@@ -111,7 +112,8 @@ def _beside(rows: pd.DataFrame) -> pd.DataFrame:
     spans = recorded.query("protocol == 'kfold'").groupby("method")["eer"].agg(["min", "max"])
     compared = []
     for row in rows.query("protocol == 'kfold'").join(spans, "method", "inner").to_dict("records"):
-        worse, better = row["eer_low"] > row["max"], row["eer_high"] < row["min"]
+        worse = row["eer_low"] > row["max"]
+        better = row["eer_high"] < row["min"]
         verdict = (
             "worse than all" if worse else "better than all" if better else "not clearly apart"
         )

@@ -9,6 +9,11 @@ from irislib._support.arrays import Floats, Integers
 from irislib._support.jit import compiled
 from irislib.segmentation.outlines import Circle
 
+# The grid of centres, coarse to fine. These were tuned for speed on UBIRIS, UPOL and MMU.
+_STRIDES_IN_RADIUS = 11  # the first grid's centres lie this fraction of the least radius apart
+_REFINEMENT = 2.5  # each grid is so many times finer than the last
+_FINEST_STRIDE = 0.4  # in pixels
+
 
 def arcs(above: float, below: float, spacing: float = 6.0) -> Floats:
     """Angles in radians, clockwise on screen, of two arcs that mirror each other left and right.
@@ -71,7 +76,8 @@ def _paired(pixels: Floats) -> Floats:
     pairs = np.zeros((*pixels.shape, 2))
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1] - 1):
-            pairs[y, x, 0], pairs[y, x, 1] = pixels[y, x], pixels[y, x + 1] - pixels[y, x]
+            pairs[y, x, 0] = pixels[y, x]
+            pairs[y, x, 1] = pixels[y, x + 1] - pixels[y, x]
     return pairs
 
 
@@ -87,8 +93,11 @@ def _search(
     threshold: float,
     absolute: bool,
 ) -> tuple[float, float, float, float]:
-    x, y, first, last = around[0], around[1], low, high
-    stride = max(min(low / 11, around[2] / 2), 1.0)
+    x = around[0]
+    y = around[1]
+    first = low
+    last = high
+    stride = max(min(low / _STRIDES_IN_RADIUS, around[2] / 2), 1.0)
     reach = int(around[2] / stride)
     while True:
         offsets = stride * np.arange(-reach, reach + 1)
@@ -97,11 +106,15 @@ def _search(
         responses = _integrate(pairs, xs, ys, directions, first, count, taps, cap)
         peaks = _choose_peaks(np.abs(responses) if absolute else responses, threshold)
         best = peaks[:, 1].argmax()
-        x, y, radius = xs[best // len(ys)], ys[best % len(ys)], first + peaks[best, 0]
-        if stride < 0.4:
+        x = xs[best // len(ys)]
+        y = ys[best % len(ys)]
+        radius = first + peaks[best, 0]
+        if stride < _FINEST_STRIDE:
             return x, y, radius, peaks[best, 1]
+        # Search again, more finely, around the best circle.
         first, last = max(low, np.rint(radius - stride - 2)), min(high, radius + stride + 2)
-        stride, reach = stride / 2.5, 2
+        stride = stride / _REFINEMENT
+        reach = 2
 
 
 @compiled
@@ -117,9 +130,11 @@ def _integrate(
 ) -> Floats:
     """The responses about each centre of the grid `xs` by `ys`, as (centres, count)."""
     rows, columns, _ = pairs.shape
+    # Levels are read half a pixel either side of each radius, with room for the smoothing.
     radii = np.maximum(first - len(taps) // 2 - 0.5 + np.arange(count + len(taps)), 0.0)
     slopes = np.zeros((len(xs), len(ys), len(radii) - 1))
-    flat, row = pairs.reshape(-1, 2), np.uint32(columns)
+    flat = pairs.reshape(-1, 2)
+    row = np.uint32(columns)
     levels = np.empty(len(radii))
     for k in range(len(directions)):
         lefts, acrosses, x_ends = _rays(xs, radii * directions[k, 0], columns, 1)
@@ -127,18 +142,22 @@ def _integrate(
         for a in range(len(xs)):
             for b in range(len(ys)):
                 inside = min(x_ends[a], y_ends[b])
+                # Interpolate the levels along one ray. Unsigned indices skip numba's wrap-around.
                 for n in range(inside):
-                    at, dx = np.uint32(tops[b, n] + lefts[a, n]), acrosses[a, n]
+                    at = np.uint32(tops[b, n] + lefts[a, n])
+                    dx = acrosses[a, n]
                     upper = flat[at, 0] + flat[at, 1] * dx
                     lower = flat[at + row, 0] + flat[at + row, 1] * dx
                     levels[n] = upper + (lower - upper) * downs[b, n]
                 for n in range(inside - 1):
                     slopes[a, b, n] += min(max(levels[n + 1] - levels[n], -cap), cap)
+    # Smooth each centre's slopes along the radius, and take their mean over the directions.
     responses = np.zeros((len(xs) * len(ys), count))
     for c, slope in enumerate(slopes.reshape(len(responses), -1)):
         response = responses[c]
         for k in range(len(taps)):
-            shifted, tap = slope[k:], taps[k]
+            shifted = slope[k:]
+            tap = taps[k]
             for n in range(count):
                 response[n] += tap * shifted[n] / len(directions)
     return responses
@@ -160,7 +179,9 @@ def _rays(
             place = centres[c] + offsets[n]
             if not 0 <= place < size - 1:
                 break
-            whole[c, n], fractions[c, n], ends[c] = int(place) * stride, place - int(place), n + 1
+            whole[c, n] = int(place) * stride
+            fractions[c, n] = place - int(place)
+            ends[c] = n + 1
     return whole, fractions, ends
 
 
@@ -169,14 +190,17 @@ def _choose_peaks(responses: Floats, threshold: float) -> Floats:
     """Each row's (position, height): of its first peak above the threshold, or else its highest."""
     peaks = np.empty((len(responses), 2))
     for c in range(len(responses)):
-        row, best = responses[c], 0
+        row = responses[c]
+        best = 0
         for n in range(1, len(row)):
             if row[n] > row[best]:
                 best = n
             elif row[best] > threshold:
                 break
-        peaks[c, 0], peaks[c, 1] = best, row[best]
+        peaks[c, 0] = best
+        peaks[c, 1] = row[best]
         if 0 < best < len(row) - 1:
+            # The top of the parabola through the peak and its two neighbours.
             left, right = row[best] - row[best - 1], row[best] - row[best + 1]
             peaks[c, 0] += (left - right) / (2 * (left + right))
     return peaks

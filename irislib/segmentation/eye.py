@@ -37,7 +37,8 @@ class Eye:
         squeezes: Iterable[Iterable[float]] = ROUND,
     ) -> None:
         inner, outer = _circle("pupil", pupil), _circle("limbus", limbus)
-        if inner.radius >= outer.radius or math.dist(inner[:2], outer[:2]) >= outer.radius:
+        offset = math.hypot(inner.x - outer.x, inner.y - outer.y)
+        if max(inner.radius, offset) >= outer.radius:
             raise ParameterError(
                 f"The pupil {tuple(inner)} is not inside the limbus {tuple(outer)}. "
                 "Give the pupil first, and each as (x, y, radius)."
@@ -45,12 +46,14 @@ class Eye:
         usable = np.asarray(np.empty((0, 0)) if mask is None else mask, np.bool_)
         if usable.ndim != 2:
             raise ParameterError(f"mask has shape {usable.shape}: give the image's (H, W).")
+        # The class is frozen, so its fields cannot be assigned.
         vars(self).update(pupil=inner, limbus=outer, mask=usable, squeezes=_squeezes(squeezes))
 
     @property
     def outlines(self) -> tuple[Ellipse, Ellipse]:
         """The pupil's ellipse and the limbus's."""
-        return Ellipse.of(self.pupil, self.squeezes[0]), Ellipse.of(self.limbus, self.squeezes[1])
+        of_pupil, of_limbus = self.squeezes
+        return Ellipse.of(self.pupil, of_pupil), Ellipse.of(self.limbus, of_limbus)
 
     def ring(self, shape: tuple[int, ...]) -> Mask:
         """True between the two outlines, in an image of this shape."""

@@ -1,7 +1,7 @@
 """The circle searches that the two papers describe, each for its own camera.
 
 Radii are in pixels of a copy 200 pixels wide (320 for MMU), so each profile expects the framing
-of its data set but not its resolution.
+of its data set but not its resolution. Every number here was tuned on that set.
 """
 
 import numpy as np
@@ -24,43 +24,67 @@ _PRINTED_PUPIL = Operator(_PUPIL.angles, _PUPIL.sigma, absolute=True)
 _PRINTED_UBIRIS = Operator(_UBIRIS_LIMBUS.angles, _UBIRIS_LIMBUS.sigma, absolute=True)
 _PRINTED_UPOL = Operator(_UPOL_LIMBUS.angles, _UPOL_LIMBUS.sigma, threshold=6.0, absolute=True)
 
+_WIDTH = 200
+_MMU_WIDTH = 320
+# The least and the greatest radius of each circle.
+_UBIRIS_RADII = (38, 56)
+_UPOL_RADII = (58, 82)
+_MMU_RADII = (42, 70)
+_UPOL_PUPIL_RADII = (14, 34)
+_UBIRIS_PUPIL_SHARES = (0.17, 0.5)  # of the limbus's radius
+_UPOL_PUPIL_SHARES = (0.16, 0.48)
+# How far a centre may lie from where it is expected.
+_UBIRIS_REACH = 48
+_UPOL_REACH = 20
+_MMU_REACH = 5
+_PUPIL_REACH = 0.17  # of the limbus's radius
+
+_NARROWEST_IRIS = 12  # from the pupil's edge to the limbus
+_WEAKEST_EDGE = 0.004  # the operator's response in a picture with no eye
+_PUPIL_DARKNESS = 0.12  # of the way from the darkest level to the median
+
 
 def _ubiris(pixels: Floats) -> tuple[Circle, Circle]:
     """The limbus from side arcs, which lids and lashes seldom reach; then the pupil inside it."""
     levels = log_levels(pixels)
-    limbus = _limbus(_UBIRIS_LIMBUS, blur(levels, 1.0), _middle(pixels, 48), 38, 56)
-    return _pupil(levels, limbus, 0.17, 0.5), limbus
+    limbus = _limbus(
+        _UBIRIS_LIMBUS, blur(levels, 1.0), _middle(pixels, _UBIRIS_REACH), *_UBIRIS_RADII
+    )
+    return _pupil(levels, limbus, *_UBIRIS_PUPIL_SHARES), limbus
 
 
 def _upol(pixels: Floats) -> tuple[Circle, Circle]:
     """The limbus is the first strong response going outwards, before the black frame."""
     levels = log_levels(pixels)
-    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(pixels, 20), 58, 82)
-    return _pupil(levels, limbus, 0.16, 0.48), limbus
+    limbus = _limbus(_UPOL_LIMBUS, blur(levels, 0.8), _middle(pixels, _UPOL_REACH), *_UPOL_RADII)
+    return _pupil(levels, limbus, *_UPOL_PUPIL_SHARES), limbus
 
 
 def _ubiris_printed(pixels: Floats) -> tuple[Circle, Circle]:
     """Eq. 1 on side arcs of the plain grey levels, once the highlights are filled."""
     levels = level_peaks(pixels)
-    limbus = _limbus(_PRINTED_UBIRIS, levels, _middle(pixels, 48), 38, 56)
-    around, radius = limbus._replace(radius=0.17 * limbus.radius), limbus.radius
-    pupil, _ = _PRINTED_PUPIL.search(levels, around, 0.17 * radius, 0.5 * radius)
+    limbus = _limbus(_PRINTED_UBIRIS, levels, _middle(pixels, _UBIRIS_REACH), *_UBIRIS_RADII)
+    around = limbus._replace(radius=_PUPIL_REACH * limbus.radius)
+    low, high = _UBIRIS_PUPIL_SHARES
+    pupil, _ = _PRINTED_PUPIL.search(levels, around, low * limbus.radius, high * limbus.radius)
     return pupil, limbus
 
 
 def _upol_printed(pixels: Floats) -> tuple[Circle, Circle]:
     """Eq. 1 on the plain grey levels: the pupil, then the first strong peak outwards from it."""
     # A smaller circle would settle on the bright ring inside the pupil.
-    pupil, _ = _PRINTED_PUPIL.search(pixels, _middle(pixels, 20), 14, 34)
-    return pupil, _limbus(_PRINTED_UPOL, pixels, pupil._replace(radius=1), 58, 82)
+    pupil, _ = _PRINTED_PUPIL.search(pixels, _middle(pixels, _UPOL_REACH), *_UPOL_PUPIL_RADII)
+    return pupil, _limbus(_PRINTED_UPOL, pixels, pupil._replace(radius=1), *_UPOL_RADII)
 
 
 def _mmu(pixels: Floats) -> tuple[Circle, Circle]:
     """The pupil by stretch, threshold, morphology and seed fill; the limbus after smoothing."""
     pupil = _dark_blob(pixels)
     smooth = blur(ndimage.grey_closing(log_levels(pixels), 3), 1.5)
-    around = pupil._replace(radius=5)
-    return pupil, _limbus(_MMU_LIMBUS, smooth, around, max(42, pupil.radius + 12), 70)
+    around = pupil._replace(radius=_MMU_REACH)
+    low, high = _MMU_RADII
+    low = max(low, pupil.radius + _NARROWEST_IRIS)
+    return pupil, _limbus(_MMU_LIMBUS, smooth, around, low, high)
 
 
 SEARCHES = {
@@ -73,7 +97,8 @@ SEARCHES = {
 
 
 def find_circles(grey: Image, profile: str) -> tuple[Circle, Circle]:
-    small = view(grey, grey.shape[1] / (320 if profile == "mmu" else 200))
+    width = _MMU_WIDTH if profile == "mmu" else _WIDTH
+    small = view(grey, grey.shape[1] / width)
     pupil, limbus = SEARCHES[profile](small.pixels)
     return small.to_image(pupil), small.to_image(limbus)
 
@@ -87,7 +112,7 @@ def _limbus(operator: Operator, levels: Floats, around: Circle, low: float, high
     if low > high:
         raise _not_found("pupil")
     limbus, response = operator.search(levels, around, low, high)
-    if response < 0.004:
+    if response < _WEAKEST_EDGE:
         raise _not_found("limbus")
     return limbus
 
@@ -96,7 +121,7 @@ def _pupil(levels: Floats, limbus: Circle, low: float, high: float) -> Circle:
     """`low` and `high` are shares of the limbus's radius."""
     # Filling only the middle of the iris leaves the rest of it bright against the pupil.
     middle = view(levels, 1, limbus._replace(radius=0.7 * limbus.radius))
-    around = middle.from_image(limbus)._replace(radius=0.17 * limbus.radius)
+    around = middle.from_image(limbus)._replace(radius=_PUPIL_REACH * limbus.radius)
     filled = blur(level_peaks(middle.pixels), 0.7)
     pupil, _ = _PUPIL.search(filled, around, low * limbus.radius, high * limbus.radius)
     return middle.to_image(pupil)
@@ -104,16 +129,19 @@ def _pupil(levels: Floats, limbus: Circle, low: float, high: float) -> Circle:
 
 def _dark_blob(pixels: Floats) -> Circle:
     """The circle with the centroid and the area of the largest round, dark region."""
+    # Closing removes lashes, and opening removes highlights.
     pixels = ndimage.grey_opening(ndimage.grey_closing(pixels, 3), 9)
     black = blur(pixels, 3.0).min()
-    dark = (pixels - black) / max(np.median(pixels) - black, 1) < 0.12
+    dark = (pixels - black) / max(np.median(pixels) - black, 1) < _PUPIL_DARKNESS
     filled = 1 - level_peaks((~dark).astype(np.float32))
     regions, count = ndimage.label(ndimage.grey_opening(filled, 9))
     if not count:
         raise _not_found("pupil")
     areas = np.bincount(regions.ravel())[1:]
     sides = np.array([max(regions[box].shape) for box in ndimage.find_objects(regions)])
-    rows, columns = np.nonzero(regions == 1 + np.argmax(areas * (areas / sides**2) ** 4))
+    roundness = areas / sides**2  # an eyebrow is dark and large too, but fills little of its square
+    best = 1 + np.argmax(areas * roundness**4)
+    rows, columns = np.nonzero(regions == best)
     return Circle(float(columns.mean()), float(rows.mean()), float(np.sqrt(len(rows) / np.pi)))
 
 

@@ -34,8 +34,12 @@ def level_peaks(pixels: Floats) -> Floats:
             if not stale[y]:
                 continue
             stale[y] = False
-            limit, row, above, below = pixels[y], filled[y], filled[y - 1], filled[y + 1]
-            changed, level = False, row[0]
+            limit = pixels[y]
+            row = filled[y]
+            above = filled[y - 1]
+            below = filled[y + 1]
+            changed = False
+            level = row[0]
             for x in range(1, columns - 1):
                 level = _clamp(level, max(row[x], above[x], below[x]), limit[x])
                 changed |= level != row[x]

@@ -1,6 +1,7 @@
 """The noise mask: the ring between the circles, less eyelids, eyelashes and highlights.
 
 Its loops are compiled, since the same steps in NumPy add over a tenth to the paper's tables.
+Its numbers were tuned on UBIRIS, UPOL and MMU.
 """
 
 import numpy as np
@@ -11,10 +12,13 @@ from irislib._support.jit import compiled
 from irislib.segmentation.outlines import Circle
 from irislib.segmentation.views import blur, log_levels, view
 
-_RADIUS = 48
-_BANDS = 8
-_WHITE = 245
-_GLINT, _SHADOW = 4.0, -5.0  # in standard deviations of the iris's own texture
+_RADIUS = 48  # the iris is rescaled to this radius, in pixels
+_BANDS = 8  # the usual level is measured at so many depths, from the pupil to the limbus
+_WHITE = 245  # a grey level that may have been clipped
+# These are in standard deviations of the iris's own texture.
+_GLINT = 4.0
+_SHADOW = -5.0
+_QUARTILES_APART = 1.35  # in standard deviations, for a normal distribution
 
 
 def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
@@ -27,11 +31,13 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     levels = log_levels(near.pixels)
     inner, outer = near.from_image(pupil), near.from_image(limbus)
     rows, columns = np.ogrid[: levels.shape[0], : levels.shape[1]]
+    # How far each pixel lies outside the pupil, and outside the limbus.
     past, within = (np.sqrt((columns - x) ** 2 + (rows - y) ** 2) - r for x, y, r in (inner, outer))
     depth = (past / np.maximum(past - within, 1)).astype(np.float32)  # 0 at pupil, 1 at limbus
     zone = slice(max(int(inner.y - 0.1 * _RADIUS) + 1, 0), int(inner.y + 0.5 * _RADIUS) + 1)
 
     surprise, spread = _surprise(blur(levels, 0.6), depth, zone)
+    # Closing fills thin, dark lines, so what it adds is the lashes.
     lines = blur((ndimage.grey_closing(levels, 5) - levels) * (depth > 0.05), 1.0)
     edge, above, lashes, below = _cues(blur(levels, 1.0), surprise, spread, lines, depth, zone)
     top = lash_fringe(lashes, upper_lid(edge, above, *outer) + 0.5)
@@ -40,6 +46,7 @@ def noise_mask(grey: Image, pupil: Circle, limbus: Circle) -> Mask:
     bottom = last - upper_lid(*flipped, outer.x, last - outer.y, outer.radius) - 0.5
     clear = _clear(near.pixels, surprise, depth, top, bottom)
 
+    # The pixels on a circle itself are partly pupil or sclera.
     margin = 0.01 * limbus.radius
     circles = np.array([pupil, limbus]) + np.array([(0, 0, margin), (0, 0, -margin / 2)])
     return _paint(clear, near.corner.real, near.corner.imag, near.step, circles, *grey.shape)
@@ -50,13 +57,18 @@ def _surprise(levels: Floats, depth: Floats, zone: slice) -> tuple[Floats, float
     """Each level less the median at its depth in the rows of `zone`, in spreads; the spread."""
     rows, columns = levels.shape
     even = slice(zone.start + zone.start % 2, max(zone.stop, 0), 2)
-    samples, bands = levels[even, ::2].ravel(), np.floor(depth[even, ::2] * _BANDS).ravel()
-    medians, spreads = np.zeros(_BANDS), np.zeros(_BANDS)
+    samples = levels[even, ::2].ravel()
+    bands = np.floor(depth[even, ::2] * _BANDS).ravel()
+    medians = np.zeros(_BANDS)
+    spreads = np.zeros(_BANDS)
     for band in range(_BANDS):
         values = np.sort(samples[bands == band])
         if len(values):
             medians[band] = values[len(values) // 2]
-            spreads[band] = (values[len(values) * 3 // 4] - values[len(values) // 4]) / 1.35
+            spreads[band] = (
+                values[len(values) * 3 // 4] - values[len(values) // 4]
+            ) / _QUARTILES_APART
+    # The floor keeps a smooth iris from making every speck a surprise.
     spread = np.hypot(spreads[1:-1].mean(), 0.08)
     surprise = np.empty((rows, columns), np.float32)
     for y in range(rows):
@@ -121,7 +133,8 @@ def _paint(
     outer, inner = (xs - x0) ** 2, (xs - circles[0, 0]) ** 2
     columns = np.minimum(((xs + 0.5 - left) / step).astype(np.intp), clear.shape[1] - 1)
     for y in range(max(int(y0 - radius), 0), min(int(y0 + radius) + 2, height)):
-        row, line = clear[min(int((y + 0.5 - top) / step), len(clear) - 1)], mask[y, start:]
+        row = clear[min(int((y + 0.5 - top) / step), len(clear) - 1)]
+        line = mask[y, start:]
         for n in range(len(xs)):
             line[n] = (
                 (outer[n] + (y - y0) ** 2 <= radius**2)
@@ -139,6 +152,7 @@ def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float)
     """
     rows, columns = edge.shape
     margin = int(2.5 * radius)
+    # What a lid gains in each column by lying at each row, which may be outside the picture.
     gain = np.zeros((columns, rows + 2 * margin), np.float32)
     for x in range(columns):
         above = 0.0
@@ -148,11 +162,12 @@ def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float)
         gain[x, margin + rows :] = above
     across = (np.arange(columns) - x0) / radius
     start = int(y0 - 1.25 * radius)
-    best, best_score = (start, 0.0, 0.0), -np.inf
+    best = (start, 0.0, 0.0)
+    best_score = -np.inf
     scores = np.empty(int(1.3 * radius), np.float32)
     for tilt in np.linspace(-0.36, 0.36, 13):
         for bend in np.linspace(0.0, 0.42, 7):
-            scores.fill(-(tilt**2) * radius)
+            scores.fill(-(tilt**2) * radius)  # among equals, a level lid wins
             for x in range(max(int(x0 - radius), 0), min(int(x0 + radius), columns), 2):
                 highest = start + radius * (tilt * across[x] + bend * across[x] ** 2)
                 first = max(margin + int(np.floor(highest + 0.5)), 0)
@@ -160,7 +175,8 @@ def upper_lid(edge: Floats, hidden: Floats, x0: float, y0: float, radius: float)
                     scores[drop] += gain[np.uintp(x), np.uintp(first + drop)]
             for drop in range(len(scores)):
                 if scores[drop] > best_score:
-                    best, best_score = (start + drop, tilt, bend), scores[drop]
+                    best = (start + drop, tilt, bend)
+                    best_score = scores[drop]
     row, tilt, bend = best
     return np.asarray(row + radius * (tilt * across + bend * across**2))
 
@@ -175,5 +191,6 @@ def lash_fringe(lashes: Floats, lid: Floats) -> Floats:
         for y in range(max(int(np.floor(lid[x])) + 1, 0), rows):
             total += lashes[y, x]
             if total > best:
-                best, fringe[x] = total, y
+                best = total
+                fringe[x] = y
     return fringe

@@ -90,6 +90,7 @@ class Ellipse(NamedTuple):
 
     def inside(self, rows: range, columns: range) -> Mask:
         """True within the outline, on some rows and columns of the image."""
+        # Each row meets the ellipse in one chord, which has a middle and a half-length.
         tall = abs(1 - self.skew) ** 2
         down = np.arange(rows.start, rows.stop)[:, None] - self.centre.imag
         middle = self.centre.real + 2 * self.skew.imag / tall * down
@@ -109,6 +110,9 @@ def fit_ellipse(cover: Floats) -> Ellipse | None:
     x, y = np.arange(len(across)), np.arange(len(down))
     centre = complex(across @ x, down @ y) / area
     dx, dy = x - centre.real, y - centre.imag
-    xx, yy, xy = across @ dx**2 + area / 12, down @ dy**2 + area / 12, dy @ cover @ dx
+    # Second moments. A pixel is a square, which adds a twelfth to each variance.
+    xx = across @ dx**2 + area / 12
+    yy = down @ dy**2 + area / 12
+    xy = dy @ cover @ dx
     skew = complex(xx - yy, 2 * xy) / float(xx + yy + 2 * math.sqrt(xx * yy - xy**2))
     return Ellipse(centre, math.sqrt(area / math.pi / (1 - abs(skew) ** 2)), skew)

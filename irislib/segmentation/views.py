@@ -16,6 +16,10 @@ from irislib.segmentation.outlines import Circle, Ellipse
 BILINEAR = PIL.Image.Resampling.BILINEAR
 Outline = TypeVar("Outline", Circle, Ellipse)
 
+# Tuned on UBIRIS, UPOL and MMU.
+_LEAST_RANGE = 16  # grey levels; stretching a flatter picture would show only its noise
+_LOG_FLOOR = 0.15  # keeps the noise in a black pupil from becoming the strongest edge
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -26,6 +30,7 @@ class View:
     step: float
 
     def to_image(self, outline: Outline) -> Outline:
+        """The outline in the image's pixels. A pixel's centre lies half a step from its corner."""
         return outline.moved(self.step, self.corner + (self.step - 1) * (0.5 + 0.5j))
 
     def from_image(self, outline: Outline) -> Outline:
@@ -41,7 +46,8 @@ def window(
     first_x, end_x, left, right = _overlap(corner.real, step, size[0], picture.width)
     first_y, end_y, top, bottom = _overlap(corner.imag, step, size[1], picture.height)
     if first_x < end_x and first_y < end_y:
-        part, box = (end_x - first_x, end_y - first_y), (left, top, right, bottom)
+        part = (end_x - first_x, end_y - first_y)
+        box = (left, top, right, bottom)
         canvas.paste(picture.resize(part, BILINEAR, box, **how), (first_x, first_y))
     return View(np.array(canvas), corner, step)
 
@@ -49,7 +55,10 @@ def window(
 def view(plane: NDArray[Any], step: float, around: Circle | None = None, mode: str = "F") -> View:
     """Resample a plane, or its part in a circle's bounding square, in one of Pillow's modes."""
     height, width = plane.shape
-    left, top, right, bottom = 0, 0, width, height
+    left = 0
+    top = 0
+    right = width
+    bottom = height
     if around is not None:
         left = int(min(max(around.x - around.radius, 0), width - 1))
         top = int(min(max(around.y - around.radius, 0), height - 1))
@@ -63,8 +72,10 @@ def close_up(
     plane: NDArray[Any], eye: Eye, radius: float, reach: float, mode: str = "F"
 ) -> tuple[NDArray[Any], Eye]:
     """A plane out to `reach` iris radii, rescaled to give the iris this `radius`; and its eye."""
-    step, around = eye.limbus.radius / radius, eye.limbus._replace(radius=reach * eye.limbus.radius)
-    near, mask = view(plane, step, around, mode), view(eye.mask, step, around, "1").pixels
+    step = eye.limbus.radius / radius
+    around = eye.limbus._replace(radius=reach * eye.limbus.radius)
+    near = view(plane, step, around, mode)
+    mask = view(eye.mask, step, around, "1").pixels
     pupil, limbus = near.from_image(eye.pupil), near.from_image(eye.limbus)
     return near.pixels, replace(eye, pupil=pupil, limbus=limbus, mask=mask)
 
@@ -81,7 +92,8 @@ def log_levels(pixels: Floats) -> Floats:
     sample = np.sort(pixels[::3, ::3], axis=None)
     # A few stray pixels and highlights do not set black and white.
     black, white = sample[int(0.002 * len(sample))], sample[int(0.98 * len(sample))]
-    return np.asarray(np.log(np.maximum(pixels - black, 0) / max(white - black, 16) + 0.15))
+    stretched = np.maximum(pixels - black, 0) / max(white - black, _LEAST_RANGE)
+    return np.asarray(np.log(stretched + _LOG_FLOOR))
 
 
 def blur(pixels: Floats, sigma: float) -> Floats:

@@ -99,7 +99,8 @@ def false_acceptance(result: Result) -> Measurement:
     FAR is the share of probes given to a wrong class times a factor, 1 / (classes - 1) when
     classes are equal in size. The interval is that share's times the same factor.
     """
-    labels, predicted = result.probes["label"], result.probes["predicted"]
+    labels = result.probes["label"]
+    predicted = result.probes["predicted"]
     share = proportion(int((predicted.isin(labels) & (predicted != labels)).sum()), result.n)
     factor = result.far / share.measured if result.far else 1 / max(labels.nunique() - 1, 1)
     return Measurement(result.far, factor * share.low, factor * share.high, result.n)

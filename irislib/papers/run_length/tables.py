@@ -105,7 +105,8 @@ def without_two_classes(result: Result) -> tuple[float, float]:
     that only it had drawn away. Nothing is fitted again.
     """
     codes, classes = pd.factorize(result.probes["label"])
-    sizes, hits = np.bincount(codes), np.bincount(codes, result.correct)
+    sizes = np.bincount(codes)
+    hits = np.bincount(codes, result.correct)
     left = result.n - np.add.outer(sizes, sizes)
     right = result.hits - np.add.outer(hits, hits)
     ranked = result.candidates.groupby("id", sort=False)["candidate"].agg(list)
