@@ -76,7 +76,8 @@ def plot_readings(
     curve.scatter(table.index, table[rate], 10, BLUE, label="a reading, with its 95% interval")
     curve.plot(table.loc[adopted, rate], "o", color=ORANGE, label="the reading that we adopt")
     if published is not None:
-        curve.axhline(published, color=PUBLISHED, linewidth=1, label=f"published, {published:g}")
+        label = f"published, {published:g}"
+        curve.hlines(published, -0.5, len(table) - 0.5, PUBLISHED, linewidth=1, label=label)
     quantity = "EER" if rate == "eer" else "Recognised"
     curve.set_ylabel(f"{quantity} (%), {plain(table['protocol'].iloc[0])}")
     curve.legend(loc="best")

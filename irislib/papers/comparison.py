@@ -1,5 +1,6 @@
 """Published figures beside measured ones, as tables and charts."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def show_verdicts(rows: pd.DataFrame, title: str, out: str | Path = "", name: st
     """Show rows of `Paper.reproduce` as a table, and as a chart that is saved under `name`."""
     show_table(side_by_side(rows))
     if rows["measured"].notna().any():
-        show_chart(plot_verdicts(rows, title), out, name or "figures")
+        show_chart(plot_verdicts(rows, title), out, name or _file_name(title))
 
 
 def effects(table: pd.DataFrame, choices: Iterable[str]) -> pd.Series:
@@ -85,7 +86,7 @@ def show_readings(
     choices = [choice for choice in choices if table[choice].nunique() > 1]
     if not choices:
         raise ParameterError("A specification curve needs a choice with at least two values.")
-    show_chart(plot_readings(table, choices, title, published), out, name or "readings")
+    show_chart(plot_readings(table, choices, title, published), out, name or _file_name(title))
     rate, _, _ = rate_columns(table)
     rates = table[rate]
     text = f"The {len(table)} readings give from {rates.min():.1f}% to {rates.max():.1f}%."
@@ -95,3 +96,7 @@ def show_readings(
     largest = effects(table, choices).head(2)
     moves = [f"**{literal(choice)}** ({points:.1f} points)" for choice, points in largest.items()]
     say(f"{text} On average, the choice that moves the rate most is {', and then '.join(moves)}.")
+
+
+def _file_name(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower())[:80].strip("-") or "chart"

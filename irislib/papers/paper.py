@@ -245,7 +245,7 @@ def in_per_cent(figure: Figure, found: Measurement | None) -> tuple[float | None
 
 
 def _summary(decisive: Claim, claims: tuple[Claim, ...]) -> str:
-    figures = f"It reports {decisive.published}%, and we get {decisive.ours}%."
-    found = decisive.test if decisive.published == NO_FIGURE else figures
-    summary = f"{decisive.claim}: {decisive.verdict}. {found}"
+    summary = f"On “{decisive.claim}” it reports {decisive.published}%. We get {decisive.ours}%."
+    if decisive.published == NO_FIGURE:
+        summary = f"“{decisive.claim}” is {decisive.verdict}. {decisive.test}"
     return f"{summary} Of its {len(claims)} claims: {tally(claims)}." if claims[1:] else summary

@@ -1,12 +1,12 @@
 """Measure the rates that the run-length paper's text gives."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from irislib._support import parallel
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
-from irislib.evaluation import Result, evaluate, review
+from irislib.evaluation import Result, evaluate_many, review
 from irislib.files import read_csv
 from irislib.methods import Method
 from irislib.methods.run_length import ALL_FEATURES, RunLength
@@ -39,26 +39,30 @@ NUMBERINGS = {
 """Orders that the authors may have used: our number for each of their features 1 to 16."""
 
 
-def measure(data: Dataset, figures: list[Figure]) -> Iterator[Measurement]:
+def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     """Each figure, under the settings in its row of ``published.csv``."""
     csv = Path(__file__).with_name("published.csv")
     rows = read_csv(csv, ["features", "protocol", "search"]).set_index("measure")
     start, hits = search_on_all(data)
-    for row in rows.loc[[figure.measure for figure in figures]].to_dict("records"):
-        if not row["protocol"]:
-            verdicts = review.score(data, segment_all(data, "mmu"))["verdict"]
-            yield proportion(int((verdicts == "right").sum()), len(verdicts))
-            continue
-        method: Method
-        if not row["search"]:
-            method = RunLength(map(int, row["features"].split()))
-        elif row["like_for_like"]:
-            pick = max if row["search"] == "best" else min
-            subset = pick(combinations(ALL_FEATURES, row["size"]), key=hits.__getitem__)
-            method = replace(start, features=subset)
-        else:
-            method = BestFeatures(row["size"], row["protocol"] == "resubstitution")
-        yield Measurement.rank1(evaluate(data, method, row["protocol"]))
+    circles = review.score(data, segment_all(data, "mmu"))["verdict"]
+    found = {"segmentation": proportion(int((circles == "right").sum()), len(circles))}
+    for protocol in ("kfold", "resubstitution"):
+        own = rows[rows["protocol"] == protocol]
+        methods = [_method(row, start, hits) for row in own.to_dict("records")]
+        results = evaluate_many(data, methods, protocol)
+        found.update(zip(own.index, map(Measurement.rank1, results), strict=True))
+    return [found[figure.measure] for figure in figures]
+
+
+def _method(row: dict[Any, Any], start: RunLength, hits: Hits) -> Method:
+    if not row["search"]:
+        return RunLength(map(int, row["features"].split()))
+    if not row["like_for_like"]:
+        return BestFeatures(row["size"], row["protocol"] == "resubstitution")
+    pick = max if row["search"] == "best" else min
+    return replace(
+        start, features=pick(combinations(ALL_FEATURES, row["size"]), key=hits.__getitem__)
+    )
 
 
 def subset_hits(data: Dataset, methods: Iterable[RunLength]) -> list[Hits]:
