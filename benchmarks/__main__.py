@@ -9,7 +9,7 @@ from multiprocessing import get_context
 
 from joblib import cpu_count
 
-from benchmarks import interfaces, kernels, scale, start, tables
+from benchmarks import interfaces, kernels, scale, start, student, tables
 from irislib.errors import DatasetError
 
 BENCHMARKS = {
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "run-length": kernels.run_length_features,
     "iris-code": kernels.iris_code_comparison,
     "tables": tables.tables,
+    "student": student.student,
     "commands": interfaces.commands,
     "calls": interfaces.calls,
     "sliders": interfaces.sliders,

@@ -1,8 +1,11 @@
-"""The 30 cells of Tables III, V and VI: cold, warm, and on one core against two."""
+"""The 30 cells of Tables III, V and VI: cold, warm, on one core, and with Table I in NumPy."""
+
+from dataclasses import replace
 
 from joblib import parallel_config
 from PIL import Image
 
+from benchmarks.student import notebooks_statistics
 from benchmarks.timing import Row, duration, empty_cache, race
 from irislib import evaluate_many, load_dataset
 from irislib.datasets import Dataset
@@ -27,21 +30,30 @@ def tables(quick: bool) -> list[Row]:
             with Image.open(path) as image:
                 image.load()
 
-    def cells(jobs: int) -> None:
+    def cells(jobs: int, statistics: object = None) -> None:
+        results = []
         with parallel_config(n_jobs=jobs):
-            results = [r for name in sets for r in evaluate_many(sets[name], methods[name])]
+            for name, data in sets.items():
+                chosen = [replace(method, statistics=statistics) for method in methods[name]]
+                results += evaluate_many(data, chosen)
         answers.add(tuple(result.crr for result in results))
 
-    def cold(jobs: int) -> None:
+    def cold(jobs: int, statistics: object = None) -> None:
         with empty_cache():
-            cells(jobs)
+            cells(jobs, statistics)
 
     with empty_cache():
         cells(2)  # compiles the loops, and fills this cache for the warm runs
-        contestants = decode, lambda: cold(2), lambda: cold(1), lambda: cells(2)
-        decoding, two, one, warm = race(*contestants, rounds=1 if quick else 3)
+        decoding, two, one, warm, in_numpy = race(
+            decode,
+            lambda: cold(2),
+            lambda: cold(1),
+            lambda: cells(2),
+            lambda: cold(2, notebooks_statistics()),
+            rounds=1 if quick else 3,
+        )
     if len(answers) > 1:
-        raise AssertionError("The tables depend on the cache or on the number of cores.")
+        raise AssertionError("The tables depend on the cache, the cores or the form of Table I.")
     title = f"{len(figures)} cells of Tables III, V and VI"
     baseline = f"decoding the {len(paths)} images on one core: {duration(decoding)}"
     return [
@@ -60,6 +72,14 @@ def tables(quick: bool) -> list[Row]:
             f"one core: {duration(one)}",
             one / two,
             at_least=1.7,
+        ),
+        Row(
+            f"{title}, cold, with Table I in NumPy",
+            duration(in_numpy),
+            f"built in: {duration(two)}",
+            in_numpy / two,
+            "× its time",
+            at_most=3,
         ),
     ]
 

@@ -63,7 +63,8 @@ def load_variant(variant: str | os.PathLike[str]) -> Method | None:
     if path.suffix != ".py" or not path.is_file():
         raise ParameterError(
             f"variant {variant} is no Python file in {path.parent}. Give the path of a .py file "
-            "that defines `method`, such as notebook 04 saves."
+            "that defines `method`. A notebook saves one in its own folder, as in "
+            "irislib-notebooks/my_variant.py."
         )
     try:
         # Hold on to this text: `save_variant` may copy its functions after it replaced the file.
