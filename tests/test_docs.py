@@ -1,13 +1,11 @@
 """The manual: its snippets run, its links lead somewhere, and its figures are today's."""
 
-import os
 import re
 import runpy
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 from irislib.evaluation import experiments
@@ -27,17 +25,14 @@ def snippets(page):
     return re.findall(r"^```python\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 @pytest.mark.parametrize("page", [*filter(snippets, PAGES)], ids=lambda page: page.stem)
-def test_the_snippets_of_a_page_run_in_order(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(snippets(page)), encoding="utf-8")
-    environment = os.environ | {
-        "IRISLIB_DATA": str(tmp_path),
-        "MPLBACKEND": "agg",
-        "PYTHONUTF8": "1",
-    }
-    command = [sys.executable, "page.py"]
-    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=False)
-    assert run.returncode == 0, run.stderr.decode()[-3000:]
+def test_the_snippets_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    with plt.rc_context():
+        exec("\n".join(snippets(page)), {"__name__": "__main__"})
+    plt.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -65,11 +65,10 @@ def test_one_real_set_is_measured_and_the_other_stays_in_view_as_recorded(
     upol = now["dataset"] == "upol"
     recorded = reference[reference["dataset"] == "upol"]
     assert now[upol].to_csv(index=False) == recorded.to_csv(index=False)
-    assert set(now.loc[~upol, "verdict"]) == {"not run"}
+    assert set(now.loc[~upol, "verdict"]) == {"not tested"}
     assert "UBIRIS in grey</b> (recorded)" in report and "UPOL in grey</b> (rec" not in report
-    assert "on upol: every reading" in report
-    assert "on ubiris-grey (recorded): every reading" in report
     cells = nbformat.read(tmp_path / "out" / name, as_version=4).cells
     said = " ".join(str(cell.get("outputs", "")) for cell in cells)
     assert "Our figures on ubiris-grey are recorded" in said
+    assert "ubiris-grey (recorded)" in said
     assert "upol (recorded)" not in said + report

@@ -82,8 +82,8 @@ def _mmu(pixels: Floats) -> tuple[Circle, Circle]:
     pupil = _dark_blob(pixels)
     smooth = blur(ndimage.grey_closing(log_levels(pixels), 3), 1.5)
     around = pupil._replace(radius=_MMU_REACH)
-    low, high = _MMU_RADII
-    low = max(low, pupil.radius + _NARROWEST_IRIS)
+    least, high = _MMU_RADII
+    low = max(least, pupil.radius + _NARROWEST_IRIS)
     return pupil, _limbus(_MMU_LIMBUS, smooth, around, low, high)
 
 
