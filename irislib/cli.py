@@ -168,7 +168,8 @@ def _measure(options: argparse.Namespace) -> None:
     table = irislib.measure(options.folder, options.out, kinds).drop(columns="id")
     if not options.out:
         print(table.to_string(index=False, float_format="{:.2f}".format, na_rep="–"))
-    failed, noted = table["pupil_x"].isna().sum(), (table["problem"] != "").sum()
+    failed = table["pupil_x"].isna().sum()
+    noted = (table["problem"] != "").sum()
     print(f"{len(table)} images: {failed} failed, and {noted - failed} more have a problem.")
     print(f"Written to {table.attrs['file']}" if options.out else "Give --out DIR to keep them.")
 

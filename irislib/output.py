@@ -29,6 +29,7 @@ EYE_FOLDERS = (EYE_PICTURES, "masks", "strips", "strip-masks", "overlays")
 """The subfolders in which every file shows an eye."""
 
 PLAIN_RECORD = ".irislib-files.jsonl"  # for a folder that must not be marked
+_LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 _RECORD = f"{MARKER}/written.jsonl"
 _ONE_WRITER = Lock()  # on Windows, threads that append to one file overwrite each other
 
@@ -135,7 +136,7 @@ class Output:
 
     def _move_edit_aside(self, name: str) -> None:
         if not self.may_replace(name):
-            self.digests |= self._read_record()
+            self.digests |= self._read_record()  # another process may just have written it
         if not self.may_replace(name):
             path = self.folder / name
             others = (path.with_stem(f"{path.stem}.yours-{n}") for n in itertools.count(1))
@@ -170,20 +171,33 @@ class Output:
                 file.write(f"\n{json.dumps({name: digests})}")
 
 
-def foreign_image(folder: Path) -> Path | None:
-    """An image of the user's that marking `folder` as output would hide, if there is one."""
-    seen = set()
-    for here, folders, names in os.walk(folder, followlinks=True):
-        parent = Path(here)
-        if MARKER in folders or parent.resolve() in seen:
-            folders.clear()
+def walk(top: Path) -> Iterator[Path]:
+    """The user's files below a folder, through links. An output folder comes as one entry."""
+    for path in top.iterdir():
+        if is_litter(path.name):
             continue
-        seen.add(parent.resolve())
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            if Path(name).suffix.lower() in SUFFIXES and not name.startswith("."):
-                return parent / name
-    return None
+        if not path.is_dir() or os.path.lexists(path / MARKER):
+            yield path
+        elif not path.is_symlink() or not _leads_back(path):
+            yield from walk(path)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is one that an operating system or editor leaves behind."""
+    return name.startswith(".") or name.casefold() in _LITTER
+
+
+def foreign_image(folder: Path) -> bool:
+    """Whether marking `folder` as output would hide an image of the user's."""
+    if not folder.is_dir() or (folder / MARKER).exists():
+        return False
+    with suppress(PermissionError):  # a subfolder that cannot be listed may hold some
+        return any(path.suffix.lower() in SUFFIXES for path in walk(folder))
+    return True
+
+
+def _leads_back(link: Path) -> bool:
+    return any(above.resolve().is_relative_to(link.resolve()) for above in link.parents)
 
 
 def _lines(path: Path) -> list[bytes]:

@@ -16,7 +16,7 @@ from nbgrader.utils import is_grade, is_solution, is_task
 
 from irislib.files import write_csv
 from irislib_jupyter import WIDGET_VIEW
-from irislib_jupyter.marking import MARKED, Cell, Notebook, Resources, digest
+from irislib_jupyter.marking import MARKED, PUT_BACK, Cell, Notebook, Resources, digest
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -58,6 +58,8 @@ class ExercisesFirst(NbGraderPreprocessor):
 
     def preprocess(self, notebook: Notebook, resources: Resources) -> tuple[Notebook, Resources]:
         cells = notebook.cells
+        if any("put_back" in cell.metadata for cell in cells):
+            resources["nbgrader"]["note"] = PUT_BACK
         question = None
         count = 0
         for cell in cells:

@@ -36,12 +36,12 @@ GIVEN = "irislib_given"
 MARKED = "irislib_marked"
 """The key in a marked notebook's metadata that holds the `digest` of the hand-in."""
 
+PUT_BACK = "Your changes to the parameters were undone: marking uses the given ones."
 TIMEOUT = 120  # seconds for each cell
 BLANK = {"python": "# Replace each ... above with your answer."}
 
 _INSTALLER = r"\b(pip3?|conda|(micro)?mamba|uv)\b"
 _NO_INSTALLS = {"PIP_DRY_RUN": "1", "PIP_NO_INDEX": "1"}  # for a pip that Python code starts
-_PUT_BACK = "Your changes to the parameters were undone: marking uses the given ones."
 
 
 class WrongNotebook(Exception):
@@ -121,8 +121,7 @@ class Execute(steps.Execute):
             test.outputs = next(passed, runs[name][-1]).outputs
         if any("put_back" in cell.metadata for cell in notebook.cells):
             for error in (error for test in tests.values() for error in _errors(test)):
-                error.evalue = f"{_PUT_BACK} {error.evalue.strip()}"
-                error.traceback.append(_PUT_BACK)
+                error.traceback.append(PUT_BACK)  # Validate shows this, and the feedback does not
         return notebook, resources
 
 

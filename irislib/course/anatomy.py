@@ -12,7 +12,8 @@ from irislib.segmentation import Eye
 
 def plot_anatomy(image: Image, eye: Eye) -> Figure:
     """Point out the parts of an eye whose true circles and mask are known."""
-    (x, y, radius), pupil = eye.limbus, eye.pupil
+    x, y, radius = eye.limbus
+    pupil = eye.pupil
     rows = np.flatnonzero(eye.mask[:, round(x)])
     in_pupil = red_channel(image) * pupil.disc(image.shape)
     glint = np.unravel_index(in_pupil.argmax(), in_pupil.shape)

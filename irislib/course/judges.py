@@ -110,7 +110,8 @@ def _accepts_its_share(threshold_for: Judge) -> list[bool]:
 
 def _mists(mist: Judge, level: int) -> bool:
     image, eye = render(1, 1)
-    misted, right = mist(image, eye, level), image + (255 - image) * (level / 100)
+    misted = mist(image, eye, level)
+    right = image + (255 - image) * (level / 100)
     return misted.dtype == np.uint8 and np.allclose(misted, right, atol=1.01)
 
 

@@ -65,7 +65,8 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
 
 def plot_looks(looks: Sequence[Look]) -> Figure:
     """For each of `auto`'s looks, the window that the network saw and its three maps."""
-    panels, titles = [], []
+    panels = []
+    titles = []
     for look in looks:
         panels += [look.pixels, 255 * look.pupil, 255 * look.limbus, 255 * look.usable]
         titles += [f"the {look.name}", "pupil", "inside the limbus", "usable iris"]

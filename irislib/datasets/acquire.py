@@ -133,7 +133,8 @@ def _store(known: KnownSet, parts: list[Dataset]) -> None:
     recorded = known.checksums()
     places = {sample.id: sample.path.relative_to(known.folder) for sample in stored_samples(known)}
     held = {sample_id: file_digest(known.folder / place) for sample_id, place in places.items()}
-    copies, clashes = {}, []
+    copies = {}
+    clashes = []
     for part in parts:
         for sample_id, path, digest in zip(
             part.samples.id, part.samples.path, part.digests, strict=True

@@ -65,7 +65,8 @@ def _unpack_zip(archive: Path, folder: Path) -> None:
 def _unpack_tar(archive: Path, folder: Path) -> None:
     with tarfile.open(archive) as source:
         # Python's own filters need 3.11.4, which Debian 12 lacks. The checks here are stricter.
-        source.extraction_filter, size = lambda member, _: member, 0
+        source.extraction_filter = lambda member, _: member
+        size = 0
         for count, member in enumerate(source, start=1):
             size += member.size
             _check_size(archive, size, count)

@@ -72,7 +72,8 @@ class CsvFile:
 
     def with_columns(self, names: Iterable[str]) -> "CsvFile":
         """The table with any of these that its header lacks, for the next `add`."""
-        new, lines = [name for name in names if name not in self.header], list(self.lines)
+        new = [name for name in names if name not in self.header]
+        lines = list(self.lines)
         header = lines[self.header_line - 1].rstrip("\r\n")
         ending = lines[self.header_line - 1].removeprefix(header)
         lines[self.header_line - 1] = self.delimiter.join([header, *new]) + ending
@@ -163,7 +164,8 @@ def _rows(
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     last_line = start
     for cells in reader:
-        line, last_line = last_line + 1, start + reader.line_num
+        line = last_line + 1
+        last_line = start + reader.line_num
         if any(cell.strip() for cell in cells[len(header) :]):
             raise DatasetError(
                 f"{path}, line {line}: more cells than the header has. "

@@ -16,23 +16,18 @@ from irislib.cache import remembered
 from irislib.datasets.dataset import Sample, digests_of, natural_key, some
 from irislib.errors import DatasetError, ImageError, ParameterError
 from irislib.images import SIGNATURE, SUFFIXES, read_image, red_channel, unread
-from irislib.output import MARKER
+from irislib.output import walk
 
 PATTERN_EXAMPLE = r"(?P<person>\d+)_(?P<side>[LR])_(?P<shot>\d+)"
 
 _NO_LABEL = ("session", "shot", "skip")  # a pattern's other groups make the label
+_SMEAR = 24  # grey levels by which JPEG moves a mask's black and white
 _GLANCED_AT = 24  # images that are decoded to see whether a folder holds masks
 _UNREAD = frozenset({
     ".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".iir", ".iso", ".jxl", ".nef", ".orf", ".pcx",
     ".raf", ".ras", ".raw", ".rw2", ".tga",
 })  # fmt: skip
 _OUR_DRAWING = SIGNATURE["Software"].encode()
-_LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
-
-
-def is_litter(name: str) -> bool:
-    """Whether a file or folder is one that an operating system or editor leaves behind."""
-    return name.startswith(".") or name.casefold() in _LITTER
 
 
 def as_text(path: PurePath | str) -> str:
@@ -48,30 +43,21 @@ def names_below(folder: Path, paths: Iterable[Path]) -> tuple[str, ...]:
 
 def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
     """The image files under `folder`, and the other files and output folders, in natural order."""
-
-    def refuse(error: OSError) -> None:
+    try:
+        files = sorted(walk(folder), key=lambda path: natural_key(as_text(path)))
+    except OSError as error:
         raise DatasetError(
             f"{error.filename} cannot be listed ({error.strerror}). Check its permissions."
-        )
-
-    files: list[Path] = []
-    outputs: list[Path] = []
-    for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        parent = Path(here)
-        output = [name for name in folders if os.path.lexists(parent / name / MARKER)]
-        outputs += [parent / name for name in output if not is_litter(name)]
-        folders[:] = [n for n in folders if n not in output and _worth_entering(parent / n, folder)]
-        files += [parent / name for name in names if not is_litter(name)]
-    files.sort(key=lambda path: natural_key(as_text(path)))
+        ) from None
     images = dict.fromkeys(filter(_is_image, files))
-    return [*images], [*(path for path in files if path not in images), *sorted(outputs)]
+    return [*images], [path for path in files if path not in images]
 
 
 def _is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and _OUR_DRAWING not in unread.head_of(path)
 
 
-def photographs(images: Sequence[Path]) -> list[Path]:
+def _without_masks(images: Sequence[Path]) -> list[Path]:
     """The images, less any masks among them and IIT Delhi's unwrapped strips."""
     kept = [path for path in images if path.parent.name.casefold() != "normalized_images"]
     # To decode every image at each load would be slow, and masks seldom come alone.
@@ -93,7 +79,9 @@ def _is_mask(path: Path) -> bool:
         counts = np.bincount(red_channel(read_image(path))[::2, ::2].ravel(), minlength=256)
     except ImageError:
         return False
-    black, white = counts[:24].sum() / counts.sum(), counts[-24:].sum() / counts.sum()
+    shares = counts / counts.sum()
+    black = shares[:_SMEAR].sum()
+    white = shares[-_SMEAR:].sum()
     return bool(
         np.count_nonzero(counts) == 2 or (black + white > 0.97 and min(black, white) > 0.01)
     )
@@ -107,7 +95,7 @@ def find_photographs(folder: Path) -> tuple[list[Path], list[Path]]:
         usual = "Give a folder with files such as PNG, JPEG or TIFF; unpack archives first."
         remedy = next(filter(None, map(unread.explain, others)), usual)
         raise DatasetError(f"{folder} holds no images{only}. {remedy}")
-    images = photographs(found)
+    images = _without_masks(found)
     return images, [*others, *sorted(set(found) - set(images))]
 
 
@@ -205,13 +193,6 @@ def read_session(text: str, where: str, names: dict[int, str]) -> int:
 
 def _letters(text: str) -> str:
     return "".join(takewhile(str.isalpha, text)).casefold()
-
-
-def _worth_entering(folder: Path, root: Path) -> bool:
-    if is_litter(folder.name):
-        return False
-    above = (parent.resolve() for parent in folder.parents if parent.is_relative_to(root))
-    return not (folder.is_symlink() and any(p.is_relative_to(folder.resolve()) for p in above))
 
 
 def _compile(pattern: str) -> tuple[re.Pattern[str], list[str]]:

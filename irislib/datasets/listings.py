@@ -13,7 +13,6 @@ import pandas as pd
 from irislib.datasets.csv_files import CsvFile, Row, open_csv
 from irislib.datasets.dataset import Dataset, Sample, assemble, some
 from irislib.datasets.folders import (
-    is_litter,
     number_shots,
     read_session,
     refuse_two_spellings,
@@ -24,6 +23,7 @@ from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, NOT_FOUND, ima
 from irislib.errors import DatasetError
 from irislib.files import digest_if_readable, files_below
 from irislib.images import SUFFIXES
+from irislib.output import is_litter
 
 _OPTIONAL = ("session", "shot", "person", *EYE_COLUMNS, "mask")
 

@@ -118,7 +118,8 @@ def _load_folder(folder: Path, pattern: str | None) -> Dataset:
     images, others = folders.find_photographs(folder)
     folders.refuse_unread_formats(images, others)
     if pattern:
-        samples, layout = folders.label_by_pattern(images, folder, pattern), "the pattern"
+        samples = folders.label_by_pattern(images, folder, pattern)
+        layout = "the pattern"
         remedy = "Check that the pattern's named groups tell the eyes apart."
     else:
         samples, layout = label_by_layout(images, folder)

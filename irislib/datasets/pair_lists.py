@@ -44,7 +44,8 @@ def read_pairs(data: Dataset, pairs: PairList) -> Integers:
     # Titles and one header may come first, but nothing that could be a pair of absent images.
     above = ["".join(row) for row in names[:start] if all(row)]
     if len(above) < 2 and not re.search(r"[./\\]|\d.*\d.*\d", "".join(above)):
-        names, positions = names[start:], positions[start:]
+        names = names[start:]
+        positions = positions[start:]
     if (positions < 0).any():
         raise DatasetError(
             f"pairs names {some(pd.unique(names[positions < 0]))}, which fit no image of "

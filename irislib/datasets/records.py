@@ -82,7 +82,8 @@ def found_eye(record: Mapping[Any, Any]) -> Eye | None:
         return None
     words = text.split()
     try:
-        numbers, mask = np.array(words[1:11], float), None
+        numbers = np.array(words[1:11], float)
+        mask = None
         for word in words[11:]:
             mask = np.array(PIL.Image.open(BytesIO(b64decode(word)), formats=["PNG"]))
         return Eye(numbers[:3], numbers[3:6], mask, numbers[6:].reshape(2, 2))

@@ -29,10 +29,11 @@ SAMPLES = tuple(
 """The (person, session, shot) of every image in the data set named ``synthetic``."""
 
 _Points = NDArray[np.complexfloating]
-_SMALLEST, _LARGEST = 32, 4096
+_SMALLEST = 32  # pixels, for either side of an image
+_LARGEST = 4096
 _SKINS = np.array([(232, 182, 160), (216, 164, 132), (188, 136, 102), (158, 110, 82)], np.float32)
 
-_ROWS, _COLUMNS = 64, 512
+_ROWS, _COLUMNS = 64, 512  # of the strip on which an iris is painted
 
 # RGB inside and outside the collarette: dark brown, brown, hazel, green and blue-grey eyes.
 _PIGMENTS = np.array(
@@ -129,7 +130,8 @@ def render(
     centre = complex(width / 2, height / 2) + scale * complex(*rng.uniform((-14, -4), (14, 12)))
     pose = radius * complex(np.exp(1j * np.radians(rng.uniform(-7, 7))))
     pupil_radius = who.pupil_radius * rng.uniform(0.84, 1.16)
-    upper, lower = who.upper_lid + rng.uniform(-0.35, 0.1), who.lower_lid + rng.uniform(-0.05, 0.05)
+    upper = who.upper_lid + rng.uniform(-0.35, 0.1)
+    lower = who.lower_lid + rng.uniform(-0.05, 0.05)
     if closed:
         upper = lower = -0.45
     lids = _Lids(who.half_width, upper, lower, who.slant)
@@ -141,7 +143,8 @@ def render(
     grain = who.grain[_wrap(points.imag * 55), _wrap(points.real * 55)]
     face = points + complex(*glance)
     top, bottom = lids.edges(face.real)
-    above, below = face.imag - top, bottom - face.imag
+    above = face.imag - top
+    below = bottom - face.imag
     opening = np.clip(-np.maximum(above, below) * radius, 0, 1)
     glint = _glint(points, rng, session) * opening
     lashes = _lashes(who, lids, centre - pose * complex(*glance).conjugate(), pose, size, closed)
@@ -198,7 +201,8 @@ def _eyeball(
 
     near = distance < 1.05
     from_pupil = points[near] - who.pupil_offset
-    past_pupil, to_limbus = portably(np.abs, from_pupil) - pupil_radius, 1 - distance[near]
+    past_pupil = portably(np.abs, from_pupil) - pupil_radius
+    to_limbus = 1 - distance[near]
     depth = np.clip(past_pupil / (past_pupil + to_limbus), 0, 1)
     turn = portably(np.angle, from_pupil) / (2 * np.pi) % 1
     at = np.array([depth * (_ROWS - 1), turn * _COLUMNS])
@@ -243,7 +247,8 @@ def _lashes(
     """How much of each pixel the lashes cover."""
     root, length, lean = who.lashes.T[:, :, None]
     index = np.arange(len(root))[:, None]
-    on_lower, drooping = index % 4 == 0, (index % 10 == 1) | closed
+    on_lower = index % 4 == 0
+    drooping = (index % 10 == 1) | closed
     top, bottom = lids.edges(root * lids.half_width)
     along = np.linspace(0, 1, 6)
     rise = np.where(

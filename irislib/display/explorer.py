@@ -81,7 +81,8 @@ class Explorer:
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         # A viewer shows just one of these, so the picture must carry its own caption.
-        frame, notes = PngImageFile(BytesIO(self.picture.value)), PngInfo()
+        frame = PngImageFile(BytesIO(self.picture.value))
+        notes = PngInfo()
         for key, text in frame.text.items():  # `make test` compares figures by these
             notes.add_text(key, text)
         still = ImageOps.expand(frame, (0, 24, 0, 0), "white")

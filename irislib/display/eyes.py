@@ -55,7 +55,8 @@ def show_eye(
     draw_circle(ax, eye.pupil, PUPIL)
     draw_circle(ax, eye.limbus, LIMBUS)
     if zoom:
-        x, y, reach = eye.limbus.x, eye.limbus.y, 1.2 * eye.limbus.radius
+        x, y, radius = eye.limbus
+        reach = 1.2 * radius
         ax.set(xlim=(x - reach, x + reach), ylim=(y + reach, y - reach))
 
 

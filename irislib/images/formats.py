@@ -62,7 +62,8 @@ def is_deep(file: BinaryIO) -> bool:
 
 def decode(file: BinaryIO) -> Pixels:
     """The first picture in a file. Pillow reads all but HEIC and what it would cut to 8 bits."""
-    deep, head = is_deep(file), _head(file)
+    deep = is_deep(file)
+    head = _head(file)
     if _HEIF.match(head) and b"avif" not in head[:32]:
         return _heif(file)
     if deep and head.startswith(_TIFF):
@@ -111,7 +112,8 @@ def _deep_tiff(file: BinaryIO) -> Pixels:
     with tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
         _check_size(page.imagewidth, page.imagelength)
-        pixels, kind = page.asarray(), tifffile.PHOTOMETRIC(page.photometric).name
+        pixels = page.asarray()
+        kind = tifffile.PHOTOMETRIC(page.photometric).name
         orientation = page.tags.valueof(Base.Orientation)
     if kind not in ("MINISBLACK", "MINISWHITE", "RGB"):
         raise ValueError(f"its colours are {kind}, not grey or RGB")

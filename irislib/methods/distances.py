@@ -17,6 +17,10 @@ from irislib.errors import DatasetError, ParameterError
 from irislib.methods.base import Entries, Given
 
 _MOST_CODES = 8  # a few whole numbers below zero are error codes; more are part of the scale
+_RARE = 0.05  # a value that more of the other pairs have is a tie, such as a score clipped to 0
+_NO_CHANCE = 1e-4  # how seldom chance alone may stop a table
+_INVERTED = 2 / 3  # the share of mated pairs that are further apart than a pair of strangers
+_ENOUGH_PAIRS = 100_000  # of strangers, to tell that
 
 
 class Distances(Given):
@@ -99,8 +103,8 @@ class Distances(Given):
         stuck = images.agg(["min", "max", "size"]).query("min == max and size >= 3")
         rest = given[~(pairs["a"].isin(stuck.index) | pairs["b"].isin(stuck.index))]
         shares = stuck["min"].map(rest.value_counts(normalize=True)).fillna(0)
-        by_chance = shares ** stuck["size"] * images.ngroups > 1e-4
-        markers = [*stuck["min"][(shares < 0.05) & ~by_chance]]
+        expected_by_chance = shares ** stuck["size"] * images.ngroups
+        markers = [*stuck["min"][(shares < _RARE) & (expected_by_chance <= _NO_CHANCE)]]
         values = given.unique()
         below = values[values < 0]
         if len(below) <= min(_MOST_CODES, len(values) / 2) and not (below % 1).any():
@@ -116,9 +120,10 @@ class Distances(Given):
     def _refuse_inversion(self, pairs: pd.DataFrame) -> None:
         same, different = (pairs["distance"][pairs["same"] == kind] for kind in (True, False))
         if len(same) and len(different):
-            different = different[:: 1 + len(different) // 100_000]
+            every_nth = 1 + len(different) // _ENOUGH_PAIRS
+            different = different[::every_nth]
             worse, p_value = scipy.stats.mannwhitneyu(same, different, alternative="greater")
-            if worse > 2 / 3 * len(same) * len(different) and p_value < 0.01:
+            if worse > _INVERTED * len(same) * len(different) and p_value < 0.01:
                 read, meant = ("distance", "score") if self._sign > 0 else ("score", "distance")
                 raise ParameterError(
                     f"The table's values look inverted: read as a {read}, they put images of one "

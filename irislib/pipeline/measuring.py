@@ -115,11 +115,8 @@ def _load(source: _Place | Sequence[_Place]) -> Dataset:
         found, others = find_photographs(path) if path.is_dir() else ([path], [])
         images.update(found)
         if left_out := [*filter(Path.is_file, others)]:
-            warnings.warn(
-                f"Left out, as masks or as files that irislib does not read: {some(left_out)}. "
-                + next(filter(None, map(unread.explain, left_out)), ""),
-                stacklevel=3,
-            )
+            message = f"These are masks, or no images, and are left out: {some(left_out)}"
+            warnings.warn(message, stacklevel=3)
     try:
         root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
         ids = {path: as_text(path.relative_to(root)) for path in images}

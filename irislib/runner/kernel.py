@@ -48,7 +48,8 @@ class Kernel(KernelManager):
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         self.client_class = "jupyter_client.asynchronous.AsyncKernelClient"
         self._client: Any = None
-        self._stop, self._home = stop or Event(), home
+        self._stop = stop or Event()
+        self._home = home
         self._scratch = tempfile.TemporaryDirectory(prefix="irislib-", ignore_cleanup_errors=True)
 
     def start_kernel(self, **options: Any) -> None:
@@ -119,7 +120,8 @@ def _failures(notebook: nbformat.NotebookNode) -> Iterator[IrisError]:
     for holder in [*code, *(widget["state"] for widget in widgets.values())]:
         for output in holder.get("outputs", []):
             if output["output_type"] == "error":
-                name, text = output["ename"], output["evalue"]
+                name = output["ename"]
+                text = output["evalue"]
                 ours = getattr(errors, name, None)
                 yield ours(text) if ours else RunError(f"{name}: {text}")
     if any(cell.execution_count is None for cell in code):

@@ -400,7 +400,7 @@ def test_feedback_has_hints_and_no_secret_and_reaches_the_student(
         assert str(lecturer.programs.parents[1]) not in html
         page.set_content(html)
         text = shown[path.parents[1].name] = page.locator("body").inner_text()
-        for secret in ("HIDDEN", "abs(dilation", "20 / 80", "Traceback", "AssertionError"):
+        for secret in ("HIDDEN", "abs(dilation", "20 / 80", "Traceback", "AssertionError", "<p>"):
             assert secret not in text, path
     assert set(shown) == set(marking[0]) - set(UNMARKED)
     assert fetched == []
