@@ -121,7 +121,7 @@ def api_entry(name: str, value: object, modules: list[ModuleType]) -> str:
 def verdicts() -> str:
     """Each paper's verdict on the reference run."""
     judged = (paper.verdict() for paper in all_papers())
-    return "\n\n".join(verdict.markdown(tests=False) for verdict in judged)
+    return "\n\n".join(verdict.headline() for verdict in judged)
 
 
 def recorded_files() -> str:

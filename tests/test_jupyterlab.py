@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from irislib.datasets import render
-from irislib.evaluation import review
+from irislib.datasets.verdicts import read_rows
 from irislib.files import atomic_write
 
 PATIENCE_MS = 240_000  # a first run compiles the loops, perhaps beside other tests
@@ -107,7 +107,7 @@ def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab,
 
     def judged():
         file = tmp_path / "IRISLIB_DATA" / "reviews" / "synthetic.csv"
-        return review.read_verdicts(file)["id"].tolist()
+        return [row["id"] for row in read_rows(file)]
 
     accept.wait_for()
     page.wait_for_timeout(3100)

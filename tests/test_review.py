@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
@@ -34,6 +35,10 @@ def clock(monkeypatch):
     now = SimpleNamespace(seconds=0)
     now.monotonic = lambda: now.seconds
     monkeypatch.setattr(course.reviewer, "time", now)
+
+
+def read_verdicts(file):
+    return pd.DataFrame(verdicts.read_rows(file), columns=verdicts.COLUMNS)
 
 
 def click(reviewer, button):
@@ -88,10 +93,10 @@ def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tm
     assert "Not saved" in reviewer.message.value
     click(reviewer, "Reject")
     reviewer.buttons["Reject"].click()
-    assert review.read_verdicts(file)["id"].tolist() == ["1/1/1", "1/1/4"]
+    assert read_verdicts(file)["id"].tolist() == ["1/1/1", "1/1/4"]
     for _ in range(3):
         click(reviewer, "Undo")
-    assert review.read_verdicts(file).empty
+    assert read_verdicts(file).empty
     assert reviewer.controls["number"].value == 1
 
 
@@ -168,7 +173,7 @@ def test_a_damaged_file_is_named_and_never_overwritten(four, tmp_path):
 
 @pytest.mark.parametrize(("name", "count"), [("ubiris", 1205), ("upol", 384)])
 def test_every_image_of_the_papers_kfold_has_one_recorded_verdict(name, count):
-    rows = review.read_verdicts(paths.DATA / "model-labelled" / f"{name}.csv")
+    rows = read_verdicts(paths.DATA / "model-labelled" / f"{name}.csv")
     assert len(rows) == rows["id"].nunique() == count
 
 
@@ -206,21 +211,16 @@ def test_a_resaved_file_keeps_everything_through_a_verdict_and_its_undoing(text,
     file.write_bytes(text.encode())
     review.record(file, "-a;b,c.png", Eye((9.125, 9, 2), (9, 9, 5)), "right")
     added = ["-a;b,c.png", 9.12, 9, 2, 9, 9, 5, "right"]
-    assert review.read_verdicts(file).to_numpy().tolist() == [*ROWS, added]
-    assert review.undo(file) == "-a;b,c.png"
+    assert read_verdicts(file).to_numpy().tolist() == [*ROWS, added]
+    review.undo(file, verdicts.read_rows(file)[-1]["line"])
     assert file.read_bytes() == text.encode()
 
     data = irislib.load_dataset("synthetic").subset([0])
     reviewer = Reviewer(data, segment_all(data), file)
     reviewer.sliders["pupil_radius"].value = 12.5
     click(reviewer, "Accept")
-    assert review.read_verdicts(file).to_numpy().tolist()[:-1] == ROWS
+    assert read_verdicts(file).to_numpy().tolist()[:-1] == ROWS
     assert review.corrections(data, file)[0]["pupil_radius"] == 12.5
-
-
-def test_there_may_be_nothing_to_undo(tmp_path):
-    assert review.undo(tmp_path / "verdicts.csv") is None
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_an_id_that_became_a_date_is_named(date, tmp_path):
     file = tmp_path / "verdicts.csv"
     file.write_bytes(VERSION_1.replace("1/1/1", date).encode())
     with pytest.raises(DatasetError, match=f"line 2: the id {date} looks like a date"):
-        review.read_verdicts(file)
+        read_verdicts(file)
 
 
 def test_version_2_of_the_verdicts_opens_whole():
@@ -301,7 +301,10 @@ def test_no_verdict_is_saved_on_a_file_that_changed_under_the_reviewer(own):
     shutil.copy(own / "0" / "2.png", own / "0" / "1.png")
     reviewer.search.value = "0/1.png"
     click(reviewer, "Accept")
-    assert "0/1.png has changed" in reviewer.message.value and not review.own_file(data).exists()
+    assert (
+        "0/1.png has changed" in reviewer.message.value
+        and not verdicts.own_files(data)[-1].exists()
+    )
 
 
 @pytest.fixture
@@ -395,7 +398,7 @@ def test_a_correction_whose_image_was_saved_again_is_named_and_can_be_kept(own):
     with pytest.warns(UserWarning, match=r"not used.*: 1/4\.png \(.*eyes\.csv, line 3\)\."):
         assert irislib.load_dataset(own, corrections=True).samples["corrected"].sum() == 1
 
-    file = review.own_file(data)
+    file = verdicts.own_files(data)[-1]
     file.write_text(file.read_text().replace(image_key(data.digests[4]), ""))
     with warnings.catch_warnings(action="error"):
         eyes = segment_all(irislib.load_dataset(own, corrections=True))
@@ -410,7 +413,7 @@ def test_undo_never_loses_circles_and_takes_back_one_verdict_at_a_time(four, tmp
         click(reviewer, "Accept")
     reviewer.sliders["pupil_radius"].value = 13
     click(reviewer, "Undo")
-    assert reviewer.sliders["pupil_radius"].value == 13 and len(review.read_verdicts(file)) == 2
+    assert reviewer.sliders["pupil_radius"].value == 13 and len(read_verdicts(file)) == 2
 
     click(reviewer, "Reset")
     click(reviewer, "Undo")
@@ -422,7 +425,7 @@ def test_undo_never_loses_circles_and_takes_back_one_verdict_at_a_time(four, tmp
         click(reviewer, "Accept")
     click(reviewer, "Undo")
     reviewer.buttons["Undo"].click()
-    assert len(review.read_verdicts(file)) == 3
+    assert len(read_verdicts(file)) == 3
 
 
 def test_an_unknown_id_gets_a_message(four, tmp_path):

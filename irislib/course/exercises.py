@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from irislib._support import checks
-from irislib.course.judges import EXERCISES
+from irislib.course.judges import EXERCISES, is_right
 
 UNANSWERED = "Not answered yet: replace the ... above, and run both cells."
 CORRECT = "Correct."
@@ -45,7 +45,7 @@ def check(exercise: str, answer: object, *context: object) -> None:
     judge, hint = EXERCISES[exercise]
     try:
         given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
-        verdict = CORRECT if np.all(judge(given, *context)) else f"{WRONG} {hint}"
+        verdict = CORRECT if is_right(judge, given, *context) else f"{WRONG} {hint}"
     except _Unanswered:
         verdict = UNANSWERED
     except Exception as error:  # the reader's code may fail in any way

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from itertools import product
 from math import comb
 from typing import Any
@@ -27,17 +28,20 @@ def close(answer: Any, right: float) -> bool:
     given = float(np.asarray(answer).item())
     if np.isclose(given, right, rtol=2e-3, atol=1e-12):
         return True
-    steps = 10 ** (np.floor(np.log10(abs(right) or 1)) - np.array([1, 2]))
-    shortened = np.r_[np.round(right / steps) * steps, np.trunc(right / steps) * steps]
+    ways = product((2, 3), (ROUND_HALF_EVEN, ROUND_DOWN))
+    shortened = [
+        float(Context(figures, how).create_decimal(f"{right:.12g}")) for figures, how in ways
+    ]
     return bool(np.isclose(given, shortened, rtol=1e-9, atol=0).any())
 
 
-def _about(right: float) -> Judge:
-    return lambda answer: close(answer, right)
-
-
-def _exactly(right: int) -> Judge:
-    return lambda answer: np.ndim(answer) == 0 and answer == right
+def is_right(judge: Judge | float, answer: Any, *context: Any) -> bool:
+    """`judge` is a count, which must be exact; another number; or a function that decides."""
+    if callable(judge):
+        return bool(np.all(judge(answer, *context)))
+    if isinstance(judge, int):
+        return bool(np.ndim(answer) == 0 and answer == judge)
+    return close(answer, judge)
 
 
 def _moves_like_rubber(moved: Judge) -> list[bool]:
@@ -46,7 +50,7 @@ def _moves_like_rubber(moved: Judge) -> list[bool]:
 
 
 def _genuine_pairs(answer: Any, data: Dataset) -> Any:
-    return _exactly(sum(comb(n, 2) for n in data.samples["label"].value_counts()))(answer)
+    return is_right(sum(comb(n, 2) for n in data.samples["label"].value_counts()), answer)
 
 
 def _ignores_the_lamp(normalise: Judge) -> bool:
@@ -137,13 +141,10 @@ def _reads_the_names(pattern: str) -> list[bool]:
 
 def _enrols_one_image(make_folds: Judge, data: Dataset) -> list[bool]:
     verdicts = []
-    for each in (data, data.subset(np.arange(len(data)) % 5 != 1)):
-        later = each.samples["label"].duplicated().to_numpy()
-        found, wanted = (split(each, folds) for folds in (make_folds(each), [(~later, later)]))
-        verdicts.append(
-            [(set(f.gallery), set(f.probes)) for f in found]
-            == [(set(f.gallery), set(f.probes)) for f in wanted]
-        )
+    for each in (data, data.subset(data.samples.index % 5 != 1)):
+        firsts = set(each.samples.drop_duplicates("label").index)
+        found = [(set(fold.gallery), set(fold.probes)) for fold in split(each, make_folds(each))]
+        verdicts.append(found == [(firsts, set(each.samples.index) - firsts)])
     return verdicts
 
 
@@ -159,44 +160,44 @@ def _adds_dissimilarity(statistics: Judge) -> bool:
     return len(table) >= 8 and np.allclose(table["dissimilarity"], right)
 
 
-EXERCISES: dict[str, tuple[Judge, str]] = {
+EXERCISES: dict[str, tuple[Judge | float, str]] = {
     "00.1": (_moves_like_rubber, "First find how far across the ring the freckle lies."),
-    "00.2": (_about(1 - 0.999**500), "What is the chance that every comparison rejects?"),
+    "00.2": (1 - 0.999**500, "What is the chance that every comparison rejects?"),
     "01.1": (_genuine_pairs, "Count each class's pairs on its own, and each pair once."),
     "01.2": (_ignores_the_lamp, "Brightness shifts the mean, and contrast scales the spread."),
-    "02.1": (_about(30000 / 1281), "Count the centres of both passes; the radii cancel."),
+    "02.1": (30000 / 1281, "Count the centres of both passes; the radii cancel."),
     "02.2": (_finds_the_first_peak, "The first value above the threshold may still be rising."),
     "02.3": (_hidden_share, "The ring is inside the limbus and outside the pupil."),
-    "03.1": (_about(29 / 11), "Find both rings' inner and outer radii first."),
+    "03.1": (29 / 11, "Find both rings' inner and outer radii first."),
     "03.2": (_ignores_turns, "np.roll(b, shift, axis=1) turns an eye by `shift` wedges."),
     "03.3": (
         lambda answer, data: close(answer, evaluate(data, ArpSdh(centre="limbus")).crr),
         "irislib.evaluate(data, method) has a .crr; help(irislib.ArpSdh) lists the parameters.",
     ),
-    "04.1": (_about(0.6), "Write down the four differences, then average 1 / (1 + j²)."),
+    "04.1": (0.6, "Write down the four differences, then average 1 / (1 + j²)."),
     "04.2": (_rebuilds_contrast, "Look for two formulas that differ only by a sign."),
-    "04.3": (_exactly(4 * 18 * 3 * 7), "Not every ring is kept."),
+    "04.3": (4 * 18 * 3 * 7, "Not every ring is kept."),
     "04.4": (_adds_dissimilarity, 'Keep the seven, and add "dissimilarity". Start from contrast.'),
-    "05.1": (_about(100 / 240), "It is in percent. What are a column's mistakes divided by?"),
+    "05.1": (100 / 240, "It is in percent. What are a column's mistakes divided by?"),
     "05.2": (_top_three, "Compare the ranks with 3, and take the mean."),
     "05.3": (
         lambda gaps: len(gaps) == 20 and np.linalg.norm(gaps) < 0.9 < np.linalg.norm(gaps, 1),
         "Try many small gaps.",
     ),
-    "06.1": (_exactly(48), "It is a whole number."),
-    "06.2": (_exactly(5), "wilson gives fractions, and the table percentages."),
-    "06.3": (_exactly(381), "Try wilson(n, n) for growing n."),
-    "06b.1": (_about(100**2 / (100**2 + 3 * 10**2)), "Square each gap before you add them."),
-    "07.1": (_about(1.75), "Divide by the number of runs, not of pixels."),
+    "06.1": (48, "It is a whole number."),
+    "06.2": (5, "wilson gives fractions, and the table percentages."),
+    "06.3": (381, "Try wilson(n, n) for growing n."),
+    "06b.1": (100**2 / (100**2 + 3 * 10**2), "Square each gap before you add them."),
+    "07.1": (1.75, "Divide by the number of runs, not of pixels."),
     "07.2": (_furthest, "The extreme case has every value equal but one."),
     "07.3": (_beats_the_default, "Try other features, or another spread."),
-    "07b.1": (_exactly(440), "For each n, round each rate to whole hits and back again."),
-    "07b.2": (_about(1 - bdtrc(4, 450, 0.03) ** 120), "What is the chance that no pair does?"),
-    "07c.1": (_about(4 / 6), "A stranger's distance holds the mean's own variance too."),
-    "08.1": (_about(1 - 0.9999**10_000), "What is the chance that all of them reject?"),
-    "08.2": (_about(20 / 512), "Only the disagreements matter, and either method could win."),
+    "07b.1": (440, "For each n, round each rate to whole hits and back again."),
+    "07b.2": (1 - bdtrc(4, 450, 0.03) ** 120, "What is the chance that no pair does?"),
+    "07c.1": (4 / 6, "A stranger's distance holds the mean's own variance too."),
+    "08.1": (1 - 0.9999**10_000, "What is the chance that all of them reject?"),
+    "08.2": (20 / 512, "Only the disagreements matter, and either method could win."),
     "08.3": (_beats_guessing, "One histogram of the whole strip forgets where each pattern was."),
-    "08b.1": (_about(0.03 * 2**0.5), "It is σ², not σ, that goes as one over the coins."),
+    "08b.1": (0.03 * 2**0.5, "It is σ², not σ, that goes as one over the coins."),
     "08b.2": (_accepts_its_share, "Sort them, and count how many the rate allows."),
     "08c.1": (
         lambda mist: [_mists(mist, level) for level in (15, 40)],
@@ -206,8 +207,8 @@ EXERCISES: dict[str, tuple[Judge, str]] = {
     "09.1": (_reads_the_names, "Any of the numbers may have one digit or several."),
     "09.2": (_drops_only_slips, "irislib.audit(images) has the columns kind and id."),
     "10.1": (_enrols_one_image, "pandas' duplicated() marks every row of a label but its first."),
-    "10.2": (_exactly(1415), "n eyes make n(n − 1)/2 pairs."),
-    "10b.1": (_about(1 - 0.9**2), "A pair stays only if both of its images do."),
-    "10b.2": (_about(100 / 800), "Both the errors and the pairs become fewer."),
+    "10.2": (1415, "n eyes make n(n − 1)/2 pairs."),
+    "10b.1": (1 - 0.9**2, "A pair stays only if both of its images do."),
+    "10b.2": (100 / 800, "Both the errors and the pairs become fewer."),
 }
-"""Each exercise's judge, which takes the answer and any context, and its hint."""
+"""Each exercise's right answer, or a judge that takes the answer and any context; and its hint."""

@@ -113,7 +113,7 @@ class Reviewer(Explorer):
         side = min(height, width)
         start = eye or Eye((*middle, side / 10), (*middle, side / 4))
         self._start = dict(zip(CIRCLE_COLUMNS, (*start.pupil, *start.limbus), strict=True))
-        self._blank = eye is None
+        self._placeholder = None if eye else start
         self._loading = True
         for (name, value), most in zip(self._start.items(), (width, height, side) * 2, strict=True):
             # The range narrows last, or the browser would clip the old value and send that back.
@@ -144,7 +144,7 @@ class Reviewer(Explorer):
         """Why the circles on screen cannot be accepted, if they cannot."""
         if self._shown.image is None:
             return "The file cannot be read: reject it"
-        if self._blank and self._is_on(Eye(*verdicts.circles_of(self._start))):
+        if self._is_on(self._placeholder):
             return "No eye was found: place the circles, or reject it"
         return ""
 

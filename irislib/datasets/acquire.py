@@ -11,11 +11,11 @@ from pathlib import Path
 
 from irislib import paths
 from irislib.datasets.archives import unpack_images
-from irislib.datasets.dataset import Dataset, some
+from irislib.datasets.dataset import Dataset
 from irislib.datasets.folders import find_images
 from irislib.datasets.known import KNOWN, KnownSet, known_set, load_known, stored_samples
 from irislib.errors import DatasetError
-from irislib.files import file_digest
+from irislib.files import atomic_write, file_digest
 
 _CONNECT_AND_READ_SECONDS = (4, 15)
 
@@ -90,7 +90,7 @@ def _cause(error: Exception) -> str:
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    """A temporary folder on the data folder's disk, so that files move into place at once."""
+    """A temporary folder on the data folder's disk, which has room for a set."""
     paths.data_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".adding-", dir=paths.data_folder()) as scratch:
         yield Path(scratch).absolute()
@@ -131,10 +131,10 @@ def _store(known: KnownSet, parts: list[Dataset]) -> None:
         aside = (known.folder.with_name(f"{known.name}-other-edition-{n}") for n in count(1))
         known.folder.rename(next(folder for folder in aside if not folder.exists()))
     recorded = known.checksums()
-    places = {sample.id: sample.path.relative_to(known.folder) for sample in stored_samples(known)}
-    held = {sample_id: file_digest(known.folder / place) for sample_id, place in places.items()}
+    places = {sample.id: sample.path for sample in stored_samples(known)}
+    held = {sample_id: file_digest(place) for sample_id, place in places.items()}
+    depth = len(Path(known.example).parts)
     copies = {}
-    clashes = []
     for part in parts:
         for sample_id, path, digest in zip(
             part.samples.id, part.samples.path, part.digests, strict=True
@@ -142,23 +142,12 @@ def _store(known: KnownSet, parts: list[Dataset]) -> None:
             if held.get(sample_id) == digest:
                 continue
             if sample_id in held and digest != recorded.get(sample_id):
-                clashes.append(sample_id)
-            depth = known.naming.replace("[^/]", "").count("/") + 1
-            copies[places.setdefault(sample_id, Path(*path.parts[-depth:]))] = path
+                raise DatasetError(
+                    f"There are two different versions of {sample_id} of {known.name}, so nothing "
+                    f"was added. To replace the stored set, first move {known.folder} away."
+                )
+            place = places.setdefault(sample_id, known.folder.joinpath(*path.parts[-depth:]))
+            copies[place] = path
             held[sample_id] = digest
-    if clashes:
-        raise DatasetError(
-            f"There are two different versions of {some(clashes)} of {known.name}, so nothing "
-            f"was added. To replace the stored set, first move {known.folder} away."
-        )
-    with _scratch() as scratch:
-        staged = scratch / known.name
-        for place, path in copies.items():
-            (staged / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, staged / place)
-        if not known.folder.exists():
-            staged.rename(known.folder)
-            return
-        for place in copies:
-            (known.folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(staged / place, known.folder / place)
+    for place, path in copies.items():
+        atomic_write(place, path.read_bytes())

@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 from pandas.errors import ParserError
 
 from irislib.datasets.records import CIRCLE_COLUMNS, ELLIPSE_COLUMNS, eye_of
@@ -70,29 +71,25 @@ class CsvFile:
             raise DatasetError(f"{self.where(row)}: {error}") from None
         return record
 
-    def with_columns(self, names: Iterable[str]) -> "CsvFile":
-        """The table with any of these that its header lacks, for the next `add`."""
-        new = [name for name in names if name not in self.header]
-        lines = list(self.lines)
-        header = lines[self.header_line - 1].rstrip("\r\n")
-        ending = lines[self.header_line - 1].removeprefix(header)
-        lines[self.header_line - 1] = self.delimiter.join([header, *new]) + ending
-        return replace(self, lines=lines, header=self.header + new)
-
-    def add(self, cells: Mapping[str, str | float]) -> None:
-        """Add a row to the file, spelt as the others are. Nothing else in it changes."""
+    def add(self, cells: Mapping[str, Any]) -> None:
+        """Add a row, spelt as the others are, and any new columns. Nothing else changes."""
+        new = [name for name in cells if name not in self.header]
+        lines = [*self.lines]
+        at = self.header_line - 1
+        header = lines[at].rstrip("\r\n")
+        ending = lines[at].removeprefix(header) or "\n"
+        lines[at] = self.delimiter.join([header, *new]) + ending
+        if not lines[-1].endswith(("\n", "\r")):
+            lines.append(ending)
+        row = pd.DataFrame([cells], columns=[*self.header, *new]).map(guard)
         mark = "," if self.decimal_marks == {","} else "."
-        values = (cells.get(column, "") for column in self.header)
-        ending = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
-        text = io.StringIO(newline="")
-        text.write("".join(self.lines) + ("" if self.lines[-1].endswith(("\n", "\r")) else ending))
-        csv.writer(text, delimiter=self.delimiter, lineterminator=ending).writerow(
-            guard(value)
-            if isinstance(value, str)
-            else str(value).replace(".", mark).replace("nan", "")
-            for value in values
-        )
-        atomic_write(self.path, text_bytes(text.getvalue()))
+        spelling: dict[str, Any] = {
+            "sep": self.delimiter,
+            "decimal": mark,
+            "lineterminator": ending,
+        }
+        lines.append(row.to_csv(header=False, index=False, **spelling))
+        atomic_write(self.path, text_bytes("".join(lines)))
 
     def remove(self, row: Row) -> None:
         """Take a row out of the file. Nothing else in it changes."""

@@ -5,7 +5,7 @@ import random
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePath
 
@@ -124,19 +124,16 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
     An image that the group ``skip`` matches gets no sample.
     """
     expression, label_groups = _compile(pattern)
-    names = [as_text(path.relative_to(folder) if "/" in pattern else path.name) for path in images]
-    samples = []
+    rows = {}
     unmatched = []
-    sessions: dict[int, str] = {}
-    for sample_id, name, path in zip(short_ids(images), names, images, strict=True):
+    for path in images:
+        name = as_text(path.relative_to(folder) if "/" in pattern else path.name)
         match = expression.search(name)
-        groups = {key: text for key, text in match.groupdict().items() if text} if match else {}
-        if "skip" in groups:
+        groups = match.groupdict("") if match else {}
+        if groups.get("skip"):
             continue
-        if label := "/".join(groups[key] for key in label_groups if key in groups):
-            session = read_session(groups.get("session", "1"), str(path), sessions)
-            shot = whole_number(groups["shot"], f"{path}: the shot") if "shot" in groups else -1
-            samples.append(Sample(sample_id, label, session, shot, path, groups.get("person", "")))
+        if label := "/".join(filter(None, map(groups.get, label_groups))):
+            rows[path] = (f"{path}", groups | {"label": label})
         else:
             unmatched.append(name)
     if unmatched:
@@ -144,18 +141,35 @@ def label_by_pattern(images: Sequence[Path], folder: Path, pattern: str) -> list
             f"The pattern {pattern} does not match {len(unmatched)} of the {len(images)} images "
             f"in {folder}: {some(unmatched)}. Change the pattern, or list the set in a CSV."
         )
-    refuse_two_spellings(samples)
-    return number_shots(samples)
+    return read_samples(rows)
 
 
-def refuse_two_spellings(samples: Iterable[Sample]) -> None:
+def read_samples(rows: Mapping[Path, tuple[str, Mapping[str, str]]]) -> list[Sample]:
+    """Make samples of what a listing or a pattern says of each image.
+
+    A row is its place, for messages, and the text of its label, session, shot and person.
+    """
+    samples = []
+    sessions: dict[int, str] = {}
+    owners: dict[str, str] = {}
     spellings: dict[str, str] = {}
-    for sample in samples:
-        if (first := spellings.setdefault(sample.label.casefold(), sample.label)) != sample.label:
+    for sample_id, (path, (where, cells)) in zip(short_ids([*rows]), rows.items(), strict=True):
+        label = cells["label"]
+        if (first := spellings.setdefault(label.casefold(), label)) != label:
             raise DatasetError(
-                f"{sample.path} has the label {sample.label}, and others have {first}. They may "
-                "be one eye or two: spell them alike, or make them differ by more than case."
+                f"{path} has the label {label}, and others have {first}. They may be one eye or "
+                "two: spell them alike, or make them differ by more than case."
             )
+        person = cells.get("person")
+        if person and owners.setdefault(label, person) != person:
+            raise DatasetError(
+                f"{where}: the eye {label} belongs to {person} here, and to {owners[label]} "
+                "above. Give each eye a label that no other person's eye has."
+            )
+        session = _session(cells.get("session") or "1", where, sessions)
+        shot = _whole_number(text, f"{where}: the shot") if (text := cells.get("shot")) else -1
+        samples.append(Sample(sample_id, label, session, shot, path))
+    return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
 
 
 def number_shots(samples: Iterable[Sample]) -> list[Sample]:
@@ -169,7 +183,7 @@ def number_shots(samples: Iterable[Sample]) -> list[Sample]:
     return numbered
 
 
-def whole_number(text: str, what: str) -> int:
+def _whole_number(text: str, what: str) -> int:
     """Read a session or shot written as ``2``, ``02``, ``2.0``, ``S2`` or ``day 2``."""
     # Three zeros are left out: 1.000 may be one or a thousand.
     match = re.fullmatch(r"(?:[^\W\d]+[ -]?)?(\d{1,9})(?:[.,]0{1,2})?(?:E\+00)?", text)
@@ -178,9 +192,9 @@ def whole_number(text: str, what: str) -> int:
     return int(match[1])
 
 
-def read_session(text: str, where: str, names: dict[int, str]) -> int:
+def _session(text: str, where: str, names: dict[int, str]) -> int:
     """Read a session's number. `names` remembers the others, so that A1 and B1 never merge."""
-    number = whole_number(text, f"{where}: the session")
+    number = _whole_number(text, f"{where}: the session")
     if letters := _letters(text):
         first = names.setdefault(number, text)
         if _letters(first) != letters:

@@ -55,8 +55,6 @@ def label_by_layout(images: Sequence[Path], root: Path) -> tuple[list[Sample], s
     samples = _with_sessions(samples, places)
     if splits := sorted({name for place in places for name in place.having("split")}):
         how += f", across {some(splits)}"
-    if len({sample.session for sample in samples}) > 1:
-        how += ", with sessions from the names"
     return number_shots(samples), how
 
 

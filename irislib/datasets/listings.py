@@ -5,20 +5,13 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 
-from irislib.datasets.csv_files import CsvFile, Row, open_csv
-from irislib.datasets.dataset import Dataset, Sample, assemble, some
-from irislib.datasets.folders import (
-    number_shots,
-    read_session,
-    refuse_two_spellings,
-    short_ids,
-    whole_number,
-)
+from irislib.datasets.csv_files import MISSING, CsvFile, Row, open_csv
+from irislib.datasets.dataset import Dataset, assemble, some
+from irislib.datasets.folders import read_samples
 from irislib.datasets.records import CIRCLE_COLUMNS, EYE_COLUMNS, NOT_FOUND, image_key, recorded_key
 from irislib.errors import DatasetError
 from irislib.files import digest_if_readable, files_below
@@ -32,7 +25,9 @@ def read_listing(listing: Path, name: str) -> Dataset:
     """The set in a CSV with the columns path and label, and any of the optional ones."""
     table = open_csv(listing, ("path", "label"), _OPTIONAL)
     rows = _rows_by_path(table)
-    data = assemble(name, _samples(table, rows))
+    data = assemble(
+        name, read_samples({path: _described(table, row) for path, row in rows.items()})
+    )
     ordered = [rows[path] for path in data.samples.path]
     samples = data.samples
     if absent := [column for column in CIRCLE_COLUMNS if column not in table.header]:
@@ -46,18 +41,26 @@ def read_listing(listing: Path, name: str) -> Dataset:
     if "mask" in table.header:
         masks = [_mask(table, row, rows) for row in ordered]
         samples = samples.assign(mask=pd.Series(masks, dtype=object))
-    # Only a row that says where the iris is needs the very picture that it was made from.
-    eyes = samples.reindex(columns=["pupil_x", "mask", "found"])
-    placed = eyes["pupil_x"].notna() | eyes["mask"].notna() | (eyes["found"] == NOT_FOUND)
-    keys = pd.Series(recorded_key(row.cells) for row in ordered).where(placed, "")
-    if (others := (keys != "") & (keys != [*map(image_key, data.digests)])).any():
-        changed = (f"{row.cells['path']} (line {row.line})" for row in compress(ordered, others))
+    keys = [_bound_key(row) for row in ordered]
+    changed = [
+        f"{row.cells['path']} (line {row.line})"
+        for row, key, digest in zip(ordered, keys, data.digests, strict=True)
+        if key not in ("", image_key(digest))
+    ]
+    if changed:
         raise DatasetError(
             f"{listing} has the circles of other pictures than these files now hold: "
             f"{some(changed)}. Correct the paths, or measure the images again. If a picture was "
             "only saved again, with every pixel in its place, empty its cell under `image`."
         )
     return replace(data, samples=samples.assign(image=keys) if any(keys) else samples)
+
+
+def _bound_key(row: Row) -> str:
+    """Only a row that says where the iris is needs the very picture that it was made from."""
+    has_circles = row.cells.get("pupil_x", "") not in MISSING
+    is_placed = has_circles or row.cells.get("mask") or row.cells.get("found") == NOT_FOUND
+    return recorded_key(row.cells) if is_placed else ""
 
 
 def _rows_by_path(table: CsvFile) -> dict[Path, Row]:
@@ -120,25 +123,9 @@ def _follow_renames(rows: dict[Path, Row], listing: Path) -> None:
         )
 
 
-def _samples(table: CsvFile, rows: dict[Path, Row]) -> list[Sample]:
-    samples = []
-    sessions: dict[int, str] = {}
-    owners: dict[str, str] = {}
-    for sample_id, (path, row) in zip(short_ids(list(rows)), rows.items(), strict=True):
-        where = table.where(row)
-        cells = row.cells
-        label = _as_shown(cells["label"])
-        person = _as_shown(cells.get("person", ""))
-        if person and owners.setdefault(label, person) != person:
-            raise DatasetError(
-                f"{where}: the eye {label} belongs to {person} here, and to {owners[label]} "
-                "above. Give each eye a label that no other person's eye has."
-            )
-        session = read_session(cells.get("session") or "1", where, sessions)
-        shot = whole_number(cells["shot"], f"{where}: the shot") if cells.get("shot") else -1
-        samples.append(Sample(sample_id, label, session, shot, path))
-    refuse_two_spellings(samples)
-    return number_shots(sample._replace(person=owners.get(sample.label, "")) for sample in samples)
+def _described(table: CsvFile, row: Row) -> tuple[str, dict[str, str]]:
+    names = {name: _as_shown(row.cells.get(name, "")) for name in ("label", "person")}
+    return table.where(row), row.cells | names
 
 
 def _mask(table: CsvFile, row: Row, images: dict[Path, Row]) -> Path | None:

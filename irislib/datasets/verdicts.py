@@ -36,11 +36,6 @@ _DATE = re.compile(
 FilePath = str | os.PathLike[str]
 
 
-def own_file(data: Dataset) -> Path:
-    """Where the next verdict that you give in notebook 02 is kept."""
-    return own_files(data)[-1]
-
-
 def own_files(data: Dataset) -> list[Path]:
     """The files with your verdicts on a set's images, the one in use last.
 
@@ -81,13 +76,6 @@ def history(data: Dataset, files: Sequence[FilePath]) -> list[tuple[int, dict[st
     return [(at, row) for row in rows for at in positions[row["image"] or row["id"]]]
 
 
-def read_verdicts(path: FilePath) -> pd.DataFrame:
-    """The same as a table of ids, circles and verdicts."""
-    return pd.DataFrame(read_rows(path), columns=COLUMNS).astype(
-        dict.fromkeys(CIRCLE_COLUMNS, float)
-    )
-
-
 def record(path: FilePath, sample_id: str, eye: Eye, verdict: str, **more: str | float) -> None:
     """Add a verdict on these circles to a file, at once. It outranks earlier ones on them.
 
@@ -96,28 +84,23 @@ def record(path: FilePath, sample_id: str, eye: Eye, verdict: str, **more: str |
     if verdict not in VERDICTS:
         raise ParameterError(f"verdict {verdict!r} is unknown: use right or wrong.")
     read_rows(path)  # a damaged file is named, and left as it is
-    numbers = (round(float(value), 2) for value in (*eye.pupil, *eye.limbus))
-    cells: list[str | float] = [sample_id, *numbers, verdict]
-    row = more | dict(zip(COLUMNS, cells, strict=True))
-    _open(path).with_columns(row).add(row)
+    numbers = (round(value, 2) for value in (*eye.pupil, *eye.limbus))
+    _open(path).add(more | dict(zip(COLUMNS, [sample_id, *numbers, verdict], strict=True)))
 
 
-def undo(path: FilePath, line: int | None = None) -> str | None:
-    """Remove a file's last verdict, or that on `line`. Return its id; None if there is none."""
+def undo(path: FilePath, line: int) -> None:
+    """Remove the verdict on a line of a file."""
     table = _open(path)
-    if not (rows := [row for row in table.rows if line in (None, row.line)]):
-        return None
-    table.remove(rows[-1])
-    return rows[-1].cells["id"]
+    table.remove(next(row for row in table.rows if row.line == line))
 
 
 def corrections(data: Dataset, path: FilePath | None = None) -> dict[int, dict[str, Any]]:
-    """The record of each accepted correction that still stands, by position in the set."""
+    """The row of each accepted correction that still stands, by position in the set."""
     standing: dict[int, dict[str, Any]] = {}
     for at, row in history(data, [path] if path else own_files(data)):
         right = row["verdict"] == "right"
         if row.get("found") and right:
-            standing[at] = {name: row[name] for name in EYE_COLUMNS if name in row}
+            standing[at] = row
         elif row["image"] and at in standing:
             unmoved = gap(Eye(*circles_of(standing[at])), circles_of(row)) < UNMOVED
             if row.get("found") or unmoved != right:  # it was rejected, or others were accepted
@@ -141,7 +124,7 @@ def corrected(data: Dataset, path: FilePath | None = None) -> Dataset:
         warnings.warn(f"No correction is for the images of {data.name} as they are.", stacklevel=3)
         return data
     records = data.samples.reindex(columns=EYE_COLUMNS).to_dict("index") | found
-    samples = data.samples.assign(**pd.DataFrame.from_dict(records, orient="index"))
+    samples = data.samples.assign(**pd.DataFrame([*records.values()], columns=EYE_COLUMNS))
     if "mask" in samples:
         samples.loc[list(found), "mask"] = None
     return replace(data, samples=samples.assign(corrected=samples.index.isin(found)))

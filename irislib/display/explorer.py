@@ -112,9 +112,8 @@ def slider(
     """A slider that reports when it is let go; of whole numbers if all four numbers are."""
     whole = all(isinstance(number, int) for number in (value, low, high, step))
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    # Three pixels for each value, beside the label and the readout.
-    width = 140 + 7 * len(label or "          ") + min(max(3 * (high - low) / step, 120), 400)
-    options = {"description": label, "continuous_update": False, "layout": {"width": f"{width}px"}}
+    # Wide enough that a pointer can reach each of a hundred values.
+    options = {"description": label, "continuous_update": False, "layout": {"width": "30em"}}
     return kind(value, min=low, max=high, step=step, **options)
 
 

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
+from irislib._support import checks
 from irislib._support.arrays import Floats, Image, Mask
 from irislib.display.style import LIMBUS, MASKED, PUPIL, plain
 from irislib.errors import ParameterError
@@ -91,8 +92,7 @@ def contact_sheet(
             f"There are {len(images)} images, {len(eyes)} eyes and {len(titles)} titles; "
             "give one of each for every panel."
         )
-    if columns < 1:
-        raise ParameterError(f"columns is {columns}; give 1 or more.")
+    checks.whole("columns", columns, 1)
     rows = max(1, ceil(len(images) / columns))
     row_height = width / columns * (1 if zoom else 0.76) + (0.25 if any(titles) else 0)
     figure, axes = plt.subplots(

@@ -21,7 +21,6 @@ from irislib.datasets.folders import as_text, find_photographs
 from irislib.datasets.loading import NAMES, load_dataset, locate
 from irislib.datasets.records import NOT_FOUND, OUTLINE_COLUMNS, eye_of, image_key, record_of
 from irislib.errors import DatasetError, ParameterError
-from irislib.files import files_below
 from irislib.images import SUFFIXES, red_channel, unread
 from irislib.output import Output
 from irislib.pipeline.stages import encode_all
@@ -92,7 +91,7 @@ def measure(
         table["image"] = [*map(image_key, encoded.digests)]
         shown.attrs["file"] = _write_table(data, table, target)
         if kinds:
-            painted = _painted_masks(target) if "masks" in kinds else set()
+            painted = _painted_masks(target, data.samples["id"]) if "masks" in kinds else set()
             draw = partial(_write_pictures, data, rows, folders, target, painted)
             list(parallel.run(draw, range(len(data)), "Writing pictures"))
             # An earlier picture under a failed image's name would pass for this run's.
@@ -154,10 +153,9 @@ def _picture_names(folders: list[str], ids: Collection[str]) -> list[str]:
     return [os.fsdecode(f"{folder}/{name}.png".encode()) for folder in folders for name in ids]
 
 
-def _painted_masks(out: Output) -> set[str]:
+def _painted_masks(out: Output, ids: Collection[str]) -> set[str]:
     """The masks that the user edited. A listing may name them, so they keep their names."""
-    masks = (f"masks/{name}" for name in files_below(out.folder / "masks"))
-    painted = {name for name in masks if out.digests.get(name) and not out.may_replace(name)}
+    painted = {name for name in _picture_names(["masks"], ids) if not out.may_replace(name)}
     if painted:
         warnings.warn(
             f"The masks that you painted are kept: {some(sorted(painted))}. Delete one to get "

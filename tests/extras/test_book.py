@@ -58,13 +58,13 @@ def page(browser, address):
 
 
 def test_the_front_page_gives_the_verdicts_and_next_leads_through_the_course(page):
+    page.set_viewport_size({"width": 360, "height": 700})
     page.goto("index.html")
-    for paper in all_papers():
-        expect(page.locator("article")).to_contain_text(paper.verdict().answer.replace("'", "’"))
-    said = page.locator("article").inner_text()
-    for meaning in ("angular radial partitioning", "Ali and George", "in Malaysia"):
-        assert said.index(meaning) < said.index("Do the papers reproduce?")
-    assert "irislib compare" in said
+    answers = [paper.verdict().answer.replace("'", "’") for paper in all_papers()]
+    for text in ("Start with the first notebook", *answers):
+        box = page.get_by_text(text).first.bounding_box()
+        assert box["y"] + box["height"] < 1400, text
+    assert "irislib compare" in page.locator("article").inner_text()
     assert page.locator("article img").first.evaluate("image => image.naturalWidth") > 0
     for notebook in SERIES:
         page.locator("a.right-next").click()

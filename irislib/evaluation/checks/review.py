@@ -13,11 +13,11 @@ import pandas as pd
 from irislib import paths
 from irislib.datasets import Dataset, verdicts
 from irislib.datasets.records import found_eye
-from irislib.datasets.verdicts import VERDICTS, corrections, own_file, read_verdicts, record, undo
+from irislib.datasets.verdicts import VERDICTS, corrections, record, undo
 from irislib.segmentation import Eye
 
 __all__ = [
-    "VERDICTS", "corrections", "own_file", "read_verdicts", "record", "recorded_file", "score",
+    "VERDICTS", "corrections", "record", "recorded_file", "score",
     "undo",
 ]  # fmt: skip
 
