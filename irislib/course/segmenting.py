@@ -43,8 +43,8 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
         for name, colour, where in (("inner", PUPIL, inner), ("outer", LIMBUS, ~inner)):
             radius = _RADII[where][response[where].argmax()]
             draw_circle(picture, Circle(x, y, radius), colour, ":")
-            cos, sin = np.cos(operator.angles), np.sin(operator.angles)
-            picture.plot(x + radius * cos, y + radius * sin, ".", color=colour, markersize=3)
+            dots = complex(x, y) + radius * np.exp(1j * operator.angles)
+            picture.plot(dots.real, dots.imag, ".", color=colour, markersize=3)
             curve.axvline(radius, color=colour, label=f"best {name}: {radius:.0f}")
         picture.plot(x, y, "+", color=PUPIL)
         curve.set(xlabel="radius (pixels)", ylabel="grey levels gained per pixel")

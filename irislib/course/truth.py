@@ -29,7 +29,7 @@ def true_circles(data: Dataset) -> pd.DataFrame:
     if data.known == "casia-interval":
         positions = {path.stem: position for position, path in enumerate(data.samples["path"])}
         rows = {positions[stem]: circles for stem, circles in _irisseg() if stem in positions}
-    return pd.DataFrame(list(rows.values()), list(rows), list(CIRCLE_COLUMNS)).sort_index()
+    return pd.DataFrame.from_dict(rows, "index", columns=[*CIRCLE_COLUMNS]).sort_index()
 
 
 def true_masks(data: Dataset) -> dict[int, Mask]:
@@ -47,9 +47,10 @@ def mmu_mask(sample_id: str) -> Mask:
     """The published mask of one MMU image."""
     person, side, shot = sample_id.split("/")
     # The masks number people without MMU's gap at 4, and name the sides the other way round.
-    folder = str(int(person) - (int(person) > 4))
+    number = int(person)
+    folder = number - 1 if number > 4 else number
     other_side = "left" if side == "right" else "right"
-    path = paths.data_folder() / "mmu-masks" / folder / other_side / f"{shot}.bmp"
+    path = paths.data_folder() / f"mmu-masks/{folder}/{other_side}/{shot}.bmp"
     return luminance(read_image(path)) > 127
 
 

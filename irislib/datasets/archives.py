@@ -41,10 +41,9 @@ def _unpack_zip(archive: Path, folder: Path) -> None:
         members = source.infolist()
         # zipfile never reads past a member's declared size, so the sum is a true bound.
         _check_size(archive, sum(member.file_size for member in members), len(members))
-        files = [member for member in members if not member.is_dir()]
+        images = [member for member in members if _is_image(member.filename)]
         for member in members:
             member.filename = _inside(archive, member.filename)
-        images = [member for member in files if Path(member.filename).suffix.lower() in SUFFIXES]
         locked = any(member.flag_bits & 1 for member in members)
         try:
             source.extractall(folder, images, _password(archive) if locked else None)
@@ -71,8 +70,12 @@ def _unpack_tar(archive: Path, folder: Path) -> None:
             size += member.size
             _check_size(archive, size, count)
             member.name = _inside(archive, member.name)
-            if member.isfile() and Path(member.name).suffix.lower() in SUFFIXES:
+            if member.isfile() and _is_image(member.name):
                 source.extract(member, folder, set_attrs=False)
+
+
+def _is_image(name: str) -> bool:
+    return name.lower().endswith(tuple(SUFFIXES))  # a folder's name in a ZIP ends in a slash
 
 
 def _check_size(archive: Path, size: int, members: int) -> None:

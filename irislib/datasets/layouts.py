@@ -33,15 +33,19 @@ class _Folder(NamedTuple):
     def label(self) -> str:
         return "/".join(self.having("name", "side"))
 
+    @property
+    def person(self) -> str:
+        return naming.owner(self.having("name"), self.having("side"))
+
 
 def label_by_layout(images: Sequence[Path], root: Path) -> tuple[list[Sample], str]:
     """The samples among the images under `root`, and a phrase on how they were grouped."""
     ids = short_ids(images)
-    parts = [tuple(sample_id.split("/")[:-1]) for sample_id in ids]
+    parts = [PurePosixPath(sample_id).parent.parts for sample_id in ids]
     folders = _read_folders(set(parts))
     places = [folders[names] for names in parts]
     samples = [
-        Sample(sample_id, place.label, 1, -1, path)
+        Sample(sample_id, place.label, 1, -1, path, place.person)
         for sample_id, place, path in zip(ids, places, images, strict=True)
     ]
     if found := naming.published_naming(ids):
@@ -51,7 +55,7 @@ def label_by_layout(images: Sequence[Path], root: Path) -> tuple[list[Sample], s
     else:
         _refuse_loose(samples)
         _refuse_two_readings(samples, places, root)
-        samples, how = _by_folder(samples, places, root)
+        samples, how = _by_folder(samples, root)
     samples = _with_sessions(samples, places)
     if splits := sorted({name for place in places for name in place.having("split")}):
         how += f", across {some(splits)}"
@@ -64,27 +68,28 @@ def _read_folders(paths: set[tuple[str, ...]]) -> dict[tuple[str, ...], _Folder]
     for names in paths:
         for level, name in enumerate(names):
             siblings[names[:level]].add(name)
-    plain = {above for above, names in siblings.items() if "name" in map(naming.role, names)}
     # S1 and S2 are sessions below many subjects, but subjects below a few groups.
-    numbered = {name for path in paths for name in path if naming.role(name) == "s-number"}
-    holders = sum(bool(names & numbered) for names in siblings.values())
-    repeated = sum(len(names & numbered) for names in siblings.values()) > len(numbered)
+    s_numbers = ({n for n in names if naming.role(n) == "s-number"} for names in siblings.values())
+    holders = [*filter(None, s_numbers)]
+    distinct = len({*chain(*holders)})
+    s_is_session = len(holders) >= distinct and sum(map(len, holders)) > distinct
+    plain = {above for above, names in siblings.items() if "name" in map(naming.role, names)}
     folders = {}
     for names in paths:
         roles: list[Role] = []
         for level, name in enumerate(names):
             role = "name" if names[:level] in plain else naming.role(name)
             if role == "s-number":
-                sessions = "name" in roles and repeated and holders >= len(numbered)
-                role = "session" if sessions else "name"
+                role = "session" if s_is_session and "name" in roles else "name"
             roles.append(role)
         folders[names] = _Folder(names, tuple(roles))
     return folders
 
 
 def _as_published(samples: list[Sample], named: list[naming.Named], root: Path) -> list[Sample]:
+    pairs = list(zip(samples, named, strict=True))
     homes = defaultdict(set)
-    for sample, name in zip(samples, named, strict=True):
+    for sample, name in pairs:
         homes[name].add(PurePosixPath(sample.id).parent)
     repeated = [sorted(found) for found in homes.values() if len(found) > 1]
     if 2 * len(repeated) > len(homes):
@@ -93,7 +98,7 @@ def _as_published(samples: list[Sample], named: list[naming.Named], root: Path) 
             f"{some(repeated[0])}. Give the folder of one edition."
         )
     # Folders that already hold an eye each are kept: a file may have been moved on purpose.
-    labels = Counter((s.label, name.label) for s, name in zip(samples, named, strict=True))
+    labels = Counter((s.label, name.label) for s, name in pairs)
     usual = {folder: eye for (folder, eye), _ in reversed(labels.most_common())}
     owners = {name.label: name.person for name in named}
     filed = "" not in usual and sorted(usual.values()) == sorted(owners)
@@ -104,13 +109,13 @@ def _as_published(samples: list[Sample], named: list[naming.Named], root: Path) 
             session=name.session,
             shot=name.shot,
         )
-        for sample, name in zip(samples, named, strict=True)
+        for sample, name in pairs
     ]
 
 
 def _by_file_name(samples: list[Sample], root: Path) -> tuple[list[Sample], str]:
     """Label images that lie in no eye's folder."""
-    stems = [PurePosixPath(sample.id).stem for sample in samples]
+    stems = _stems(sample.id for sample in samples)
     eyes = [eye for stem in stems if (eye := naming.person_and_side(stem))]
     if len(eyes) == len(samples) > len(set(eyes)):
         return [
@@ -130,37 +135,33 @@ def _by_file_name(samples: list[Sample], root: Path) -> tuple[list[Sample], str]
     return samples, "folder"
 
 
-def _by_folder(
-    samples: list[Sample], places: list[_Folder], root: Path
-) -> tuple[list[Sample], str]:
+def _by_folder(samples: list[Sample], root: Path) -> tuple[list[Sample], str]:
     """Split each folder by the sides in its file names, if any folder holds both."""
-    owners = {
-        place.label: naming.owner(place.having("name"), place.having("side")) for place in places
-    }
     classes = defaultdict(list)
     for sample in samples:
-        if not owners[sample.label]:
+        if not sample.person:
             classes[sample.label].append(sample.id)
-    sides = {
-        sample_id: side
-        for ids in classes.values()
-        for sample_id, side in zip(ids, naming.sides(_stems(ids)), strict=True)
-    }
-    marked = [ids for ids in classes.values() if any(map(sides.get, ids))]
-    mixed = [at for ids in marked if {"L", "R"} <= set(map(sides.get, ids)) for at in ids]
+    sides: dict[str, str] = {}
+    mixed = []
+    for ids in classes.values():
+        found = naming.sides(_stems(ids))
+        if any(found):
+            sides.update(zip(ids, found, strict=True))
+        if {"L", "R"}.issubset(found):
+            mixed += found
     # Random names hold a stray l or r now and then.
-    if not mixed or 2 * sum(bool(sides[at]) for at in mixed) < len(mixed):
-        return [sample._replace(person=owners[sample.label]) for sample in samples], "folder"
-    if unmarked := [at for ids in marked for at in ids if not sides[at]]:
+    if not mixed or 2 * mixed.count("") > len(mixed):
+        return samples, "folder"
+    if unmarked := [sample_id for sample_id, side in sides.items() if not side]:
         raise DatasetError(
             f"The file names in {root} mark left and right eyes, but not in {some(unmarked)}. "
             "Mark those too, or list the set in a CSV. If a folder does hold a single eye, give "
             'the pattern "^(?P<label>.+)/"'
         )
     return [
-        sample._replace(label=f"{sample.label}/{sides[sample.id]}", person=sample.label)
-        if sides.get(sample.id)
-        else sample._replace(person=owners[sample.label])
+        sample._replace(label=f"{sample.label}/{side}", person=sample.label)
+        if (side := sides.get(sample.id))
+        else sample
         for sample in samples
     ], "folder and the side in the file names"
 
@@ -170,19 +171,19 @@ def _with_sessions(samples: list[Sample], places: list[_Folder]) -> list[Sample]
     visits = ["/".join(place.having("session")) for place in places]
     if not any(visits):
         visits = [naming.session_in(stem) for stem in _stems(sample.id for sample in samples)]
-    parts = {visit: re.split(r"[_ -]?(\d+)", visit.casefold()) for visit in set(visits) if visit}
-    words = {found[0] for found in parts.values()}
-    if len(words) == 1 and all(len(found) == 3 for found in parts.values()):
-        numbers = {visit: int(found[1]) for visit, found in parts.items()}
-        return [s._replace(session=numbers.get(v, 1)) for s, v in zip(samples, visits, strict=True)]
+    # Such as {"day#"} for day1 and day_2, and {"###"} for dates.
+    forms = {re.sub(r"[_ .-]?\d+", "#", visit.casefold()) for visit in visits if visit}
+    keeps_numbers = len(forms) == 1 and forms.pop().count("#") == 1
     seen = defaultdict(set)
     for sample, visit in zip(samples, visits, strict=True):
         seen[sample.label].add(visit)
-    order = {label: sorted(found, key=natural_key) for label, found in seen.items()}
-    return [
-        sample._replace(session=order[sample.label].index(visit) + 1)
-        for sample, visit in zip(samples, visits, strict=True)
-    ]
+
+    def session(label: str, visit: str) -> int:
+        if keeps_numbers:
+            return int(re.sub(r"\D", "", visit) or 1)
+        return sorted(seen[label], key=natural_key).index(visit) + 1
+
+    return [s._replace(session=session(s.label, v)) for s, v in zip(samples, visits, strict=True)]
 
 
 def _refuse_loose(samples: list[Sample]) -> None:
@@ -205,9 +206,8 @@ def _refuse_two_readings(samples: list[Sample], places: list[_Folder], root: Pat
 
     spellings: dict[str, _Folder] = {}
     for label, place in classes.items():
-        if above := next(
-            (classes[str(p)] for p in PurePosixPath(label).parents if str(p) in classes), None
-        ):
+        parents = map(str, PurePosixPath(label).parents)
+        if above := next(filter(None, map(classes.get, parents)), None):
             _ask(
                 f"{root} has images both in {above.label} and below it, in {label}",
                 {"they show one eye": pattern(above), "each folder is an eye": "^(?P<label>.+)/"},

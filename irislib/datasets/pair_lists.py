@@ -30,6 +30,8 @@ _VALUE = re.compile(
     r"(?P<distance>(hamming_)?dist(ance)?|hamming|hd|dissimilarity)"
     r"|(match_|similarity_)?score|similarity"
 )
+_WHOLE = re.compile(r"[-+]?[1-9]\d*")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d?\d?[.,]\d\d\d")
 _FLAG = "^(is_)?(same|genuine|mated|match|target)(_eye)?$"  # a column that says if a pair is mated
 _MATED = {"1": True, "1.0": True, "true": True, "yes": True}
 _MATED |= {"0": False, "0.0": False, "-1": False, "false": False, "no": False}
@@ -90,17 +92,15 @@ def find_pairs(data: Dataset, table: pd.DataFrame) -> tuple[np.ndarray, Integers
 
 def _refuse_other_labels(data: Dataset, table: pd.DataFrame, pairs: Integers) -> None:
     """The labels decide which pairs are mated, so a table that says otherwise has two meanings."""
-    eyes = data.samples["label"].to_numpy()[pairs]
-    differ = eyes[:, 0] != eyes[:, 1]
-    known = (pairs >= 0).all(axis=1)
+    a, b = data.samples.label.to_numpy()[pairs.T]
+    known = pairs.min(axis=1) >= 0
     for column, cells in table.filter(regex=_FLAG).items():
         says_mated = cells.astype(str).str.strip().str.lower().map(_MATED)
-        if len(wrong := pairs[known & (says_mated == differ)]):
-            a, b = data.samples["id"].iloc[wrong[0]]
+        if len(wrong := pairs[known & (says_mated == (a != b))]):
+            first, second = data.samples.id[wrong[0]]
             raise DatasetError(
-                f"The column {column} and the labels of {data.name} disagree on whether {a} and "
-                f"{b} show one eye, as on {len(wrong)} pairs in all. Correct the labels, or "
-                "remove that column."
+                f"The column {column} and the labels of {data.name} disagree on whether {first} "
+                f"and {second} show one eye. Correct the labels, or remove that column."
             )
 
 
@@ -112,8 +112,8 @@ def pair_key(a: Integers, b: Integers) -> Integers:
 def _locate(data: Dataset, names: np.ndarray) -> Integers:
     """The position of each name's image. A name is an id, or the end of a file's path."""
     codes, distinct = pd.factorize(names.ravel(), use_na_sentinel=False)
-    ids = {quote(name, errors="replace"): at for at, name in enumerate(data.samples["id"])}
-    ids |= {name: at for at, name in enumerate(data.samples["id"])}
+    plain = {name: at for at, name in enumerate(data.samples.id)}
+    ids = {quote(name, errors="replace"): at for name, at in plain.items()} | plain
     ends = defaultdict(set)
     for position, path in enumerate(data.samples["path"]):
         for form in (path, path.with_suffix("")):
@@ -122,15 +122,16 @@ def _locate(data: Dataset, names: np.ndarray) -> Integers:
     # A path from another machine must end in the name of the set's folder, and then an id.
     depth = max(sample_id.count("/") for sample_id in ids) + 2
 
-    def locate(name: str) -> int:
+    def locate(cell: Any) -> int:
+        name = cell if cell in ids else unguard(f"{cell}".translate(INVISIBLE).strip())
+        if name in ids:
+            return ids[name]
         path = re.sub(r"^(\.\./)+", "", as_text(name.replace("\\", "/")))
         is_foreign = re.match(r"/|\w:/", path) and not os.path.lexists(name)
         found = ends[_ends(path)[-depth:][0] if is_foreign else path.casefold()]
         return min(found) if len(found) == 1 else -1
 
-    cleaned = (n if n in ids else unguard(str(n).translate(INVISIBLE).strip()) for n in distinct)
-    found = [ids[name] if name in ids else locate(name) for name in cleaned]
-    return np.array(found, np.intp)[codes].reshape(names.shape)
+    return np.fromiter(map(locate, distinct), np.intp)[codes].reshape(names.shape)
 
 
 def _ends(path: str) -> list[str]:
@@ -154,9 +155,9 @@ def _table(source: object) -> pd.DataFrame:
         raise DatasetError(f"The two files of {path} differ in their columns. Give them the same.")
     table = pd.concat(tables, ignore_index=True)
     # Only the two layouts of ``export`` need no header.
-    if path.is_dir() and list(table) == [""] * 3:
+    if path.is_dir() and [*table] == ["", "", ""]:
         table.columns = ["a", "b", "score"]
-    elif list(table) == [""] * 5 and (table.iloc[:, 2] == "#").all():
+    elif [*table] == ["", "", "", "", ""] and (table.iloc[:, 2] == "#").all():
         table.columns = ["", "score", "", "a", "b"]
     return table
 
@@ -192,18 +193,17 @@ def _numbers(cells: "pd.Series[Any]") -> Floats:
     """Either decimal mark will do. An empty cell is NaN."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float, na_value=np.nan)
-    texts = [str(cell).strip().replace("−", "-") for cell in cells.fillna("").tolist()]
+    texts = [f"{cell}".strip().replace("−", "-") for cell in cells.fillna("").tolist()]
     texts = ["nan" if text in MISSING else text for text in texts]
-    for mark in ".,":
-        # 1,234 beside 987 is no fraction, unless another value shows that the mark is decimal.
-        grouped = re.compile(rf"[-+]?[1-9]\d?\d?[{mark}]\d\d\d")
-        if all(grouped.fullmatch(text) for text in texts if mark in text) and (
-            {mark in text for text in texts if re.search("[1-9]", text)} == {True, False}
-        ):
-            raise DatasetError(
-                f"Each {mark!r} among the {cells.name}s may mark a fraction or thousands. "
-                "Write them with no thousands separator, and with four decimals."
-            )
+    # 1,234 beside 987 is no fraction, unless another value shows that the mark is decimal.
+    if any(map(_WHOLE.fullmatch, texts)):
+        for mark in ".,":
+            marked = [text for text in texts if mark in text]
+            if marked and all(map(_THOUSANDS.fullmatch, marked)):
+                raise DatasetError(
+                    f"Each {mark!r} among the {cells.name}s may mark a fraction or thousands. "
+                    "Write them with no thousands separator, and with four decimals."
+                )
     try:
         return np.array([float(text.replace(",", ".")) for text in texts])
     except ValueError as error:

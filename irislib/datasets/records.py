@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
+from irislib._support.arrays import Floats
 from irislib.errors import ParameterError, SegmentationError
 from irislib.segmentation import Circle, Eye, Squeeze
 
@@ -25,8 +26,10 @@ EYE_COLUMNS = (*OUTLINE_COLUMNS, "found", "image")
 NOT_FOUND = "nothing"
 IMAGE_KEY = re.compile(r"sha256:[0-9a-f]{16}")
 
-_ROUNDING = np.array([0.051] * 6 + [0.0051, 0.51] * 2)  # what a spreadsheet's display may lose
-_ROUND = np.array([1.0, 0.0] * 2)
+# What a spreadsheet's display may lose of a pixel, and of an ellipse's ratio and angle.
+_CIRCLE_ROUNDING = 0.051
+_ELLIPSE_ROUNDING = (0.0051, 0.51)
+_ROUND = (1.0, 0.0)
 
 
 def image_key(digest: str) -> str:
@@ -58,22 +61,26 @@ def eye_of(record: Mapping[Any, Any]) -> Eye | None:
     A row which records that no eye was found raises `SegmentationError`.
     """
     numbers = np.array([record.get(name, np.nan) for name in OUTLINE_COLUMNS], float)
-    if np.isnan(numbers[:6]).all():
+    circles, ellipses = _split(numbers)
+    if np.isnan(circles).all():
         if record.get("found") == NOT_FOUND:
             raise SegmentationError("No eye was found when this listing was measured.")
         return None
-    numbers[6:] = np.where(np.isnan(numbers[6:]), _ROUND, numbers[6:])
-    if (found := found_eye(record)) is not None:
-        before = np.array([*found.pupil, *found.limbus, *found.squeezes[0], *found.squeezes[1]])
-        if not (edited := np.abs(numbers - before) > _ROUNDING).any():
+    ellipses = np.where(np.isnan(ellipses), _ROUND, ellipses)
+    if found := found_eye(record):
+        moved = (abs(circles - [found.pupil, found.limbus]) > _CIRCLE_ROUNDING).any(axis=1)
+        squeezed = (abs(ellipses - found.squeezes) > _ELLIPSE_ROUNDING).any(axis=1)
+        if not np.any(moved | squeezed):
             return found
         # An outline that was moved by hand is the circle that was given.
-        for circle, ellipse in ((slice(0, 3), slice(6, 8)), (slice(3, 6), slice(8, 10))):
-            if edited[circle].any() and not edited[ellipse].any():
-                numbers[ellipse] = _ROUND[:2]
-    return Eye(
-        numbers[:3].tolist(), numbers[3:6].tolist(), None, numbers[6:].reshape(2, 2).tolist()
-    )
+        ellipses[moved & ~squeezed] = _ROUND
+    pupil, limbus = circles.tolist()
+    return Eye(pupil, limbus, None, ellipses.tolist())
+
+
+def _split(numbers: Floats) -> tuple[Floats, Floats]:
+    """The circles and the ellipses among an outline's ten numbers, each with the pupil's first."""
+    return numbers[:6].reshape(2, 3), numbers[6:].reshape(2, 2)
 
 
 def found_eye(record: Mapping[Any, Any]) -> Eye | None:
@@ -82,11 +89,11 @@ def found_eye(record: Mapping[Any, Any]) -> Eye | None:
         return None
     words = text.split()
     try:
-        numbers = np.array(words[1:11], float)
+        (pupil, limbus), ellipses = _split(np.array(words[1:11], float))
         mask = None
         for word in words[11:]:
             mask = np.array(PIL.Image.open(BytesIO(b64decode(word)), formats=["PNG"]))
-        return Eye(numbers[:3], numbers[3:6], mask, numbers[6:].reshape(2, 2))
+        return Eye(pupil, limbus, mask, ellipses)
     except (ValueError, OSError, SyntaxError, PIL.Image.DecompressionBombError):
         raise ParameterError(
             "found is damaged or cut short. Restore the cell, or empty it to get a new mask."

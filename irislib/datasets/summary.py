@@ -70,12 +70,10 @@ def describe(data: Dataset) -> str:
         counts = {"people": people, "sessions": data.samples.session.nunique()}
         facts = [f"{count} {name}" for name, count in counts.items() if count > 1]
         lines.append("; ".join([f"grouped by {data.layout or 'the listed labels'}", *facts]))
-        shown = classes.head(_CLASSES_SHOWN)
-        lines += [
-            f"class {label}: {ids}" for label, ids in zip(shown.label, shown.ids, strict=True)
-        ]
-        if len(classes) > len(shown):
-            lines.append(f"and {len(classes) - len(shown)} more classes")
+        shown = classes.head(_CLASSES_SHOWN).itertuples()
+        lines += [f"class {row.label}: {row.ids}" for row in shown]
+        if (rest := len(classes) - _CLASSES_SHOWN) > 0:
+            lines.append(f"and {rest} more classes")
     return "\n  ".join(lines + findings(data))
 
 

@@ -67,15 +67,16 @@ class Distances(Given):
 
     def for_dataset(self, data: Dataset) -> Self:
         """A copy that knows the pairs of this set's images by their positions."""
-        a, b = find_pairs(data, self._table)[1].T
-        known = (a >= 0) & (b >= 0) & (a != b)
-        if not known.any():
+        _, positions = find_pairs(data, self._table)
+        a, b = positions.T
+        every = pd.DataFrame({"a": a, "b": b, "distance": self._given})
+        pairs = every.query("a >= 0 and b >= 0 and a != b")
+        if pairs.empty:
             raise DatasetError(
                 f"The table of distances names no pair of {data.name}. Use its ids, such as "
                 f"{data.samples['id'].iloc[0]}, or file names that fit one image each, as text."
             )
-        a, b = a[known], b[known]
-        distances = self._given[known]
+        a, b, distances = (column.to_numpy() for _, column in pairs.items())
         bound = copy.copy(self)
         keys, first, again = np.unique(pair_key(a, b), return_index=True, return_inverse=True)
         bound._keys = keys
@@ -88,20 +89,19 @@ class Distances(Given):
                 f"The table gives {bound._ids[a[at]]} and {bound._ids[b[at]]} two distances. Keep "
                 "one row for a pair, in either order: average the two if the matcher is asymmetric."
             )
-        finite = distances < np.inf
-        bound._failed = set(np.setdiff1d(np.r_[a, b], np.r_[a[finite], b[finite]]).tolist())
-        eyes = pd.factorize(data.samples["label"])[0]
-        pairs = pd.DataFrame({"a": a, "b": b, "distance": distances, "same": eyes[a] == eyes[b]})
-        bound._refuse_markers(pairs[finite])
-        bound._refuse_inversion(pairs[finite])
+        eyes, _ = data.samples.label.factorize()
+        finite = pairs.assign(same=eyes[a] == eyes[b])[distances < np.inf]
+        bound._failed = {*np.setdiff1d([a, b], [finite.a, finite.b])}
+        bound._refuse_markers(finite)
+        bound._refuse_inversion(finite)
         return bound
 
     def _refuse_markers(self, pairs: pd.DataFrame) -> None:
         """A marker is all that some images have and few others do, or a code below zero."""
-        given = self._sign * pairs["distance"]
-        images = pd.concat([given, given]).groupby(np.r_[pairs["a"], pairs["b"]])
+        given = self._sign * pairs.distance
+        images = pd.concat([given, given]).groupby(np.r_[pairs.a, pairs.b])
         stuck = images.agg(["min", "max", "size"]).query("min == max and size >= 3")
-        rest = given[~(pairs["a"].isin(stuck.index) | pairs["b"].isin(stuck.index))]
+        rest = given[~(pairs.a.isin(stuck.index) | pairs.b.isin(stuck.index))]
         shares = stuck["min"].map(rest.value_counts(normalize=True)).fillna(0)
         expected_by_chance = shares ** stuck["size"] * images.ngroups
         markers = [*stuck["min"][(shares < _RARE) & (expected_by_chance <= _NO_CHANCE)]]
@@ -118,7 +118,8 @@ class Distances(Given):
             )
 
     def _refuse_inversion(self, pairs: pd.DataFrame) -> None:
-        same, different = (pairs["distance"][pairs["same"] == kind] for kind in (True, False))
+        same = pairs.distance[pairs.same]
+        different = pairs.distance[~pairs.same]
         if len(same) and len(different):
             every_nth = 1 + len(different) // _ENOUGH_PAIRS
             different = different[::every_nth]

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from irislib.matching.audit import KINDS, audit
 from irislib.output import Output
 from irislib.runner.manifest import describe_run
 
+_ENDINGS = ("", "-cross-session")  # of the names of the first protocol's files, and the second's
 _FILES = (
     "methods.csv",
     "methods.tex",
@@ -60,10 +62,11 @@ def write_table(
     output.write("doubts.csv", doubts)
     output.write("methods.tex", to_latex(table).encode())
     use_style()
-    _remove_earlier_scores(standings, output)
-    charts = [
-        _write_scores(each, output, each is standings) for each in (standings, *standings.further)
-    ]
+    # Whatever an earlier table left would pass for this one's.
+    output.remove(["charts/det-cross-session.png"])
+    for ending, method in product(_ENDINGS, standings.checks):
+        Output(_scores_folder(output, ending, method)).discard()
+    charts = [*map(partial(_write_scores, output), [standings, *standings.further], _ENDINGS)]
     given = {"protocols": table["protocol"].unique().tolist(), "fmrs": fmrs, "pattern": pattern}
     manifest = describe_run([data], given) | {"charts": charts}
     output.write("manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
@@ -83,10 +86,9 @@ def _report_doubts(data: Dataset) -> pd.DataFrame:
     return doubts
 
 
-def _write_scores(standings: Standings, output: Output, first: bool) -> str:
+def _write_scores(output: Output, standings: Standings, ending: str) -> str:
     """Write one protocol's scores and DET chart, and return the chart's name."""
     one = next(iter(standings.checks.values()))
-    ending = "" if first else f"-{one.protocol}"
     figure = plot_verification(standings.checks, f"{one.dataset}, {one.protocol}")
     save_chart(figure, output.folder, f"det{ending}")
     if len(one.impostor) > MOST_ROWS:
@@ -99,10 +101,3 @@ def _write_scores(standings: Standings, output: Output, first: bool) -> str:
 
 def _scores_folder(output: Output, ending: str, method: str) -> Path:
     return output.folder / f"scores{ending}" / re.sub(r"\W+", "-", method.lower())
-
-
-def _remove_earlier_scores(standings: Standings, output: Output) -> None:
-    """Whatever this table does not replace would pass for its own."""
-    output.remove(["charts/det-cross-session.png"])
-    for ending, method in product(("", "-cross-session"), standings.checks):
-        Output(_scores_folder(output, ending, method)).discard()
