@@ -87,7 +87,9 @@ def test_10b_scores_a_readers_measure_on_our_pairs_and_names_it(run):
     assert left["copy"] == pytest.approx(100 * errors[kept].mean() / errors.mean())
 
     helping, idle = names["said"][0].split("These do not")
-    assert "copy" in helping and "backwards" in idle and "backwards" in names["said"][-1]
+    assert (
+        "copy" in helping and "backwards" in idle and "never do: **backwards" in names["said"][-1]
+    )
     assert "copy" not in names["said"][1]  # a recorded set
 
 

@@ -92,7 +92,7 @@ def _write_scores(output: Output, standings: Standings, ending: str) -> str:
     figure = plot_verification(standings.checks, f"{one.dataset}, {one.protocol}")
     save_chart(figure, output.folder, f"det{ending}")
     if len(one.impostor) > MOST_ROWS:
-        print(f"The scores are left out, as over {MOST_ROWS:,}. In Python, export writes any.")
+        print(f"The scores are left out, as over {MOST_ROWS:,}. Verify them in parts.")
     else:
         for name, check in standings.checks.items():
             check.export(_scores_folder(output, ending, name))
