@@ -3,18 +3,19 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import PIL.Image
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import check_is_fitted
 
@@ -28,10 +29,8 @@ from irislib.matching.labels import confirm_labels
 from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Entries, Method, Model, Template, bind, profile_of
 from irislib.methods.iris_code import IrisCode
-from irislib.methods.normalised import Normalised
+from irislib.methods.normalised import matcher
 from irislib.methods.run_length import RunLength
-from irislib.methods.run_length.texture import FEATURE_NAMES
-from irislib.methods.sdh import STATISTICS
 from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Eye
 
@@ -55,28 +54,48 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, method: Method, data: Dataset | None = None, on_failure: str = "raise"):
-        self.method, self.data, self.on_failure = method, data, on_failure
+        self.method = method
+        self.data = data
+        self.on_failure = on_failure
+
+    def set_params(self, **params: Any) -> Self:
+        """Returns this transformer. It takes the method's parameters too, as ``method__rings``."""
+        super().set_params(**{name: params[name] for name in params if "__" not in name})
+        for name, value in params.items():
+            if "__" in name:
+                owner, *path = name.split("__")
+                checks.one_of(name, owner, ["method"])
+                self.method = _with_parameter(self.method, path, value)
+        return self
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn only how many columns there are. Returns this transformer."""
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: object = None) -> Floats:
+    def fit_transform(self, X: Any, y: object = None) -> Floats | pd.DataFrame:
         """Returns what `transform` does, with one pass over the images."""
         matrix = _matrix(self.method, self._encode(X))
         self.columns_ = np.array(_columns(self.method, matrix.shape[1]), object)
-        return matrix
+        return self._indexed(matrix, X)
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any) -> Floats | pd.DataFrame:
         """Returns an array with a row for each image, in their order."""
         width = len(self.get_feature_names_out())
-        return _matrix(self.method, self._encode(X), width)
+        return self._indexed(_matrix(self.method, self._encode(X), width), X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Returns the columns' names, such as ``ring1_wedge0_mean``."""
         check_is_fitted(self)
         return self.columns_
+
+    def _indexed(self, matrix: Floats, X: Any) -> Floats | pd.DataFrame:
+        """Before 1.7, scikit-learn's pandas output drops the index of a Series."""
+        chosen = getattr(self, "_sklearn_output_config", {})
+        output = chosen.get("transform", get_config()["transform_output"])
+        if output == "pandas" and isinstance(X, pd.Series):
+            return pd.DataFrame(matrix, X.index)
+        return matrix
 
     def _encode(self, X: Any) -> list[Template | None]:
         checks.one_of("on_failure", self.on_failure, ("raise", "nan"))
@@ -101,15 +120,23 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 class Classifier:
     """A method that gives another's vectors, unscaled, to a scikit-learn classifier or pipeline.
 
-    A class's distance is minus its ``decision_function``, or else minus its probability.
+    The classes are ranked by its ``decision_function``, or else by their probability. Those are no
+    distances, so it has no EER or FNIR, and `Gallery` refuses it.
     """
 
     method: Method
     estimator: Any
+    ranks_only: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.estimator, type) or not hasattr(self.estimator, "predict"):
-            raise ParameterError(f"estimator is {self.estimator!r}: pass one such as SVC().")
+        predicts = hasattr(self.estimator, "predict") and not isinstance(self.estimator, type)
+        if not predicts or (
+            isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator)
+        ):
+            raise ParameterError(
+                f"estimator is {self.estimator!r}, which is no classifier: pass one such as SVC() "
+                "or RidgeClassifier()."
+            )
 
     def for_dataset(self, data: Dataset) -> Self:
         """Returns a copy for this set, which no later change to the estimator can reach."""
@@ -133,8 +160,12 @@ class Classifier:
         gallery = _matrix(self.method, templates)
         # Failed images can leave a gallery with one class, which many classifiers refuse.
         estimator = self.estimator if len(set(labels)) > 1 else DummyClassifier()
+        # With "ovo" an SVM predicts the same, but scores pairs of classes in place of classes.
+        shapes = {
+            name: "ovr" for name in estimator.get_params() if "decision_function_shape" in name
+        }
         try:
-            fitted = clone(estimator).fit(gallery, labels)
+            fitted = clone(estimator).set_params(**shapes).fit(gallery, labels)
         except ValueError as error:
             raise ParameterError(
                 f"{self.estimator!r} cannot learn from {len(labels)} images of {len(set(labels))} "
@@ -153,6 +184,20 @@ def folds(data: Dataset, protocol: Protocol = "kfold") -> list[tuple[Integers, I
     """
     confirm_labels(data)
     return [(fold.gallery, fold.probes) for fold in split(data, protocol) if len(fold.probes)]
+
+
+def _with_parameter(method: Any, path: list[str], value: object) -> Any:
+    """A copy of a method with a new value for a parameter, or for one of its inner method's."""
+    name, *deeper = path
+    names = [field.name for field in fields(method)] if is_dataclass(method) else []
+    if name not in names:
+        raise ParameterError(
+            f"{name} cannot be set on {method!r}. Set one of a dataclass's fields, or list whole "
+            "methods under method."
+        )
+    if deeper:
+        value = _with_parameter(getattr(method, name), deeper, value)
+    return replace(method, **{name: value})
 
 
 def _distances(method: Method, fitted: Any, probes: Sequence[Template]) -> Floats:
@@ -180,7 +225,8 @@ def _as_set(images: Any, data: Dataset | None, folder: Path) -> Dataset:
             f"X is a {type(images).__name__}: pass a list of paths or images, or one column such "
             'as data.samples["path"].'
         )
-    names, paths = [], []
+    names = []
+    paths = []
     for at, image in enumerate(images):
         is_file = isinstance(image, str | os.PathLike)
         names.append(str(image) if is_file else f"X[{at}]")
@@ -197,8 +243,7 @@ def _as_set(images: Any, data: Dataset | None, folder: Path) -> Dataset:
 
 def _matrix(method: Method, templates: Sequence[Template | None], width: int = 0) -> Floats:
     """A row for each template, and one of NaN for each None."""
-    if isinstance(method, Normalised):
-        return _matrix(method.method, templates, width)
+    method = matcher(method)
     found = [each for each in templates if each is not None]
     if isinstance(method, RunLength):
         found = [each[list(method.features)] for each in found]
@@ -215,14 +260,16 @@ def _matrix(method: Method, templates: Sequence[Template | None], width: int = 0
 
 
 def _columns(method: Method, width: int) -> list[str]:
-    if isinstance(method, Normalised):
-        return _columns(method.method, width)
+    method = matcher(method)
     if isinstance(method, ArpSdh):
         planes = ("_red", "_green", "_blue") if method.colour else ("",)
-        parts = product(range(1, method.rings - 1), range(method.sectors), planes, STATISTICS)
+        parts = product(
+            range(1, method.rings - 1), range(method.sectors), planes, method.statistic_names
+        )
         return [f"ring{ring}_wedge{wedge}{plane}_{name}" for ring, wedge, plane, name in parts]
     if isinstance(method, RunLength):
-        names = (FEATURE_NAMES[k - 1].replace(" ", "_").rstrip("°") for k in method.features)
+        known = method.feature_names
+        names = (known[k - 1].replace(" ", "_").rstrip("°") for k in method.features)
         blocks = product(names, np.ndindex(method.blocks))
         return [f"row{row}_column{column}_{name}" for name, (row, column) in blocks]
     return [f"feature{number}" for number in range(width)]

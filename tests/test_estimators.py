@@ -9,8 +9,9 @@ import pytest
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
@@ -19,6 +20,7 @@ from sklearn.utils import estimator_checks
 import irislib
 from irislib import ArpSdh, IrisCode, ParameterError, RunLength, SegmentationError, evaluate
 from irislib.estimators import Classifier, Features, folds
+from irislib.evaluation import summarise
 from irislib.methods import Normalised
 from irislib.methods.sdh import STATISTICS
 from irislib.pipeline import encode_all
@@ -75,14 +77,46 @@ def test_a_classifier_answers_as_it_does_in_scikit_learn(classifier, classes, da
 def test_a_later_change_to_the_estimator_changes_no_result(data):
     knn = KNeighborsClassifier(2, weights="distance")
     method = Classifier(COARSE, knn)
-    expected, result = evaluate(data, method).eer, evaluate(data, method)
+    result = evaluate(data, method)
+    expected = result.probes
     knn.set_params(n_neighbors=1)
-    assert result.eer == expected != evaluate(data, method).eer
+    assert result.probes.equals(expected) and not evaluate(data, method).probes.equals(expected)
 
 
-def test_a_classifier_that_needs_several_images_of_an_eye_has_a_rate_and_no_eer(data):
-    result = evaluate(data, Classifier(COARSE, LinearDiscriminantAnalysis()))
-    assert result.crr > 0.5
+@pytest.mark.parametrize("estimator", [SVC(), LinearDiscriminantAnalysis(), NearestCentroid()])
+def test_a_classifier_has_a_rank_and_no_figure_that_needs_a_distance(estimator, data):
+    for method in Classifier(COARSE, estimator), Normalised(Classifier(COARSE, estimator)):
+        result, check = evaluate(data, method), irislib.verify(data, method)
+        row = summarise({"it": result}).loc["it"]
+        assert result.crr > 1 / 6 and not check.has_scores and "classifier" in row["note"]
+        assert np.isnan([check.eer, result.eer, result.fnir_at(0.5), row["d_prime"]]).all()
+        assert result.open_set()["fnir"].isna().all()
+        with pytest.raises(ParameterError, match="stranger"):
+            irislib.Gallery(data, method)
+
+
+@pytest.mark.parametrize("classes", [3, 6])
+def test_scores_of_pairs_of_classes_are_not_read_as_classes(classes, data):
+    ovo, ovr = (
+        evaluate(data.subset(range(3 * classes)), Classifier(COARSE, make_pipeline(svm)))
+        for svm in (SVC(decision_function_shape="ovo"), SVC())
+    )
+    assert ovo.candidates.equals(ovr.candidates)
+
+
+def test_a_grid_reaches_the_methods_own_parameters(data, paths):
+    grid = {"features__method__rings": [3, 4]}
+    search = GridSearchCV(make_pipeline(Features(COARSE), SVC()), grid, cv=folds(data))
+    best = search.fit(paths, data.samples["label"]).best_estimator_["features"]
+    assert best.method == ArpSdh(search.best_params_["features__method__rings"], 2)
+    nested = Features(Normalised(COARSE)).set_params(method__method__sectors=5)
+    assert nested.method == Normalised(ArpSdh(3, 5))
+
+
+def test_pandas_output_keeps_the_index(paths):
+    features = Features(COARSE).set_output(transform="pandas")
+    assert list(features.fit_transform(paths[[4, 2]]).index) == [4, 2]
+    assert list(features.transform(paths[[7]]).index) == [7]
 
 
 def test_a_grid_search_encodes_each_image_once_for_each_encoding(data, paths, monkeypatch):
@@ -114,7 +148,7 @@ def test_each_column_holds_what_its_name_says(data, paths):
     expected = template.reshape(3, 4, 3, 7)[1, 3, 2, STATISTICS.index("entropy")]
     assert named["ring2_wedge3_blue_entropy"] == expected
     named, template = row(RunLength(features=(2, 9)))
-    assert len(named) == 120 and named["row1_column5_SRE_90"] == template[9, 25]
+    assert len(named) == 400 and named["row1_column5_SRE_90"] == template[9, 45]
     assert list(row(Radii())[0].index) == ["feature0", "feature1"]
 
 
@@ -150,9 +184,8 @@ def test_mistakes_are_named(data, paths):
         "such as SVC": lambda: Classifier(COARSE, SVC),
         "cannot learn": lambda: evaluate(data, Classifier(COARSE, SVC(C=-1))),
         "cannot score": lambda: evaluate(data, Classifier(COARSE, KNeighborsClassifier(99))),
-        "each class": lambda: evaluate(
-            data, Classifier(COARSE, SVC(decision_function_shape="ovo"))
-        ),
+        "no classifier": lambda: Classifier(COARSE, make_pipeline(StandardScaler(), Ridge())),
+        "cannot be set": lambda: Features(COARSE).set_params(method__ring=3),
         "lacks encode": lambda: Features(SVC()).fit(paths),
     }
     for message, mistake in mistakes.items():

@@ -21,7 +21,6 @@ from irislib.evaluation import (
 from irislib.evaluation import index as search_index
 from irislib.evaluation.identification import engine
 from irislib.evaluation.protocols import has_two_sessions
-from irislib.evaluation.verification import scoring
 
 
 @dataclass
@@ -106,21 +105,6 @@ def test_blocks_agree_with_a_literal_evaluation(seed, method, monkeypatch):
     same = pdist(pd.factorize(np.array(labels))[0][:, None]) == 0
     for scores, expected in ((result.genuine, apart[same]), (result.impostor, apart[~same])):
         assert np.repeat(scores.values, scores.counts).tolist() == sorted(expected)
-
-
-def test_large_sets_round_scores_only_against_us(monkeypatch):
-    rng = np.random.default_rng(1)
-    data = dataset(map(str, np.repeat(range(150), 4)))
-    templates = list(np.repeat(rng.normal(size=(150, 6)), 4, 0) + rng.normal(0, 0.6, (600, 6)))
-    exact = evaluate_templates(data, Nearest(), templates)
-    assert exact.eer
-    monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
-    rounded = evaluate_templates(data, Nearest(), templates)
-    pd.testing.assert_frame_equal(rounded.probes, exact.probes)
-    assert len(rounded.impostor) == len(exact.impostor) == 600 * 596 / 2
-    assert len(rounded.impostor.values) < len(exact.impostor.values) * 0.7
-    assert exact.eer <= rounded.eer < exact.eer + 1 / len(exact.genuine)
-    assert exact.fnmr_at(0.01) <= rounded.fnmr_at(0.01) < exact.fnmr_at(0.01) + 0.002
 
 
 def test_a_method_that_cannot_tell_anyone_apart_scores_nothing():

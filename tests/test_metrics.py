@@ -1,7 +1,5 @@
 """The metrics, against pyeer, SciPy and cases worked out on paper."""
 
-from functools import reduce
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,24 +72,6 @@ def test_fnmr_at_agrees_with_trying_every_threshold(seed):
 def test_det_never_accepts_an_incomparable_pair():
     curve = metrics.det(Scores.of([1, np.inf]), Scores.of([1, 2]))
     assert curve.to_numpy().tolist() == [[-np.inf, 0, 1], [1, 0.5, 0.5], [2, 1, 0.5]]
-
-
-def test_pooling_equals_counting_everything_at_once():
-    parts = np.random.default_rng(0).integers(0, 50, (7, 40))
-    pooled, whole = reduce(Scores.plus, map(Scores.of, parts)), Scores.of(parts)
-    assert np.array_equal(pooled.values, whole.values)
-    assert np.array_equal(pooled.counts, whole.counts)
-
-
-@pytest.mark.parametrize("scale", [1e-9, 1, -3, 1e12])
-def test_rounding_is_slight_directed_and_bounds_the_histogram(scale):
-    values = np.sort(scale * np.random.default_rng(0).uniform(1, 2, 200_000))
-    for direction, sign in (("up", 1), ("down", -1)):
-        scores = Scores.of(values, direction)
-        error = sign * (np.repeat(scores.values, scores.counts) - values) / abs(values)
-        assert error.min() >= 0
-        assert error.max() < 2**-15
-        assert len(scores.values) <= 2**15 + 2
 
 
 @pytest.mark.parametrize(("successes", "n"), [(0, 7), (7, 7), (1, 2), (374, 384), (1157, 1205)])

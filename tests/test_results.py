@@ -18,7 +18,6 @@ from irislib import ArpSdh, Distances, Embeddings, IrisError, RunLength, evaluat
 from irislib.datasets.dataset import Sample, assemble
 from irislib.display import compare_methods, plot_verification, threshold_explorer
 from irislib.evaluation import Result, Standings, best_method, evaluate_templates, summarise
-from irislib.evaluation.verification import rates, scoring
 from irislib.methods import NearestNeighbour, Normalised
 from irislib.methods.base import Entries
 from irislib.pipeline import encode_all
@@ -169,21 +168,6 @@ def test_reading_drawing_and_pickling_run_no_method_of_the_users(data, tmp_path)
     plt.close("all")
     results["mine"].verification.export(tmp_path)
     assert figures(pickle.loads(pickle.dumps(results["mine"]))) == figures(results["mine"])
-
-
-def test_too_many_pairs_to_keep_are_compared_again_only_by_our_own_methods(
-    data, tmp_path, monkeypatch
-):
-    kept = verify(data, ArpSdh()).export(tmp_path / "kept")
-    for module in (rates, scoring):
-        monkeypatch.setattr(module, "MOST_ROWS", 100)
-    ours = verify(data, ArpSdh())
-    assert not ours._evidence.compared
-    assert (ours.export(tmp_path / "a") / "bob.txt").read_text() == (kept / "bob.txt").read_text()
-    with pytest.raises(IrisError, match="export"):
-        _ = ours.scores
-    with pytest.raises(IrisError, match="in parts"):
-        verify(data, Mine()).export(tmp_path / "b")
 
 
 def test_a_method_that_learns_from_labels_gets_a_noted_eer_or_none(data):

@@ -26,7 +26,7 @@ from irislib.evaluation import (
     summarise,
 )
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification import bootstrap, pairs, scoring
+from irislib.evaluation.verification import bootstrap, pairs, rates, scoring
 from irislib.methods import NearestNeighbour
 
 
@@ -166,16 +166,41 @@ def test_two_eyes_of_a_person_are_drawn_together(tmp_path):
     assert together > 1.4 * apart
 
 
-def test_a_large_set_gives_nearly_the_same_from_a_thinned_and_rounded_record(tmp_path, monkeypatch):
+def test_too_many_pairs_to_keep_give_nearly_the_same_and_never_better(tmp_path, monkeypatch):
     data, vectors = made_up(tmp_path, people=60)
     whole = verify(data, Embeddings(vectors))
+    expected = whole.eer_interval, whole.fnmr_beyond(0.2)
     monkeypatch.setattr(bootstrap, "TAIL", 1000)
-    monkeypatch.setattr(scoring, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(scoring, "_KEPT_TAIL", 500)
+    for module in (rates, scoring):
+        monkeypatch.setattr(module, "MOST_ROWS", 5000)
     thinned = verify(data, Embeddings(vectors))
-    weights = np.concatenate([each.weights for each in thinned._evidence.impostor.samples])
-    assert 4 * len(weights) < weights.sum() == len(whole.impostor)
-    assert thinned.eer == pytest.approx(whole.eer, abs=1e-3)
-    assert thinned.eer_interval == pytest.approx(whole.eer_interval, abs=0.005)
+    assert 8 * len(thinned.impostor.values) < len(thinned.impostor) == len(whole.impostor)
+    assert whole.eer <= thinned.eer < whole.eer + 1e-3
+    assert whole.fnmr_at(0.1) <= thinned.fnmr_at(0.1) <= whole.fnmr_at(0.099)
+    assert thinned.eer_interval == pytest.approx(expected[0], abs=0.005)
+    assert thinned.fnmr_beyond(0.2) == expected[1]
+    with pytest.raises(irislib.IrisError, match="in parts"):
+        thinned.export(tmp_path / "scores")
+
+
+def test_fnmr_beyond_names_a_score_a_missing_threshold_and_an_unknown_id(tmp_path):
+    data, vectors = made_up(tmp_path)
+    table = verify(data, Embeddings(vectors)).scores
+    scores = table[["a", "b"]].assign(score=4 - table["distance"])
+    check = verify(data, irislib.Distances(scores))
+    assert check.fnmr_beyond(-3.7).rate == (scores["score"][table["genuine"]] < 3.7).mean() > 0
+    with pytest.raises(irislib.ParameterError, match=r"give -3\.7"):
+        check.fnmr_beyond(3.7)
+    with pytest.raises(irislib.ParameterError, match="threshold is None"):
+        check.fnmr_beyond(None)
+    with pytest.raises(irislib.ParameterError, match="nobody"):
+        check.fnmr_beyond(-3.7, among=table.replace({"a": {table["a"][0]: "nobody"}}))
+
+
+def test_normalising_an_image_is_no_fitting():
+    data = irislib.load_dataset("synthetic").subset(range(8, 14))
+    assert verify(data, irislib.methods.Normalised(irislib.IrisCode())).note == ""
 
 
 def test_the_standings_name_ties_doubts_and_each_failure_once(tmp_path):

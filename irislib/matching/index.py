@@ -64,7 +64,8 @@ class Index:
     def distances(self, probes: Sequence[Template]) -> Floats:
         """The model's distances, checked: a wrong shape or a NaN would corrupt every metric."""
         distances = np.asarray(self.model.distances(probes), np.float64)
-        name, shape = type(self.model).__name__, (len(probes), len(self.labels))
+        name = type(self.model).__name__
+        shape = len(probes), len(self.labels)
         if distances.shape != shape:
             raise ParameterError(
                 f"{name}.distances returned shape {distances.shape}: return {shape}, "

@@ -63,7 +63,8 @@ class Embeddings(Given):
                 f"vectors is empty, or has columns that are not numbers ({some(text)}). Give the "
                 "samples' ids as its index, and a column for each number."
             )
-        self.distance, self._ids = distance, table.index.astype(str)
+        self.distance = distance
+        self._ids = table.index.astype(str)
         self._vectors = table.to_numpy(np.float64, copy=True)
         self._columns = table.columns
         self._failed = np.isnan(self._vectors).all(axis=1)
@@ -116,7 +117,6 @@ class Embeddings(Given):
 
     def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> Entries:
         """Keep each vector as an entry."""
-        vectors, metric = np.array(templates), _METRICS[self.distance]
-        return Entries(
-            list(labels), partial(scipy.spatial.distance.cdist, XB=vectors, metric=metric)
-        )
+        metric = _METRICS[self.distance]
+        distances = partial(scipy.spatial.distance.cdist, XB=np.array(templates), metric=metric)
+        return Entries(list(labels), distances)

@@ -11,13 +11,14 @@ from irislib._support import checks
 from irislib._support.arrays import Floats, Image
 from irislib.datasets import Dataset
 from irislib.images import Picture
-from irislib.methods.base import Method, Model, Template, bind, profile_of
+from irislib.methods.base import Method, Model, Template, bind, fits, profile_of
 from irislib.segmentation import Eye, checked
 
 Normalisation = Literal["brightness", "contrast", "local"]
 NORMALISATIONS: tuple[Normalisation, ...] = get_args(Normalisation)
 
-MEAN, DEVIATION = 128, 24
+MEAN = 128
+DEVIATION = 24
 _WINDOW = 0.5  # of the iris radius
 
 
@@ -81,3 +82,18 @@ class Normalised:
     def enrol(self, templates: Sequence[Template], labels: Sequence[str]) -> Model:
         """The inner method's model."""
         return self.method.enrol(templates, labels)
+
+
+def matcher(method: Method) -> Method:
+    """The method that does the matching, inside any `Normalised`."""
+    return matcher(method.method) if isinstance(method, Normalised) else method
+
+
+def learns(method: Method) -> bool:
+    """Whether a distance may depend on what else is enrolled."""
+    return fits(matcher(method))
+
+
+def ranks_only(method: Method) -> bool:
+    """Whether its scores only put the classes in order, so that no threshold suits all probes."""
+    return bool(getattr(matcher(method), "ranks_only", False))

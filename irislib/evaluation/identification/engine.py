@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,8 @@ from irislib.evaluation.protocols import Protocol, hold_out_copies, members, pla
 from irislib.evaluation.verification.scoring import Trial
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
-from irislib.methods.base import Method, Template, bind
+from irislib.methods.base import Given, Method, Template, bind
+from irislib.methods.normalised import ranks_only
 from irislib.pipeline.keys import is_frozen
 from irislib.pipeline.stages import Encoded, encode_all
 from irislib.segmentation import Segmenter
@@ -65,7 +66,11 @@ def evaluate_many(
     segmenter: Segmenter | None = None,
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
-    return _evaluate(data, protocol, partial(encode_all, data, methods, segmenter))
+    methods = list(methods) if isinstance(methods, Iterator) else methods
+    # A table's images may be ones that irislib cannot segment, so their labels are not checked.
+    tables = isinstance(methods, Iterable) and all(isinstance(each, Given) for each in methods)
+    encode = partial(encode_all, data, methods, segmenter)
+    return _evaluate(data, protocol, encode, check_labels=not tables)
 
 
 def evaluate_templates(
@@ -94,11 +99,15 @@ def evaluate_templates(
         failed = data.samples[["id", "label"]].iloc[[at for at in used if given[at] is None]]
         return [Encoded(method, given, failed.assign(reason="no template"), list(data.digests))]
 
-    return _evaluate(data, protocol, encoded)[0]
+    return _evaluate(data, protocol, encoded, check_labels=True)[0]
 
 
 def _evaluate(
-    data: Dataset, protocol: Protocol, encode: Callable[[Integers], list[Encoded]]
+    data: Dataset,
+    protocol: Protocol,
+    encode: Callable[[Integers], list[Encoded]],
+    *,
+    check_labels: bool,
 ) -> list[Result]:
     name, folds = plan(data, protocol)
     labels = data.samples["label"].to_numpy(object)
@@ -107,7 +116,8 @@ def _evaluate(
             "No probe's eye is in its gallery, so none can be recognised. To keep training and "
             "testing apart, use split_by_person, and evaluate on its second set."
         )
-    confirm_labels(data)
+    if check_labels:
+        confirm_labels(data)
     if not (runs := encode(members(folds))):
         return []
     trial = Trial(data, members(folds), runs[0].digests, protocol, folds)
@@ -129,7 +139,8 @@ def _evaluate(
         # Any other method may have changed by the time that its EER is asked for.
         scored = partial(trial.score, run) if is_frozen(run.method) else trial.score(run)
         about = data.name, name, run.segmenter, trial.images, run.failures
-        results.append(Result(*about, scored, answers[is_probe][order], answers[~is_probe]))
+        searched = answers[is_probe][order], answers[~is_probe]
+        results.append(Result(*about, scored, *searched, ranks_only(run.method)))
     return results
 
 
@@ -142,10 +153,12 @@ def search(
 ) -> np.ndarray:
     """An `ANSWER` for each of some images, from one gallery."""
     acquired = np.array([each is not None for each in templates])
-    gallery, rows = gallery[acquired[gallery]], np.flatnonzero(acquired[searched])
+    gallery = gallery[acquired[gallery]]
+    rows = np.flatnonzero(acquired[searched])
     # Every search starts as a miss, which stands if it has no template or no gallery.
     answers = np.full(len(searched), _MISS)
-    answers["position"], answers["acquired"] = searched, acquired[searched]
+    answers["position"] = searched
+    answers["acquired"] = acquired[searched]
     if not len(gallery):
         return answers
     index = Index.enrol(method, [templates[at] for at in gallery], labels[gallery].tolist())

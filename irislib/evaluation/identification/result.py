@@ -17,8 +17,11 @@ from irislib.evaluation.verification.rates import Verification
 CANDIDATES = 5
 ANSWER = np.dtype(
     [
-        *((name, float) for name in ("rank", "genuine", "impostor")),
-        *((name, np.intp) for name in ("mate", "rival")),
+        ("rank", float),
+        ("genuine", float),
+        ("impostor", float),
+        ("mate", np.intp),
+        ("rival", np.intp),
         ("acquired", bool),
         ("position", np.intp),
         ("classes", np.int32, CANDIDATES),  # each as the position of one of its images
@@ -26,6 +29,8 @@ ANSWER = np.dtype(
     ]
 )
 """What one search found: the last columns of `Result.probes`, and the nearest classes."""
+
+_SHOWN = "rank", "genuine", "impostor", "mate", "rival", "acquired"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +43,7 @@ class Result(Verification):
 
     _probes: np.ndarray  # of ANSWER
     _strangers: np.ndarray
+    _ranks_only: bool
 
     def __repr__(self) -> str:
         return (
@@ -63,11 +69,12 @@ class Result(Verification):
           as when the model's entries are classes
         - ``acquired``: whether the image gave a template
         """
-        nearest, distance = self._probes["classes"][:, 0], self._probes["distances"][:, 0]
+        nearest = self._probes["classes"][:, 0]
+        distance = self._probes["distances"][:, 0]
         return self._images.loc[self._probes["position"], ["id", "label"]].assign(
             predicted=np.where(distance < np.inf, self._images["label"].iloc[nearest], ""),
             distance=np.where(distance < np.inf, distance, np.nan),
-            **{name: self._probes[name].copy() for name in (ANSWER.names or ())[:6]},
+            **{name: self._probes[name].copy() for name in _SHOWN},
         )
 
     @property
@@ -146,19 +153,22 @@ class Result(Verification):
     def fnir_at(self, fpir: float) -> float:
         """The share of probes missed when at most ``fpir`` of strangers may be identified.
 
-        NaN if the searches are too few to show that rate.
+        NaN if the searches are too few to show that rate, or for a classifier, as `note` says.
         """
         checks.rate("fpir", fpir)
         return metrics.fnmr_at(*self._open_set_scores(), fpir)
 
     def _open_set_scores(self) -> tuple[Scores, Scores]:
+        if self._ranks_only:
+            return Scores.of([]), Scores.of([])
         found_at = np.where(self.correct, self._probes["genuine"], np.inf)
         set_aside = self._probes["impostor"][self._probes["acquired"]]
         return Scores.of(found_at), Scores.of(np.r_[set_aside, self.strangers])
 
     def confusion(self) -> pd.DataFrame:
         """Counts of true class (rows) against prediction; a last column "" holds any failures."""
-        labels, predicted = self.probes["label"], self.probes["predicted"]
+        labels = self.probes["label"]
+        predicted = self.probes["predicted"]
         classes = list(dict.fromkeys([*labels, *predicted[predicted != ""]]))
         columns = classes + [""] * bool((predicted == "").any())
         return pd.crosstab(labels, predicted).reindex(index=classes, columns=columns, fill_value=0)

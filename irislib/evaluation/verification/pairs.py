@@ -16,15 +16,14 @@ from scipy.sparse import csr_array, eye_array
 
 from irislib._support.arrays import Floats, Integers, Mask
 from irislib.evaluation.protocols import Fold
+from irislib.evaluation.scores import Pairs
 from irislib.matching.index import Index
-from irislib.methods.base import Method, Template, fits
+from irislib.methods.base import Method, Template
 from irislib.methods.distances import Distances
+from irislib.methods.normalised import learns
 
 Choice = tuple[csr_array, csr_array]
 """Two matrices with a row for each image. A pair is wanted if its two rows share a column."""
-
-Compared = tuple[Integers, Integers, Floats]
-"""Both positions of some pairs, lower first, and each pair's distance: inf if an image failed."""
 
 _BLOCK_BITS = 10
 
@@ -55,27 +54,30 @@ class Tile(NamedTuple):
     bits: range | None
     choice: Choice | None
 
-    def compare(self) -> Compared:
+    def compare(self) -> Pairs:
         references, probes = self.references, self.probes
         wanted = references.keys != probes.keys[:, None]
         if self.bits:
+            # The highest bit in which two numbers differ must be one of `bits`.
             unlike = references.numbers ^ probes.numbers[:, None]
-            wanted &= (unlike >> self.bits.start > 0) & (unlike >> self.bits.stop == 0)
+            wanted &= (unlike >= 2**self.bits.start) & (unlike < 2**self.bits.stop)
             wanted &= references.numbers < probes.numbers[:, None]
         if self.choice:
             one, other = self.choice
             wanted &= (one[probes.positions] @ other[references.positions].T).toarray()
-        a, b = (
-            p[wanted] for p in np.broadcast_arrays(references.positions, probes.positions[:, None])
-        )
-        return np.minimum(a, b), np.maximum(a, b), self._distances(wanted)[wanted]
+        ends = np.broadcast_arrays(references.positions, probes.positions[:, None])
+        a, b = (end[wanted] for end in ends)
+        distances = self._distances(wanted)[wanted]
+        return Pairs(np.minimum(a, b), np.maximum(a, b), distances, np.ones_like(a))
 
     def _distances(self, wanted: Mask) -> Floats:
-        columns, rows = self.references.acquired, self.probes.acquired & wanted.any(axis=1)
+        columns = self.references.acquired
+        rows = self.probes.acquired & wanted.any(axis=1)
         distances = np.full(wanted.shape, np.inf)
         if not (columns.any() and rows.any()):
             return distances
-        enrolled, probed = self.references.take(columns).templates, self.probes.take(rows).templates
+        enrolled = self.references.take(columns).templates
+        probed = self.probes.take(rows).templates
         # Each image is a class of its own: no label is seen, and a model of classes has images.
         places = np.flatnonzero(columns)
         numbers = places.astype(str).tolist()
@@ -85,7 +87,8 @@ class Tile(NamedTuple):
             index = Index.enrol(self.method, enrolled, numbers)
             found = index.distances(probed)
             if index.labels.tolist() != numbers:
-                found, places = index.by_class(found), np.asarray(index.classes, int)
+                found = index.by_class(found)
+                places = np.asarray(index.classes, int)
         if rows.all() and np.array_equal(places, np.arange(len(columns))):
             return found
         distances[np.ix_(rows, places)] = found
@@ -110,11 +113,10 @@ def tiles(
         bits = max(len(group) - 1, 0).bit_length()
         numbers = (np.arange(len(group)) << bits) // max(len(group), 1)  # every bit halves them
         images = Images(order, numbers, copies[order], [templates[at] for at in order])
-        blocks += [
-            images.take(numbers >> _BLOCK_BITS == n) for n in np.unique(numbers >> _BLOCK_BITS)
-        ]
+        block_of = numbers >> _BLOCK_BITS
+        blocks += [images.take(block_of == number) for number in np.unique(block_of)]
     for block in blocks:
-        if not fits(method):  # then any model will do, and fewer comparisons go to waste
+        if not learns(method):  # then any model will do, and fewer comparisons go to waste
             for half in (0, 1):
                 halved = block.take(block.numbers & 1 == half)
                 yield Tile(method, halved, block, range(_BLOCK_BITS), choice)

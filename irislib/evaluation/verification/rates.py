@@ -1,9 +1,10 @@
 """Verification as the literature measures it: every pair once, and a failure is a rejection."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
+from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,19 +13,21 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from irislib._support import parallel
-from irislib._support.arrays import Floats, Integers, Mask
+from irislib._support.arrays import Floats, Mask
 from irislib.datasets.dataset import some
 from irislib.datasets.pair_lists import REJECTED
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
-from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification.bootstrap import Tally, replicate
-from irislib.evaluation.verification.pairs import Compared, Tile
+from irislib.evaluation.scores import Pairs, Scores
+from irislib.evaluation.verification.bootstrap import replicate
 from irislib.output import Output
 
 MOST_ROWS = 20_000_000
-"""A `Verification` keeps the distance of each pair, up to this many."""
+"""A `Verification` keeps the distance of each pair, up to this many; of more, the worst."""
+
+_ROWS_PER_WRITE = 500_000
+_NO_POSITIONS = np.empty(0, np.int32)
+_NO_PAIRS = Pairs(_NO_POSITIONS, _NO_POSITIONS, np.empty(0), _NO_POSITIONS)
 
 
 class Gap(NamedTuple):
@@ -46,13 +49,10 @@ class Rate(NamedTuple):
 class Evidence(NamedTuple):
     """What comparing the pairs gave. It shares nothing with the data set or a user's method."""
 
-    genuine: Tally
-    impostor: Tally
-    eer: float
-    checksum: int  # of which images, labels and people were paired
-    compared: list[Compared]
-    tiles: list[Tile]  # in place of too many pairs, if the method is one that cannot change
-    note: str
+    genuine: Pairs = _NO_PAIRS
+    impostor: Pairs = _NO_PAIRS
+    checksum: int = 0  # of which images, labels and people were paired
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,11 +74,13 @@ class Verification:
 
     def __getstate__(self) -> dict[str, object]:
         # A pickle gets the scores, and not the templates that they would come from.
-        return vars(self) | {"_scored": self._evidence}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+            "_scored": self._evidence
+        }
 
     def __repr__(self) -> str:
         said = self.note
-        if self._pair_count:
+        if self.has_scores:
             said = (
                 f"EER {self.eer:.2%}, {self.eer_without_failures:.2%} without failures; "
                 f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs. {said}"
@@ -86,12 +88,12 @@ class Verification:
         about = f"{self.dataset}, {self.protocol}, segmenter {self.segmenter}"
         return f"Verification({about}: {said.rstrip('. ')})"
 
-    @property
+    @cached_property
     def genuine(self) -> Scores:
         """The distances of all pairs of one eye. A pair with a failed image has inf."""
         return self._evidence.genuine.scores
 
-    @property
+    @cached_property
     def impostor(self) -> Scores:
         """The distances of all pairs of two eyes."""
         return self._evidence.impostor.scores
@@ -112,14 +114,19 @@ class Verification:
         return self._evidence.note
 
     @property
+    def has_scores(self) -> bool:
+        """False for a method that gives no distance between two images. `note` says why."""
+        return self._pair_count > 0
+
+    @cached_property
     def eer(self) -> float:
         """The equal error rate, with failures as rejections."""
-        return self._evidence.eer
+        return metrics.eer(self.genuine, self.impostor)
 
     @cached_property
     def eer_without_failures(self) -> float:
         """The equal error rate of the pairs whose images both gave a template."""
-        return metrics.eer(self._evidence.genuine.acquired, self._evidence.impostor.acquired)
+        return metrics.eer(*self._without_failures)
 
     @property
     def eer_interval(self) -> tuple[float, float]:
@@ -137,8 +144,7 @@ class Verification:
 
     def fnmr_without_failures(self, fmr: float) -> float:
         """The same for the pairs whose images both gave a template, as ISO/IEC 19795-1 has it."""
-        evidence = self._evidence
-        return metrics.fnmr_at(evidence.genuine.acquired, evidence.impostor.acquired, fmr)
+        return metrics.fnmr_at(*self._without_failures, fmr)
 
     def fnmr_interval(self, fmr: float) -> tuple[float, float]:
         """The interval of `fnmr_at`."""
@@ -149,6 +155,8 @@ class Verification:
 
         Parameters
         ----------
+        threshold
+            A distance. For scores from elsewhere, in which higher is better, it is minus the score.
         among
             Only these pairs: some rows of `scores`. Its impostor pairs are passed over.
 
@@ -157,20 +165,17 @@ class Verification:
         Rate
             NaN if there is no such pair, or if the threshold is NaN.
         """
-        pairs = self._genuine_pairs
+        pairs = self._each_genuine_pair()
+        self._check_threshold(threshold)
         if among is not None:
-            if not isinstance(among, pd.DataFrame) or not {"a", "b"} <= set(among):
-                raise ParameterError("among must be some rows of scores, with the columns a and b.")
-            listed = [pd.MultiIndex.from_frame(among[[*ends]]) for ends in ("ab", "ba")]
-            pairs = pairs[
-                pd.MultiIndex.from_frame(pairs[["a", "b"]]).isin(listed[0].append(listed[1]))
-            ]
-        if pairs.empty or np.isnan(threshold):
-            return Rate(np.nan, (np.nan, np.nan), len(pairs))
-        rejected = ((pairs["distance"] > threshold) | np.isinf(pairs["distance"])).to_numpy()
-        slip = 2 * np.sum(pd.concat([pairs["a"], pairs["b"]]).value_counts(normalize=True) ** 2)
-        interval = metrics.interval_by_people(rejected, pairs["person"], slip)
-        return Rate(float(rejected.mean()), interval, len(pairs))
+            pairs = pairs.take(self._listed(pairs, among))
+        count = len(pairs.distances)
+        if not count or np.isnan(threshold):
+            return Rate(np.nan, (np.nan, np.nan), count)
+        rejected = (pairs.distances > threshold) | np.isinf(pairs.distances)
+        persons = self._images["person"].iloc[pairs.first]
+        interval = metrics.interval_by_people(rejected, persons, pairs.slip)
+        return Rate(float(rejected.mean()), interval, count)
 
     def error_vs_discard(self, quality: "pd.Series[float]", fmr: float = 1e-3) -> pd.DataFrame:
         """The FNMR as the genuine pairs of lowest quality are dropped.
@@ -189,22 +194,25 @@ class Verification:
             ``discarded``, the share of the genuine pairs that are dropped, from 0 upwards, and the
             ``fnmr`` of the rest. It is NaN if the impostor pairs are too few to show `fmr`.
         """
-        pairs, threshold = self._genuine_pairs, self.threshold_at(fmr)
+        pairs = self._each_genuine_pair()
+        threshold = self.threshold_at(fmr)
         if not isinstance(quality, pd.Series) or not pd.api.types.is_numeric_dtype(quality):
             raise ParameterError("quality must be a Series of numbers, with the ids as its index.")
-        ends = pairs[["first", "second"]].to_numpy()
-        ids = pd.Index(self._images["id"].iloc[used := np.unique(ends)])
-        if len(unclear := ids[quality.index.value_counts().reindex(ids).fillna(0) != 1]):
+        ends = np.c_[pairs.first, pairs.second]
+        used = np.unique(ends)
+        ids = pd.Index(self._images["id"].iloc[used])
+        values_given = quality.index.value_counts().reindex(ids)
+        if len(unclear := ids[values_given != 1]):
             raise ParameterError(
                 f"quality has no value, or several, for {some(unclear)}. Give one for each id, "
                 'as in measure(data).set_index("id")["sharpness"].'
             )
         known = quality.loc[ids].astype(float).fillna(-np.inf).to_numpy()
         worse = known[np.searchsorted(used, ends)].min(axis=1)
-        levels = (pairs["distance"] > threshold).groupby(worse).agg(["size", "sum"])
+        levels = pd.Series(pairs.distances > threshold).groupby(worse).agg(["size", "sum"])
         kept, errors = levels.to_numpy()[::-1].cumsum(axis=0)[::-1].T
         fnmr = np.nan if np.isnan(threshold) else errors / kept
-        return pd.DataFrame({"discarded": 1 - kept / len(pairs), "fnmr": fnmr})
+        return pd.DataFrame({"discarded": 1 - kept / len(worse), "fnmr": fnmr})
 
     def against(self, other: "Verification", fmr: float | None = None) -> Gap:
         """This EER less the other's, or the same for the FNMR at an `fmr`, paired by people.
@@ -213,7 +221,7 @@ class Verification:
         """
         if not isinstance(other, Verification):
             raise ParameterError(f"other is a {type(other).__name__}: pass what verify returns.")
-        scored = self._pair_count and other._pair_count
+        scored = self.has_scores and other.has_scores
         if scored and self._evidence.checksum != other._evidence.checksum:
             raise ParameterError(
                 "A paired test needs the same pairs: verify both methods on one data set, with "
@@ -227,7 +235,8 @@ class Verification:
         # Draws that never differ do not show that one bad image could not part the two.
         spread = float(np.nanstd(self._draws(fmr) - other._draws(fmr)))
         chance = scipy.stats.t(self._people - 1, scale=max(spread, self._evidence.genuine.slip / 2))
-        reach, p_value = float(chance.ppf(0.975)), float(2 * chance.sf(abs(difference)))
+        reach = float(chance.ppf(0.975))
+        p_value = float(2 * chance.sf(abs(difference)))
         return Gap(difference, (max(difference - reach, -1), min(difference + reach, 1)), p_value)
 
     def threshold_at(self, fmr: float) -> float:
@@ -241,15 +250,15 @@ class Verification:
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each pair: the ids ``a`` and ``b``, ``genuine`` and ``distance``."""
-        if self._pair_count > MOST_ROWS:
-            raise ParameterError(
-                f"{self.dataset} has over {MOST_ROWS:,} pairs, too many for a table in memory. "
-                "Write them to files with export(folder), or verify a list of pairs."
-            )
-        a, b, genuine, distances = map(np.concatenate, zip(*self._pairs(), strict=True))
-        ids, order = self._images["id"].to_numpy(), np.lexsort((b, a))
-        columns = {"a": ids[a], "b": ids[b], "genuine": genuine, "distance": distances}
-        return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+        self._require_each_pair(self._pair_count)
+        kinds = self._evidence.genuine, self._evidence.impostor
+        pairs = Pairs.joined(kinds)
+        ids = self._images["id"].to_numpy()
+        genuine = np.arange(self._pair_count) < len(self.genuine)
+        order = np.lexsort((pairs.second, pairs.first))
+        a, b, distances, _ = pairs.take(order)
+        columns = {"a": ids[a], "b": ids[b], "genuine": genuine[order], "distance": distances}
+        return pd.DataFrame(columns)
 
     def export(self, folder: str | os.PathLike[str]) -> Path:
         """Write every score with its ids, and return the folder.
@@ -257,43 +266,79 @@ class Verification:
         ``genuine.txt`` and ``impostor.txt`` are for pyeer, and ``bob.txt`` for bob.measure. Both
         take a higher score as a better match, so a score is minus the distance.
         """
-        pairs, output = self._pairs(), Output.at(folder)
+        self._require_each_pair(self._pair_count)
+        output = Output.at(folder)
         ids = self._images["id"].map(partial(quote, errors="replace")).to_numpy(object)
         with (
             output.open("genuine.txt") as same,
             output.open("impostor.txt") as different,
             output.open("bob.txt") as bob,
         ):
-            for a, b, genuine, distances in pairs:
-                names = ids[a] + " " + ids[b]
-                scores = np.array([*map(repr, (-distances.clip(max=REJECTED)).tolist())], object)
-                lines = names + " " + scores + "\n"
-                same.write("".join(lines[genuine]).encode())
-                different.write("".join(lines[~genuine]).encode())
-                kinds = np.where(genuine, "1 ", "-1 ").astype(object)
-                bob.write("".join(kinds + scores + " # " + names + "\n").encode())
+            kinds = (
+                (self._evidence.genuine, same, "1 "),
+                (self._evidence.impostor, different, "-1 "),
+            )
+            for pairs, pyeer, mark in kinds:
+                for start in range(0, len(pairs.distances), _ROWS_PER_WRITE):
+                    a, b, distances, _ = pairs.take(slice(start, start + _ROWS_PER_WRITE))
+                    names = ids[a] + " " + ids[b]
+                    numbers = -distances.clip(max=REJECTED)
+                    scores = np.array([*map(repr, numbers.tolist())], object)
+                    pyeer.write("".join(names + " " + scores + "\n").encode())
+                    bob.write("".join(mark + scores + " # " + names + "\n").encode())
         return output.folder
 
-    @cached_property
-    def _genuine_pairs(self) -> pd.DataFrame:
-        parts = [(a[same], b[same], each[same]) for a, b, same, each in self._pairs()]
-        a, b, distances = map(np.concatenate, zip(*parts, strict=True))
-        ids, person = self._images["id"].to_numpy(), self._images["person"].to_numpy()
-        columns = {"a": ids[a], "b": ids[b], "first": a, "second": b, "person": person[a]}
-        return pd.DataFrame(columns | {"distance": distances.astype(np.float64)})
+    def _each_genuine_pair(self) -> Pairs:
+        self._require_each_pair(len(self.genuine))
+        return self._evidence.genuine
 
-    def _pairs(self) -> Iterator[tuple[Integers, Integers, Mask, Floats]]:
-        kept, tiles = self._evidence.compared, self._evidence.tiles
-        if not self._pair_count:
+    def _require_each_pair(self, count: int) -> None:
+        if not self.has_scores:
             raise ParameterError(f"There are no scores. {self.note}")
-        if not (kept or tiles):
+        if count > MOST_ROWS:
             raise ParameterError(
-                f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep, and your method "
-                "may have changed since. Verify and export them in parts, with pairs=."
+                f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep one by one. "
+                "Verify and export them in parts, with pairs=."
             )
-        eyes = pd.factorize(self._images["label"])[0]
-        compared = kept or parallel.run(Tile.compare, tiles, "Comparing")
-        return ((a, b, eyes[a] == eyes[b], distances) for a, b, distances in compared)
+
+    def _check_threshold(self, threshold: object) -> None:
+        if not isinstance(threshold, Real):
+            raise ParameterError(
+                f"threshold is {threshold!r}: give a distance, as threshold_at does."
+            )
+        given = float(threshold)
+        values = np.r_[self.genuine.values, self.impostor.values]
+        farthest = values.max(initial=-np.inf, where=values < np.inf)
+        if values.min() <= -given <= farthest < given:
+            raise ParameterError(
+                f"threshold={given:g} lies beyond every distance, and looks like a score. "
+                f"irislib holds minus each score as its distance, so give {-given:g}."
+            )
+
+    def _listed(self, pairs: Pairs, among: pd.DataFrame) -> Mask:
+        """Which of the pairs a table names, in either order."""
+        if not isinstance(among, pd.DataFrame) or not {"a", "b"} <= set(among):
+            raise ParameterError("among must be some rows of scores, with the columns a and b.")
+        ids = pd.Index(self._images["id"])
+        named = among[["a", "b"]].to_numpy().ravel()
+        positions = ids.get_indexer(pd.Index(named))
+        if (positions < 0).any():
+            raise ParameterError(
+                f"among names {some(named[positions < 0])}, which {self.dataset} lacks. "
+                "Give some rows of scores, whose a and b are ids."
+            )
+        listed = pd.MultiIndex.from_arrays([*np.sort(positions.reshape(-1, 2)).T])
+        return pd.MultiIndex.from_arrays([pairs.first, pairs.second]).isin(listed)
+
+    @cached_property
+    def _without_failures(self) -> tuple[Scores, Scores]:
+        """The genuine and the impostor scores of the pairs whose images both gave a template."""
+        acquired = ~self._images.index.isin(self._failures.index)
+        genuine, impostor = (
+            pairs.take(acquired[pairs.first] & acquired[pairs.second]).scores
+            for pairs in (self._evidence.genuine, self._evidence.impostor)
+        )
+        return genuine, impostor
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -312,12 +357,14 @@ class Verification:
         fmrs, fnmrs = self._replicates
         if fmr is None:
             return np.asarray(np.maximum(fmrs, fnmrs).min(axis=1))
-        return np.asarray(np.where(fmrs > fmr, 1, fnmrs + 0 * fmrs).min(axis=1))
+        fnmrs = np.where(np.isnan(fmrs), np.nan, fnmrs)  # no impostors, so no threshold
+        return np.asarray(np.where(fmrs > fmr, 1, fnmrs).min(axis=1))
 
     def _interval(self, fmr: float | None) -> tuple[float, float]:
         if np.isnan(rate := self._rate(fmr)):
             return np.nan, np.nan
-        variance, slip = float(np.nanvar(self._draws(fmr))), self._evidence.genuine.slip
+        variance = float(np.nanvar(self._draws(fmr)))
+        slip = self._evidence.genuine.slip
         return metrics.clustered_interval(rate, variance, len(self.genuine), self._people, slip)
 
     @property

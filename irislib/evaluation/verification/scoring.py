@@ -1,31 +1,34 @@
 """The one scorer. Every EER, FNMR, DET curve and histogram comes from the pairs counted here."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from irislib._support import parallel
 from irislib._support.arrays import Integers, Mask
-from irislib.datasets.dataset import Dataset
+from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation import metrics
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
-from irislib.evaluation.scores import EXACT_PAIRS, Scores
+from irislib.evaluation.scores import Pairs
 from irislib.evaluation.verification import pairs
-from irislib.evaluation.verification.bootstrap import Tally, Thinned
 from irislib.evaluation.verification.rates import MOST_ROWS, Evidence, Verification
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
-from irislib.methods.base import Method, fits
+from irislib.methods.base import Given, Method
+from irislib.methods.normalised import learns, ranks_only
 from irislib.pipeline import Encoded, encode_all
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
-_ENOUGH_TO_FIT = 8
+_ENOUGH_TO_FIT = 8  # images
+_KEPT_TAIL = 500_000  # of too many pairs to keep, the worst that are all kept
+_RANKS_ONLY = (
+    "No EER or FNIR: a classifier's scores rank the eyes that it was trained on, and are no "
+    "distances between images. Verify the method that gives it its vectors."
+)
 _UNLABELLED = "Fitted without labels for the EER, with each image as an eye of its own."
 _NO_EER = (
     "No EER: pairs are scored with each image enrolled as an eye of its own, and the method fails "
@@ -53,8 +56,9 @@ class Trial:
         if isinstance(protocol, str) and protocol != "cross-session":
             folds = ()  # its pairs are all those among its images
         paired = used if listed is None else np.unique(listed)
-        self.photographs, person = np.full(len(data), "", object), np.full(len(data), -1)
+        self.photographs = np.full(len(data), "", object)
         self.photographs[used] = copy_groups(data.subset(used), [digests[at] for at in used])
+        person = np.full(len(data), -1)
         person[paired] = people(data.subset(paired))
         self.images = data.samples[["id", "label"]].reset_index(drop=True).assign(person=person)
         self._eyes = pd.factorize(self.images["label"])[0]
@@ -62,53 +66,54 @@ class Trial:
         first = _fitted_on(data, used, folds)
         self._groups = used[first], used[~first]
         sizes = np.bincount(self._eyes[used])
-        self._genuine, self._total = int(sizes @ (sizes - 1)) // 2, len(used) * (len(used) - 1) // 2
-        self._choice = pairs.across(folds, len(data)) if folds else None
+        self._genuine = int(sizes @ (sizes - 1)) // 2
+        total = len(used) * (len(used) - 1) // 2
+        self._choice = None
+        if folds:
+            self._choice = pairs.across(folds, len(data))
+            across = sum(len(f.gallery) * (len(f.probes) + len(f.strangers)) for f in folds)
+            total = min(total, across)
         if listed is not None:
             self._choice = pairs.listed(listed, len(data))
-            self._genuine, self._total = int(np.equal(*self._eyes[listed.T]).sum()), len(listed)
-        across = sum(len(f.gallery) * (len(f.probes) + len(f.strangers)) for f in folds)
-        self._keeps_distances = min(self._total, across or self._total) <= MOST_ROWS
+            total = len(listed)
+        self._total = total
 
     def score(self, encoded: Encoded) -> Evidence:
-        """Compare the pairs, or say why a method that learns from labels has no EER."""
-        method, photographs = encoded.method, self.photographs.tolist()
+        """Compare the pairs, or say why the method has no EER."""
+        method = encoded.method
+        if ranks_only(method):
+            return Evidence(note=_RANKS_ONLY)
+        photographs = self.photographs.tolist()
         tiles = [*pairs.tiles(method, encoded.templates, photographs, self._groups, self._choice)]
-        tally = partial(self._tally, self.images.index.isin(encoded.failures.index))
-        genuine = impostor = Tally()
-        kept, checksum = [], 0
         try:
-            for compared, same, different, tag in parallel.run(tally, tiles, "Comparing"):
-                genuine, impostor = genuine.plus(same), impostor.plus(different)
-                checksum = (checksum + tag) % 2**64
-                if self._keeps_distances:
-                    kept.append(compared)
-        except Exception as error:  # each library has errors of its own for a class of one
-            if not fits(method) or is_frozen(method):
-                raise
-            return Evidence(Tally(), Tally(), np.nan, 0, [], [], _NO_EER.format(error))
-        again = tiles if not kept and is_frozen(method) else []
-        note = _UNLABELLED if fits(method) else ""
-        eer = metrics.eer(genuine.scores, impostor.scores)
-        return Evidence(genuine, impostor, eer, checksum, kept, again, note)
-
-    def _tally(self, failed: Mask, tile: pairs.Tile) -> tuple[pairs.Compared, Tally, Tally, int]:
-        """A tile's pairs, both kinds' tallies, and a checksum of who met."""
-        a, b, distances = compared = tile.compare()
-        same, exact = self._eyes.take(a) == self._eyes.take(b), self._total <= EXACT_PAIRS
-
-        def tally(own: Integers, total: int, genuine: bool) -> Tally:
-            found = distances[own]
-            rejected = own[found == np.inf]
-            return Tally(
-                Scores.of(found, None if exact else "up" if genuine else "down"),
-                int(np.sum(failed[a[rejected]] | failed[b[rejected]])),
-                (Thinned.of(compared, own, total, genuine=genuine),),
+            genuine, impostor, tags = zip(
+                *parallel.run(self._compare, tiles, "Comparing"), strict=True
             )
+        except Exception as error:  # each library has errors of its own for a class of one
+            if not learns(method) or is_frozen(method):
+                raise
+            # A method that fails with the true labels too is simply broken: let its error show.
+            acquired = [at for at, each in enumerate(encoded.templates) if each is not None]
+            templates = [encoded.templates[at] for at in acquired]
+            labels = self.images["label"].iloc[acquired].tolist()
+            Index.enrol(method, templates, labels).distances(templates[:1])
+            return Evidence(note=_NO_EER.format(error))
+        note = _UNLABELLED if learns(method) else ""
+        return Evidence(Pairs.joined(genuine), Pairs.joined(impostor), sum(tags) % 2**64, note)
 
-        genuine = tally(np.flatnonzero(same), self._genuine, genuine=True)
-        impostor = tally(np.flatnonzero(~same), self._total - self._genuine, genuine=False)
-        return compared, genuine, impostor, int(self._tags.take(a) @ self._tags.take(b))
+    def _compare(self, tile: pairs.Tile) -> tuple[Pairs, Pairs, int]:
+        """A tile's genuine and impostor pairs, and a checksum of who met."""
+        compared = tile.compare()
+        same = self._eyes.take(compared.first) == self._eyes.take(compared.second)
+        genuine, impostor = compared.take(same), compared.take(~same)
+        if self._total > MOST_ROWS:
+            # A tile is a random part of all pairs, so it holds its share of the worst.
+            tail = 1 + _KEPT_TAIL * len(same) // self._total
+            impostor = impostor.thinned(tail, genuine=False)
+            if self._genuine > MOST_ROWS:
+                genuine = genuine.thinned(tail, genuine=True)
+        tag = self._tags.take(compared.first) @ self._tags.take(compared.second)
+        return genuine, impostor, int(tag)
 
 
 def _fitted_on(data: Dataset, used: Integers, folds: Sequence[Fold]) -> Mask:
@@ -152,8 +157,11 @@ def verify(
     >>> len(check.scores) == 120 * 119 // 2
     True
     """
-    confirm_labels(data)
-    name, listed = "all pairs", None
+    require_dataset(data)
+    if not isinstance(method, Given):  # a table's images may be ones that irislib cannot segment
+        confirm_labels(data)
+    name = "all pairs"
+    listed = None
     used: Integers = np.arange(len(data))
     folds: Sequence[Fold] = ()
     if protocol is not None and pairs is not None:
@@ -162,8 +170,9 @@ def verify(
         name, folds = plan(data, protocol)
         used = members(folds)
     elif pairs is not None:
-        name, listed = "listed pairs", read_pairs(data, pairs)
-        used = used if fits(method) else np.unique(listed)
+        name = "listed pairs"
+        listed = read_pairs(data, pairs)
+        used = used if learns(method) else np.unique(listed)
     labels = data.samples["label"].iloc[used]
     needs_both = DatasetError(
         f"{data.name} gives no pair of one eye, or none of two, copies aside, and verification "
@@ -176,11 +185,6 @@ def verify(
     failures = encoded.failures[trial.images["person"][encoded.failures.index] >= 0]
     evidence = trial.score(encoded)
     check = Verification(data.name, name, encoded.segmenter, trial.images, failures, evidence)
-    if check.note.startswith("No EER"):
-        # A method that fails with the true labels too is simply broken: let its error show.
-        shown = labels.drop(encoded.failures.index)
-        templates = [encoded.templates[at] for at in shown.index]
-        Index.enrol(encoded.method, templates, shown.tolist()).distances(templates[:1])
-    elif np.isnan(check.eer):
+    if check.has_scores and not (len(check.genuine) and len(check.impostor)):
         raise needs_both
     return check
