@@ -47,6 +47,18 @@ def test_a_resaved_copy_never_meets_its_original(suffix, options, folder):
         assert not {groups[at] for at in fold.probes} & {groups[at] for at in fold.gallery}
 
 
+@pytest.mark.parametrize("suffix", ["bmp", "jpg"])
+def test_a_photograph_with_circles_and_a_mask_drawn_on_it_is_a_copy(suffix, folder):
+    image, eye = render(1, 1)
+    discs = [circle.disc(image.shape) for circle in (eye.pupil, eye.limbus)]
+    image[discs[1] & ~discs[0] & ~eye.mask] = 255, 0, 0
+    for disc in discs:
+        image[disc & ~ndimage.binary_erosion(disc, iterations=2)] = 0, 255, 0
+    save(image, folder / "1" / f"1a.{suffix}", quality=90)
+    groups = copy_groups(irislib.load_dataset(folder))
+    assert [groups.index(key) for key in groups] == [0, 0, 2, 3, 4]
+
+
 def test_near_shots_and_other_irises_in_the_same_frame_are_not_copies(tmp_path):
     image, eye = render(1, 1)
     grey, random = image[..., 0], np.random.default_rng(0)
@@ -63,7 +75,7 @@ def test_evaluating_finds_copies_with_no_second_decoding(folder, monkeypatch):
     monkeypatch.setenv("IRISLIB_CACHE", str(folder / ".cache"))
     save(render(1, 1)[0], folder / "1" / "1a.bmp")
     (folder / "2" / "broken.png").write_bytes(b"broken")
-    data, read = irislib.load_dataset(folder), []
+    data, read = irislib.load_dataset(folder, "^(?P<label>.+)/"), []
     monkeypatch.setattr(
         work, "read_image", lambda path, *more: read.append(path) or irislib.read_image(path, *more)
     )

@@ -1,4 +1,4 @@
-"""Tell a re-saved copy of a photograph from the next shot of the same eye."""
+"""Tell a copy of a photograph, saved again or drawn on, from the next shot of the same eye."""
 
 import io
 from pathlib import Path
@@ -19,8 +19,11 @@ NEAR = 3.0
 _SAME = 0.85
 """The nearest real shots in the known sets are over 1.1 apart. Most copies are well under."""
 
-_SAME_OF_CONTRAST = 0.025
-_SAME_DETAIL = 0.8
+_SAME_OF_CONTRAST = 0.025  # the same limit for a faint picture, as a share of its contrast
+_SAME_DETAIL = 0.8  # the share of the detail's signs that agree in a copy. Two shots give 0.5.
+_UNTOUCHED = 2  # grey levels by which JPEG moves a part of a thumbnail that was not drawn on
+_RIPPLES = 16  # the same for a pixel
+_INK = 50  # the usual change of a pixel that was drawn on. An eye that moves changes less.
 
 
 class Likeness(NamedTuple):
@@ -42,6 +45,14 @@ class Likeness(NamedTuple):
     def gap(self, other: "Likeness") -> float:
         """How far apart the thumbnails are, in grey levels (RMS)."""
         return _rms(self.thumbnail, other.thumbnail)
+
+    def is_same_in_most_places(self, other: "Likeness") -> bool:
+        """`is_same`, on the half or more of the picture that no drawing has touched."""
+        untouched = np.abs(self.thumbnail.astype(int) - other.thumbnail) <= _UNTOUCHED
+        one, another = (
+            Likeness(each.thumbnail[untouched], each.detail[untouched]) for each in (self, other)
+        )
+        return bool(untouched.mean() >= 0.5) and one.is_same(another)
 
     def is_same(self, other: "Likeness") -> bool:
         """Whether the two differ by less than an eye moves between shots."""
@@ -71,6 +82,15 @@ def is_recompressed(first: Path, second: Path, ranges: tuple[int, ...]) -> bool:
             if _rms(np.asarray(PIL.Image.open(again)), copy) < _rms(original, copy) / 2:
                 return True
     return False
+
+
+def is_drawn_on(first: Path, second: Path, ranges: tuple[int, ...]) -> bool:
+    """Whether two pictures that are the same in most places differ by ink in the rest."""
+    one, other = (np.atleast_3d(read_image(path, ranges)) for path in (first, second))
+    if one.shape[:2] != other.shape[:2]:
+        return False
+    changes = np.abs(one.astype(np.int16) - other).max(axis=2)
+    return bool(np.sum(changes > _INK) > np.sum(changes > _RIPPLES) / 2)
 
 
 def _rms(a: Image | Floats, b: Image | Floats) -> float:
