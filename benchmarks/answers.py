@@ -1,13 +1,16 @@
 """How often `compare` gives each answer on the real sets, with the images as they are and spoilt.
 
-python -m benchmarks.answers [clean] [spoilt] [overlaid] [reframed]
+python -m benchmarks.answers
+
+It records its figures in answers.csv, and writes the tables of docs/comparing.md from them.
 """
 
-import sys
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,12 +19,34 @@ from PIL import Image
 from scipy import ndimage
 
 from benchmarks.overlays import OVERLAYS, Overlay, lay_over
-from irislib import Dataset, IrisCode, SegmentationError, load_dataset, paths
-from irislib.datasets.known import present
+from irislib import Dataset, SegmentationError, load_dataset, paths
 from irislib.images import red_channel
-from irislib.matching.one_to_one import Photograph, judge
+from irislib.matching.one_to_one import THRESHOLDS, Photograph, judge
+from irislib.methods.iris_code.rule import RuledIrisCode
 
-FMR, IMAGES, PAIRS = 1e-4, 300, 1000
+RECORD = Path(__file__).with_name("answers.csv")
+PAGE = Path(__file__).parents[1] / "docs" / "comparing.md"
+
+FMR = 1e-4
+IMAGES = 300  # that are spoilt or overlaid
+LARGE_IMAGES = 150  # of UPOL, which have six times the pixels
+PAIRS = 1000  # of each kind, of clean pictures
+OVERLAID_PAIRS = 300
+
+SETS = {
+    "ubiris-grey": "UBIRIS.v1",
+    "mmu": "MMU",
+    "casia1": "CASIA V1",
+    "casia-interval": "Interval",
+    "upol": "UPOL",
+    "ubiris2": "UBIRIS.v2",
+}
+"""The rule was tuned on the first three. The last matches too seldom to be worth spoiling."""
+
+Found = dict[int, Photograph]
+"""The pictures in which an eye was found, by their position in the set."""
+
+Row = dict[str, object]
 
 
 def defocus(image: np.ndarray, sigma: float) -> np.ndarray:
@@ -52,7 +77,12 @@ SPOILS: dict[str, list[Callable[[np.ndarray], np.ndarray]]] = {
 }
 
 
-def photographs(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> dict[int, Photograph]:
+def stretch(image: np.ndarray, times: float) -> np.ndarray:
+    size = round(image.shape[1] * times), image.shape[0]
+    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+
+
+def photographs(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> Found:
     found = {}
     for position in range(len(data)):
         with suppress(SegmentationError):
@@ -60,125 +90,146 @@ def photographs(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> dic
     return found
 
 
-def pairs(data: Dataset, found: dict[int, Photograph]) -> tuple[np.ndarray, np.ndarray]:
+def covered(found: Found, overlay: Overlay) -> Found:
+    changed = {}
+    for at, each in found.items():
+        with suppress(SegmentationError):
+            changed[at] = Photograph.of(lay_over(each.image, each.eye.limbus, overlay), "", "auto")
+    return changed
+
+
+def pairs(data: Dataset, found: Found) -> tuple[np.ndarray, np.ndarray]:
     """The genuine and the impostor pairs, as places among those found."""
     every = np.transpose(np.triu_indices(len(found), 1))
     same = np.equal(*data.samples["label"].to_numpy()[list(found)][every.T])
     return every[same], every[~same]
 
 
-def false_matches(data: Dataset, found: dict[int, Photograph], resized: bool = False) -> float:
-    """In 10,000 pairs of different eyes that were both found; if `resized`, of two sizes."""
-    shown, impostor = list(found.values()), pairs(data, found)[1]
-    if resized:
-        sizes = np.array([each.image.size for each in shown])
-        impostor = impostor[np.not_equal(*sizes[impostor.T])]
-    codes = [each.code for each in shown]
-    distances = IrisCode().enrol(codes, []).distances(codes)
-    near = impostor[distances[tuple(impostor.T)] < 0.4]
-    given = (judge(shown[a], shown[b], FMR) for a, b in near)
-    wrong = sum(answer.distance <= answer.threshold for answer in given)
+def false_matches(data: Dataset, found: Found) -> float:
+    """In 10,000 pairs of different eyes that were both found."""
+    shown = list(found.values())
+    _, impostor = pairs(data, found)
+    templates = [each.template for each in shown]
+    # Only the pairs that are near, and that keep the rule, can be "same".
+    distances = RuledIrisCode(within=THRESHOLDS[FMR]).enrol(templates, []).distances(templates)
+    near = impostor[distances[impostor[:, 1], impostor[:, 0]] <= THRESHOLDS[FMR]]
+    wrong = sum(judge(shown[a], shown[b], FMR).same for a, b in near)
     return 1e4 * wrong / max(len(impostor), 1)
 
 
-def answers(
-    data: Dataset, first: dict[int, Photograph], second: dict[int, Photograph], genuine: bool
-) -> dict[str, float]:
+def answers(first: Found, second: Found, among: np.ndarray, most: int) -> dict[str, float]:
     """The per cent of some pairs that are "same", and "different". A refused image is neither."""
-    chosen = np.random.default_rng(0).permutation(pairs(data, first)[not genuine])[:PAIRS]
+    chosen = np.random.default_rng(0).permutation(among)[:most]
     given = [
         judge(first[a], second[b], FMR).verdict if b in second else "refused"
         for a, b in np.array(list(first))[chosen]
     ]
-    return {each: 100 * given.count(each) / max(len(given), 1) for each in ("same", "different")}
+    return {each: 100 * given.count(each) / len(given) for each in ("same", "different")}
 
 
-def stretch(image: np.ndarray, times: float) -> np.ndarray:
-    size = round(image.shape[1] * times), image.shape[0]
-    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+def clean(data: Dataset, times: float) -> Row:
+    found = photographs(data, partial(stretch, times=times))
+    genuine, impostor = (answers(found, found, among, PAIRS) for among in pairs(data, found))
+    return genuine | {f"strangers {verdict}": share for verdict, share in impostor.items()}
 
 
-def clean(data: Dataset) -> dict[str, float]:
-    row = {}
-    for name, times in {"as it is": 1, "wider": 1.12, "narrower": 0.88}.items():
-        found = photographs(data, partial(stretch, times=times))
-        for eyes, genuine in (("one eye", True), ("two eyes", False)):
-            shares = answers(data, found, found, genuine)
-            row |= {f"{name}, {eyes}: {verdict} %": share for verdict, share in shares.items()}
-    return row
-
-
-def spoilt(data: Dataset) -> dict[str, float]:
-    some = data.subset(np.sort(np.random.default_rng(0).permutation(len(data))[:IMAGES]))
-    row = {
-        f"{kind}, worst in 10,000": max(false_matches(some, photographs(some, s)) for s in levels)
-        for kind, levels in SPOILS.items()
+def overlaid(data: Dataset, found: Found, overlay: Overlay) -> Row:
+    """For one eye, the worse of a pattern on one picture and on both."""
+    changed = covered(found, overlay)
+    genuine, _ = pairs(data, found)
+    on_one = answers(found, changed, genuine, OVERLAID_PAIRS)
+    on_both = answers(changed, changed, pairs(data, changed)[0], OVERLAID_PAIRS)
+    return {
+        "false matches": false_matches(data, changed),
+        "same": min(on_one["same"], on_both["same"]),
+        "different": max(on_one["different"], on_both["different"]),
     }
-    found, mirrored = photographs(some, np.asarray), photographs(some, np.fliplr)
-    given = [judge(found[at], mirrored[at], FMR) for at in found if at in mirrored]
-    return row | {"mirrored, said so %": 100 * np.mean(["mirrored" in str(g) for g in given])}
 
 
-def overlaid(data: Dataset) -> dict[str, float]:
-    """The worst of each kind's patterns, on whole classes."""
-    some = _whole_classes(data)
-    found, row = photographs(some, np.asarray), {}
-    for kind, overlays in OVERLAYS.items():
-        wrong, genuine = [], []
-        for overlay in overlays:
-            covered = _covered(found, overlay)
-            wrong.append(false_matches(some, covered))
-            genuine += [answers(some, other, covered, True) for other in (found, covered)]
-        row[f"{kind}, two eyes: same in 10,000"] = max(wrong)
-        row[f"{kind}, one eye: different %"] = max(each["different"] for each in genuine)
-        row[f"{kind}, one eye: same %"] = min(each["same"] for each in genuine)
-    return row
-
-
-def enlarge(image: np.ndarray) -> np.ndarray:
-    size = image.shape[1] * 5 // 4, image.shape[0] * 5 // 4
-    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
-
-
-def reframed(data: Dataset) -> dict[str, float]:
-    """The worst watermark, when one picture of a pair is then enlarged or cropped."""
-    changes = {"enlarged": enlarge, "cropped": lambda image: image[:-8, 6:].copy()}
-    some, row = _whole_classes(data), dict.fromkeys(changes, 0.0)
+def trials(name: str) -> Iterator[tuple[str, int, Callable[[], Row]]]:
+    """Each kind of picture, the number of its level or pattern, and how to measure it."""
+    data = load_dataset(name)
+    yield "clean", 0, partial(clean, data, 1)
+    for level, times in enumerate([1.12, 0.88]):
+        yield "stretched", level, partial(clean, data, times)
+    if name == "ubiris2":
+        return
+    count = LARGE_IMAGES if name == "upol" else IMAGES
+    some = data.subset(np.sort(np.random.default_rng(0).permutation(len(data))[:count]))
+    for kind, spoils in SPOILS.items():
+        for level, spoil in enumerate(spoils):
+            yield kind, level, partial(_spoilt, some, spoil)
+    some = _whole_classes(data, count)
     found = photographs(some, np.asarray)
-    for overlay in OVERLAYS["a watermark"]:
-        covered = _covered(found, overlay)
-        for name, change in changes.items():
-            mixed = dict(covered)
-            for at in list(covered)[::2]:
-                with suppress(SegmentationError):
-                    mixed[at] = Photograph.of(change(covered[at].image), "", "auto")
-            row[name] = max(row[name], false_matches(some, mixed, resized=True))
-    return {f"a watermark, one {name}: same in 10,000": rate for name, rate in row.items()}
+    for kind, overlays in OVERLAYS.items():
+        for level, overlay in enumerate(overlays):
+            yield kind, level, partial(overlaid, some, found, overlay)
 
 
-def _whole_classes(data: Dataset) -> Dataset:
+def _spoilt(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> Row:
+    return {"false matches": false_matches(data, photographs(data, spoil))}
+
+
+def _whole_classes(data: Dataset, count: int) -> Dataset:
     labels = data.samples["label"]
     order = np.random.default_rng(0).permutation(labels.nunique())[pd.factorize(labels)[0]]
-    return data.subset(np.sort(np.argsort(order, kind="stable")[:IMAGES]))
+    return data.subset(np.sort(np.argsort(order, kind="stable")[:count]))
 
 
-def _covered(found: dict[int, Photograph], overlay: Overlay) -> dict[int, Photograph]:
-    covered = {}
-    for at, each in found.items():
-        with suppress(SegmentationError):
-            covered[at] = Photograph.of(lay_over(each.image, each.eye.limbus, overlay), "", "auto")
-    return covered
+def _measure(name: str) -> list[Row]:
+    return [
+        {"set": name, "kind": kind, "level": level} | run() for kind, level, run in trials(name)
+    ]
 
 
-PARTS = {"clean": clean, "spoilt": spoilt, "overlaid": overlaid, "reframed": reframed}
+def tables(record: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The page's tables, by their first headings. A cell is the worst of its kind's levels."""
+
+    def worst(rows: pd.DataFrame, column: str, how: str) -> pd.DataFrame:
+        table = rows.pivot_table(column, "kind", "set", how, sort=False)
+        table = table[[name for name in SETS if name in table]].rename(columns=SETS)
+        return table.map(lambda value: f"{round(value, 1):g}")
+
+    columns = {
+        'one eye: "same"': ("same", "min"),
+        'one eye: "different"': ("different", "max"),
+        'two eyes: "different"': ("strangers different", "min"),
+        'two eyes: "same"': ("strangers same", "max"),
+    }
+    plain = {
+        f"{kind}, {title}": worst(record, *column).loc[kind]
+        for kind in ("clean", "stretched")
+        for title, column in columns.items()
+    }
+    tuned, held_out = (record[record["level"] % 2 == odd] for odd in (0, 1))
+    wrong = worst(tuned, "false matches", "max") + " / " + worst(held_out, "false matches", "max")
+    patterns = record[record["kind"].isin(OVERLAYS)]
+    genuine = worst(patterns, "same", "min") + " / " + worst(patterns, "different", "max")
+    return {
+        "Answer, % of pairs": pd.DataFrame(plain).T,
+        'Two eyes, spoilt: "same" in 10,000': wrong.loc[[*SPOILS]],
+        'Two eyes under one pattern: "same" in 10,000': wrong.loc[[*OVERLAYS]],
+        'One eye: "same" / "different", %': genuine,
+    }
 
 
-def _measure(name: str, part: str) -> dict[str, float]:
-    return PARTS[part](load_dataset(name))
+def page() -> str:
+    """docs/comparing.md, with each table as the record has it."""
+    text = PAGE.read_text(encoding="utf-8")
+    for heading, table in tables(pd.read_csv(RECORD)).items():
+        rows = [[name[0].upper() + name[1:], *cells] for name, *cells in table.itertuples()]
+        lines = [f"| {' | '.join(row)} |\n" for row in [[heading, *table], *rows]]
+        lines.insert(1, "|---" * (1 + len(table.columns)) + "|\n")
+        text, count = re.subn(rf"\| {re.escape(heading)} \|.*\n(\|.*\n)*", "".join(lines), text)
+        if count != 1:
+            raise ValueError(f"{PAGE} needs one table that is headed {heading}.")
+    return text
 
 
 if __name__ == "__main__":
-    names = present() + ["ubiris2"] * (paths.data_folder() / "ubiris2").is_dir()
-    for part in sys.argv[1:] or PARTS:
-        table = pd.DataFrame(Parallel(-1)(delayed(_measure)(name, part) for name in names), names)
-        print(table.T.to_string(float_format="{:.1f}".format), flush=True)
+    if missing := [name for name in SETS if not (paths.data_folder() / name).is_dir()]:
+        raise SystemExit(f"The tables need every real set. These are missing: {', '.join(missing)}")
+    measured = Parallel(-1)(delayed(_measure)(name) for name in SETS)
+    pd.DataFrame([row for rows in measured for row in rows]).round(2).to_csv(RECORD, index=False)
+    PAGE.write_text(page(), encoding="utf-8")
+    print(f"Written to {RECORD} and {PAGE}")

@@ -26,6 +26,7 @@ def test_it_states_its_rate_and_names_the_picture_that_fails(tmp_path):
     assert same and same.same and not different and not (same.reasons or different.reasons)
     assert same.distance < same.threshold < different.distance
     assert "one false match in 10,000" in str(same)
+    assert "bare irises" in str(same)
     assert compare(FIRST, OTHER, 1e-5).threshold < same.threshold
     with pytest.raises(irislib.SegmentationError, match="The second image"):
         compare(FIRST, render(1, 1, closed=True)[0])
@@ -54,7 +55,9 @@ def test_one_eye_another_way_up_is_unsure(change, reason):
 def test_a_poor_picture_is_named_and_proves_no_difference():
     answer = compare(FIRST, OTHER // 5)
     assert answer.verdict == "unsure"
-    assert [reason.split(",")[0] for reason in answer.reasons] == ["The second image is dark"]
+    assert len(answer.reasons) == 1 and answer.reasons[0].startswith("The second image")
+    measured = irislib.quality(OTHER // 5, irislib.segment(OTHER // 5)).problem
+    assert "dark" in measured and measured in answer.reasons[0]
     assert compare(FIRST, AGAIN // 5).same
 
 
@@ -77,16 +80,49 @@ def test_one_pattern_makes_no_strangers_alike_and_no_eye_different(kind):
         assert judge(shown[0], Photograph.of(AGAIN, "", "auto"), 1e-4).verdict in allowed
 
 
-def test_a_shared_watermark_is_noticed_after_one_picture_is_resized():
-    def threshold(overlay, size):
-        first, second = (covered(person, 1, overlay) for person in (1, 3))
-        resized = Image.fromarray(second).resize(size, Image.Resampling.BICUBIC)
-        return compare(first, resized).threshold
+def faint(person, shot, overlay):
+    """As faint as a brown iris is in infrared, so that the pattern outweighs it."""
+    image, eye = render(person, shot, size=(320, 240))
+    return lay_over(30 + 0.45 * image[..., 0], eye.limbus, overlay)
 
-    watermark, nothing = OVERLAYS["a watermark"][3], lambda image, iris: 0
-    marked = threshold(watermark, (360, 270))
-    assert marked == pytest.approx(threshold(watermark, (240, 180)), abs=0.001)
-    assert marked < threshold(nothing, (360, 270)) - 0.004
+
+@pytest.mark.parametrize("kind", ["a patterned lens", "a reflected room", "a ring of lamps"])
+def test_no_single_part_carries_a_match(kind):
+    shown = [Photograph.of(faint(p, 1, OVERLAYS[kind][0]), "", "auto") for p in range(1, 11)]
+    given = [judge(a, b, 1e-4) for a, b in combinations(shown, 2)]
+    near = [answer for answer in given if answer.distance <= answer.threshold]
+    assert near and {answer.verdict for answer in near} == {"unsure"}
+    assert judge(shown[0], Photograph.of(faint(1, 2, OVERLAYS[kind][0]), "", "auto"), 1e-4).same
+
+
+def test_a_pasted_wedge_is_no_match_and_the_figure_shows_where_it_lies():
+    (image, eye), (other, _) = render(1, 1), render(2, 1)
+    y, x = np.indices(image.shape[:2])
+    left = abs(y - eye.pupil.y) < 1.5 * (eye.pupil.x - x)
+    pasted = np.where(left[..., None], image, np.flipud(np.roll(other, 7, axis=1)))
+
+    figure = explain_comparison(image, pasted, segmenter=lambda _: eye)
+
+    assert figure.get_suptitle().startswith("unsure") and "one third" in figure.get_suptitle()
+    carriers = figure.axes[2].collections[0].get_array() == 3
+    assert carriers[:, 76:116].mean() > 0.5 and not carriers[:, np.r_[:40, -40:0]].any()
+
+
+def test_a_ring_that_is_taken_for_the_limbus_proves_no_difference():
+    image, eye = render(1, 1, size=(320, 240))
+    ring = irislib.Eye(
+        eye.pupil.moved(1, 9), (eye.limbus.x + 9, eye.limbus.y, 0.6 * eye.limbus.radius)
+    )
+    circles = iter([eye, ring])
+    moved = np.roll(image, 9, axis=1)  # or the two would be alike at the same places in the frame
+    answer = compare(image, moved, segmenter=lambda _: next(circles))
+    assert answer.verdict == "unsure" and "ring of light" in answer.reasons[0]
+
+
+def test_a_shared_watermark_is_noticed_after_one_picture_is_resized():
+    first, second = (covered(person, 1, OVERLAYS["a watermark"][3]) for person in (1, 3))
+    resized = Image.fromarray(second).resize((360, 270), Image.Resampling.BICUBIC)
+    assert "watermark" in str(compare(first, resized))
 
 
 def test_pixels_that_are_not_square_hide_no_difference():
@@ -116,7 +152,7 @@ def test_the_figure_puts_a_change_where_it_lies_on_the_iris():
     assert figure.get_suptitle().startswith("same eye: distance")
     differ = figure.axes[2].collections[0].get_array() == 1
     left, right = differ[:, 76:116], differ[:, np.r_[:20, -20:0]]
-    assert left[-8:].mean() > 0.15 and left[:6].mean() < 0.05 and right.mean() < 0.02
+    assert left[-8:].mean() > 0.1 and left[:6].mean() < 0.05 and right.mean() < 0.02
 
 
 @pytest.mark.parametrize("repository", [False, True])

@@ -4,12 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.stats import norm
 
-from irislib import ArpSdh, Gallery, IrisCode, RunLength, load_dataset, read_image
+from benchmarks.overlays import OVERLAYS, lay_over
+from irislib import ArpSdh, Gallery, IrisCode, RunLength, audit, load_dataset, read_image
 from irislib.datasets.synthetic import render
 from irislib.errors import DatasetError, ParameterError, SegmentationError
 from irislib.matching.gallery import open_set_threshold
+from irislib.methods import Normalised
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +81,25 @@ def test_an_eye_under_two_labels_names_nobody_and_leaves_the_threshold_alone(fol
     assert not answer
     assert {candidate.label for candidate in answer.candidates} == {"1", "again"}
     assert twice.threshold == gallery.threshold
+
+
+@pytest.mark.parametrize("method", [IrisCode(), Normalised(IrisCode())], ids=["plain", "wrapped"])
+def test_a_patterned_lens_gives_no_stranger_its_wearers_name(method, tmp_path):
+    def picture(person, shot, lens=True):
+        image, eye = render(person, shot, size=(320, 240))
+        overlay = OVERLAYS["a patterned lens"][2] if lens else lambda *_: 0
+        return lay_over(30 + 0.45 * image[..., 0], eye.limbus, overlay)
+
+    for person in range(1, 9):
+        (tmp_path / str(person)).mkdir()
+        for shot in (1, 2):
+            pixels = picture(person, shot, lens=person < 3)
+            Image.fromarray(pixels).save(tmp_path / str(person) / f"{shot}.png")
+    data = load_dataset(tmp_path)
+    gallery = Gallery(data, method)
+    assert gallery.doubts.empty and audit(data).empty
+    assert gallery.identify(picture(1, 3)).label == "1"
+    assert not any(gallery.identify(picture(person, 1)) for person in range(101, 109))
 
 
 @pytest.mark.parametrize(("searches", "entries"), [(6, 6), (30, 30), (300, 300), (4000, 40)])

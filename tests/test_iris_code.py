@@ -7,6 +7,7 @@ import irislib
 from irislib import Eye, IrisCode, ParameterError, SegmentationError
 from irislib.datasets.synthetic import render
 from irislib.methods.iris_code.hamming import SHRINKAGE, hamming
+from irislib.methods.iris_code.texture import texture
 
 
 def distance(method, one, other):
@@ -132,6 +133,16 @@ def test_fragile_bits_are_the_ones_that_noise_flips():
             np.bitwise_count((clean[0] ^ other[0]) & both).sum() / np.bitwise_count(both).sum()
         )
     assert flipped[1] < flipped[0] / 3
+
+
+def test_a_wave_is_removed_only_where_one_is_plainly_there():
+    for person in range(1, 13):
+        image, eye = render(person, 1)
+        assert texture(image[..., 0], eye).waves == 0
+    stripes = 12 * np.sin(np.arange(image.shape[1]) / 2)
+    striped = (image[..., 0] + stripes).clip(0, 255).astype(np.uint8)
+    assert texture(striped, eye).waves
+    assert distance(IrisCode(), (image, eye), (striped, eye)) < 0.15
 
 
 def test_no_texture_gives_no_code():

@@ -3,7 +3,7 @@
 import warnings
 from itertools import product
 
-import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -43,6 +43,23 @@ def test_a_misread_layout_stops_every_figure(template, fault, pattern, tmp_path,
     assert irislib.verify(load_dataset(folder, "^(?P<label>.+)/"), IrisCode()).eer > 0.02
 
 
+def test_two_clean_halves_do_not_excuse_the_whole(tmp_path):
+    data = load_dataset(lay_out(tmp_path, "e{eye}{place}/{shot}.png"))
+    inside = data.samples["label"].str.endswith("in")
+    for half in inside, ~inside:
+        confirm_labels(data.subset(half))
+    with pytest.raises(DatasetError, match="share their eye"):
+        confirm_labels(data)
+
+
+def test_a_table_of_vectors_has_no_image_segmented(tmp_path, monkeypatch):
+    data = load_dataset(lay_out(tmp_path, "e{eye}/{shot}.png", lambda e, s: render(70 + e, s)[0]))
+    monkeypatch.setattr(irislib.segmentation, "segment", lambda *_: pytest.fail("it segmented"))
+    vectors = irislib.Embeddings(pd.get_dummies(data.samples.set_index("id")["label"]))
+    assert irislib.evaluate(data, vectors).crr == 1
+    assert irislib.verify(data, vectors).eer == 0
+
+
 def test_a_few_slips_stop_nothing(tmp_path):
     lay_out(tmp_path, "e{eye}/{shot}.png")
     for old, new in [("e0/1", "e1/0"), ("e2/1", "e3/0"), ("e4/1", "e5/0"), ("e6/1", "e9/1")]:
@@ -58,7 +75,7 @@ def test_a_weak_camera_is_said_once_and_stops_nothing(tmp_path):
     data = load_dataset(folder)
     with pytest.warns(UserWarning, match="could not be confirmed") as caught:
         irislib.evaluate(data, IrisCode())
-        irislib.verify(data.subset(np.arange(16)), IrisCode())
+        irislib.verify(data, IrisCode())
     assert len(caught) == 1
     assert list(irislib.audit(data)["kind"]) == ["too weak to judge"]
 

@@ -17,7 +17,6 @@ import irislib
 from irislib import Circle, segment
 from irislib.datasets.synthetic import render
 from irislib.segmentation import Squeeze
-from irislib.segmentation.auto import retries
 from irislib.segmentation.auto.looks import look_closely
 from irislib.segmentation.auto.network import WEIGHTS, planes
 from irislib.segmentation.outlines import Ellipse, fit_ellipse
@@ -111,25 +110,20 @@ def test_a_white_at_sign_is_no_eye(size):
         segment(picture)
 
 
-# Synthetic eyes do not mislead the first search as real ones can, so these two make it fail.
-def test_a_refused_eye_is_found_in_green_only_if_its_pupil_glows(monkeypatch):
-    def refuse(*_):
-        raise irislib.SegmentationError("no open eye")
-
-    monkeypatch.setattr(retries, "_find_eye_or_cutout", refuse)
+def test_an_eye_that_does_not_show_in_red_is_found_in_green():
     image, eye = render(1, 1)
+    image[..., 0] = np.random.default_rng(0).integers(40, 50, image.shape[:2])
     with pytest.raises(irislib.SegmentationError):
-        segment(image)
-    image[eye.pupil.disc(image.shape)] = 200, 15, 15
+        segment(image[..., 0])
     assert segment(image).pupil == pytest.approx(eye.pupil, abs=2)
 
 
-def test_a_bloodshot_sclera_does_not_pass_for_the_iris(monkeypatch):
+def test_an_iris_that_was_taken_for_the_pupil_is_flagged():
     image, eye = render(1, 1)
-    image[~eye.limbus.disc(image.shape)] = 220, 90, 90
-    wide = eye.limbus._replace(radius=1.8 * eye.limbus.radius)
-    monkeypatch.setattr(retries, "_find_eye_or_cutout", lambda *_: irislib.Eye(eye.limbus, wide))
-    assert segment(image).limbus == pytest.approx(eye.limbus, abs=3)
+    image[eye.pupil.disc(image.shape)] = 150  # a cataract
+    wide = irislib.Eye(eye.limbus, eye.limbus._replace(radius=1.6 * eye.limbus.radius))
+    assert "pupil not plain" in irislib.quality(image, wide).problem
+    assert "pupil not plain" not in irislib.quality(*render(1, 1)).problem
 
 
 def test_a_portraits_small_dim_eye_is_noticed():

@@ -65,8 +65,8 @@ class Dataset:
         What the files of the user's own folder were grouped by.
     ranges : tuple of int
         The level that stands for white in each camera's deep files. It sets the gain in `image`.
-    examined : set of str, or None
-        If the labels were guessed from names, the ids whose labels the iris code has checked.
+    labels_guessed : bool
+        Whether the labels were guessed from names, so that the iris code must confirm them.
     """
 
     name: str
@@ -79,7 +79,7 @@ class Dataset:
     ignored: tuple[str, ...] = ()
     layout: str = ""
     ranges: tuple[int, ...] = ()
-    examined: set[str] | None = None
+    labels_guessed: bool = False
 
     def __len__(self) -> int:
         return len(self.samples)

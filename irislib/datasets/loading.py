@@ -130,7 +130,7 @@ def _load_folder(folder: Path, pattern: str | None) -> Dataset:
     skipped = set(images).difference(sample.path for sample in samples)
     ignored = folders.names_below(folder, [*others, *sorted(skipped)])
     data = assemble(_own_name(folder.name), samples)
-    data = replace(data, ignored=ignored, layout=layout, examined=None if pattern else set())
+    data = replace(data, ignored=ignored, layout=layout, labels_guessed=not pattern)
     return require_two_classes(data, folder, remedy)
 
 

@@ -15,12 +15,14 @@ from irislib.display.eyes import show_eye
 from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
 from irislib.evaluation.experiments import recorded
 from irislib.images import Picture
-from irislib.matching.one_to_one import Comparison, Photograph, judge, photographs
-from irislib.methods.iris_code import BANDS
-from irislib.methods.iris_code.hamming import COLUMNS, Turns
+from irislib.matching.one_to_one import Comparison, Photograph, judge, photographs, rests_of
+from irislib.methods.iris_code import BANDS, DEPTHS
+from irislib.methods.iris_code.hamming import COLUMNS, at_each_turn, code_weights
+from irislib.methods.iris_code.rule import PARTS
 from irislib.segmentation import Segmenter
 
 _STATES = {"agree": GENUINE, "differ": IMPOSTOR, "hidden": "#E6E6E6"}
+_CARRIER = "black"
 _BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 3}
 _SHIFTS_SHOWN = COLUMNS // 6
 
@@ -33,8 +35,9 @@ def explain_comparison(
     Returns
     -------
     Figure
-        Both eyes with their outlines and masks; the bits that agree, differ or are hidden; the
-        distance at each turn; and this pair beside strangers. Keep it out of git: it shows eyes.
+        Both eyes with their outlines and masks; the bits that agree, differ or are hidden, with
+        any part that carries a doubtful match; the distance at each turn; and this pair beside
+        strangers. Keep it out of git: it shows eyes.
     """
     first, second = photographs(a, b, fmr, segmenter)
     return draw_comparison(first, second, judge(first, second, fmr))
@@ -48,35 +51,46 @@ def draw_comparison(first: Photograph, second: Photograph, answer: Comparison) -
         name = "/".join(PurePath(each.name).parts[-2:])
         name = name if len(name) <= 30 else f"…{name[-29:]}"
         show_eye(ax, each.image, each.eye, mask=True, zoom=True, title=name)
-    turns = Turns.of(first.code, second.code, _SHIFTS_SHOWN)
-    _plot_bits(axes["c"], turns, int(abs(turns.degrees - answer.rotation).argmin()))
-    _plot_turns(axes["d"], turns, answer)
+    _plot_bits(axes["c"], first, second, answer)
+    _plot_turns(axes["d"], first, second, answer)
     _plot_strangers(axes["e"], answer)
     lines = (fill(line.strip(), 110) for line in str(answer).splitlines())
     figure.suptitle(plain("\n".join(lines)), fontsize=10)
     return figure
 
 
-def _plot_bits(ax: Axes, turns: Turns, at: int) -> None:
+def _plot_bits(ax: Axes, first: Photograph, second: Photograph, answer: Comparison) -> None:
     """The middle filter's bits where they lie on the first iris, from the pupil outwards."""
-    words = np.array([turns.differing[at], turns.compared[at]], ">u8")[..., None]
-    start, rings = 2 * BANDS[0][1], BANDS[1][1]
-    bits = np.unpackbits(words.view(np.uint8), axis=2)[..., start : start + 2 * rings]
-    # Each ring has a real bit and an imaginary one. `IrisCode` stores the real ones two rings on.
-    order = np.ravel([(np.arange(rings) + 2) % rings, rings + np.arange(rings)], "F")
-    differing, compared = bits[..., order]
+    rests = rests_of(first, second, answer.distance)
+    carrier = rests.carrier if answer.distance <= answer.threshold else None
+    part = [*PARTS].index(carrier) if carrier else 0
+    words = np.array([rests.differing[0], rests.compared[0], rests.kept[0, part]], ">u8")
+    bits = np.unpackbits(words[..., None].view(np.uint8), axis=2)
+    middle_filter = 2 * BANDS[0][1] + np.arange(2 * BANDS[1][1])
+    outwards = middle_filter[DEPTHS[middle_filter].argsort(kind="stable")]
+    differing, compared, kept = bits[..., outwards].astype(bool)
+    states = np.where(compared, differing, 2)
+    keys = dict(_STATES)
+    title = "One filter's bits"
+    if carrier:
+        states[compared & ~kept & ~differing] = len(keys)
+        keys[f"agree in {carrier}"] = _CARRIER
+        title = "What carries the match"
     angles = (np.arange(COLUMNS + 1) - 0.5) * 2 * np.pi / COLUMNS
-    colours, radii = ListedColormap([*_STATES.values()]), np.linspace(0.35, 1, 2 * rings + 1)
-    ax.pcolormesh(angles, radii, np.where(compared, differing, 2).T, cmap=colours, vmin=0, vmax=2)
-    ax.set(ylim=(0, 1), title="One filter's bits")
+    radii = np.linspace(0.35, 1, len(outwards) + 1)
+    colours = ListedColormap([*keys.values()])
+    ax.pcolormesh(angles, radii, states.T, cmap=colours, vmin=0, vmax=len(keys) - 1)
+    ax.set(ylim=(0, 1), title=title)
     ax.set_axis_off()
-    keys = [Patch(color=colour, label=state) for state, colour in _STATES.items()]
-    ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, handlelength=1)
+    patches = [Patch(color=colour, label=state) for state, colour in keys.items()]
+    ax.legend(handles=patches, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, handlelength=1)
 
 
-def _plot_turns(ax: Axes, turns: Turns, answer: Comparison) -> None:
-    order = turns.degrees.argsort()
-    ax.plot(turns.degrees[order], turns.distances()[order], color=GENUINE, label="turned whole")
+def _plot_turns(ax: Axes, first: Photograph, second: Photograph, answer: Comparison) -> None:
+    turns, _, fit = at_each_turn(first.code, second.code, _SHIFTS_SHOWN)
+    distances = 0.5 - fit * code_weights(np.array([first.code, second.code])).prod()
+    order = turns.argsort()
+    ax.plot(turns[order] * 360 / COLUMNS, distances[order], color=GENUINE, label="turned whole")
     ax.plot(answer.rotation, answer.distance, "ko", label="this pair")
     ax.axhline(answer.threshold, color="black", ls="--", label="threshold")
     ax.set(title="The distance at each turn", xlabel="Turn (degrees)", ylabel="Distance")

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from irislib._support import parallel
 from irislib.datasets import Dataset
 from irislib.matching.one_to_one import APART, THRESHOLDS
-from irislib.methods.iris_code import IrisCode
 from irislib.methods.iris_code.hamming import Codes
+from irislib.methods.iris_code.rule import RuledIrisCode
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation import Segmenter
@@ -30,10 +30,14 @@ KINDS = {
 MATCH = 0.35
 """Iris codes this near show one eye, if a whole class agrees. A lone pair may be an accident."""
 
+_METHOD = RuledIrisCode(within=MATCH)
 _IMAGES_PER_TASK = 256
 
 _ODD = 6
 """Robust standard deviations from the set's usual circles."""
+
+_DEVIATIONS_IN_A_MEDIAN = 1.4826  # of absolute deviations, if they are normal
+_LEAST_SPREAD = 0.04  # eyes differ by this much even in a set that happens to be uniform
 
 
 class Doubt(NamedTuple):
@@ -43,6 +47,16 @@ class Doubt(NamedTuple):
     order: float
     position: int
     other: int
+
+
+class _Match(NamedTuple):
+    """An image of the class `own`, and the nearest `other` that it matches in the class `label`."""
+
+    image: int
+    other: int
+    distance: float
+    own: int
+    label: int
 
 
 def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
@@ -80,7 +94,7 @@ def as_table(data: Dataset, doubts: list[Doubt]) -> pd.DataFrame:
 def eye_doubts(data: Dataset, segmenter: Segmenter) -> list[Doubt]:
     """Odd circles, and where the iris codes disagree with the labels."""
     odd = list(_odd_circles(data, segmenter))
-    (encoded,) = encode_all(data, [IrisCode()], segmenter)
+    (encoded,) = encode_all(data, [_METHOD], segmenter)
     files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
     # Circles that are wrong in the same way match each other, whoever the eyes belong to.
     unfit = [*encoded.failures.index, *(doubt.position for doubt in odd)]
@@ -89,7 +103,7 @@ def eye_doubts(data: Dataset, segmenter: Segmenter) -> list[Doubt]:
         return odd
     files = files.assign(label=pd.factorize(files["label"])[0])
     near = _near_pairs(files, np.array([encoded.templates[at] for at in files.index]))
-    doubts = list(_across_classes(files, near))
+    doubts = _across_classes(files, near)
     misfiled = [doubt.position for doubt in doubts if doubt.kind == "misfiled"]
     return [*odd, *doubts, *_within_classes(files.drop(index=misfiled), near)]
 
@@ -101,7 +115,7 @@ def _near_pairs(files: pd.DataFrame, codes: Codes) -> pd.DataFrame:
 
     def with_later_images(start: int) -> pd.DataFrame:
         rows = slice(start, start + _IMAGES_PER_TASK)
-        distances = IrisCode().enrol([*codes[start:]], []).distances([*codes[rows]])
+        distances = _METHOD.enrol([*codes[start:]], []).distances([*codes[rows]])
         one_class = labels[rows, None] == labels[start:]
         linked = one_class & ((distances < APART) | np.isinf(distances))
         no_copy = photographs[rows, None] != photographs[start:]
@@ -118,10 +132,11 @@ def _near_pairs(files: pd.DataFrame, codes: Codes) -> pd.DataFrame:
     )
 
 
-def _across_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
+def _across_classes(files: pd.DataFrame, near: pd.DataFrame) -> list[Doubt]:
     """If most of a class matches another, the two are one eye. If little does, that is misfiled."""
     sizes = files["label"].value_counts().to_dict()
-    photograph, holds = files["photograph"].to_dict(), set(map(tuple, files.to_numpy()))
+    photograph = files["photograph"].to_dict()
+    holds = set(zip(files["label"], files["photograph"], strict=True))
     matches = near[near["distance"] <= MATCH].sort_values("distance", kind="stable")
     counts = matches.groupby(["image", "label"]).size().to_dict()
 
@@ -131,19 +146,18 @@ def _across_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
         return int(2 * counts.get((image, among), 0) - compared)
 
     nearest = matches.query("own != label").drop_duplicates(["image", "label"])
-    rivals = [row for row in nearest.to_dict("records") if lead(row["image"], row["label"]) > 0]
-    votes = Counter((row["own"], row["label"]) for row in rivals)
-    told: set[object] = set()
-    for image, other, distance, own, rival in (row.values() for row in rivals):
+    rows = nearest[["image", "other", "distance", "own", "label"]].itertuples(False, None)
+    rivals = [row for row in map(_Match._make, rows) if lead(row.image, row.label) > 0]
+    votes = Counter((row.own, row.label) for row in rivals)
+    # The nearest match speaks for each pair of classes, and for each misfiled image.
+    twins: dict[frozenset[int], Doubt] = {}
+    misfiled: dict[int, Doubt] = {}
+    for image, other, distance, own, rival in rivals:
         if 2 * votes[own, rival] > sizes[own]:
-            kind, subject = "same eye", frozenset([own, rival])
+            twins.setdefault(frozenset([own, rival]), Doubt("same eye", distance, image, other))
         elif lead(image, own) < 0:
-            kind, subject = "misfiled", frozenset([-1 - image])
-        else:
-            continue
-        if subject not in told:
-            told.add(subject)
-            yield Doubt(kind, distance, image, other)
+            misfiled.setdefault(image, Doubt("misfiled", distance, image, other))
+    return [*twins.values(), *misfiled.values()]
 
 
 def _within_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
@@ -184,8 +198,7 @@ def _odd_circles(data: Dataset, segmenter: Segmenter) -> Iterator[Doubt]:
         measures, orient="index", columns=["size", "fill", "pupil", "offset"]
     )
     gaps = (table - table.median()).abs()
-    # Eyes differ by this much even in a set that happens to be uniform.
-    scores = gaps / (1.4826 * gaps.median()).clip(lower=0.04)
+    scores = gaps / (_DEVIATIONS_IN_A_MEDIAN * gaps.median()).clip(lower=_LEAST_SPREAD)
     # A larger file, or a wider frame, alone makes no iris odd.
     scores["size"] = np.minimum(scores["size"], scores.pop("fill"))
     oddness = scores.max(axis=1)

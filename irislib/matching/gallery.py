@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,19 +14,24 @@ from irislib._support import checks, parallel
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
 from irislib.datasets.dataset import some
-from irislib.errors import DatasetError
+from irislib.errors import DatasetError, ParameterError
 from irislib.images import Picture, as_image
 from irislib.matching.audit import Doubt, as_table, eye_doubts
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
-from irislib.methods.base import Method, profile_of
+from irislib.matching.one_to_one import THRESHOLDS
+from irislib.methods.base import Method, bind, profile_of
+from irislib.methods.iris_code import IrisCode
+from irislib.methods.iris_code.rule import RuledIrisCode
+from irislib.methods.normalised import Normalised, ranks_only
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import Encoded, encode_all
 
 _SEARCHES_PER_TASK = 400
-_TAIL = 20
+_USUAL_SEARCHES = 2000  # for a threshold, unless the rate needs more
+_TAIL = 20  # the most distances that are fitted
 _SHORTEST_TAIL = 3
-_SUSPECTS = 100
+_SUSPECTS = 100  # the nearest searches, whose classes are audited
 
 
 class Candidate(NamedTuple):
@@ -67,6 +72,9 @@ class Identification:
 class Gallery:
     """Every image of a data set, enrolled for open-set identification.
 
+    With the iris code, an image that matches on one part of the iris alone, as under a patterned
+    lens, counts as a stranger's, at a distance of 0.5.
+
     Parameters
     ----------
     fpir
@@ -96,8 +104,16 @@ class Gallery:
     ) -> None:
         checks.rate("fpir", fpir)
         confirm_labels(data)
-        (encoded,) = encode_all(data, [method], segmenter)
-        self.method, self.fpir, self.failures = encoded.method, fpir, encoded.failures
+        self.method = bind(method, data)
+        if ranks_only(self.method):
+            raise ParameterError(
+                "A classifier ranks the eyes that it was trained on, and gives no distance by "
+                "which to tell a stranger. Enrol the method that gives its vectors, or IrisCode()."
+            )
+        # Wearers of one lens must not drag the threshold down. Strangers by chance must count.
+        (encoded,) = encode_all(data, [_under_the_rule(self.method, THRESHOLDS[1e-5])], segmenter)
+        self.fpir = fpir
+        self.failures = encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
         self._ranges = data.ranges
         files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
@@ -124,7 +140,8 @@ class Gallery:
         self.threshold = open_set_threshold(
             searches["distance"].to_numpy(), fpir * (classes - 1) / classes, pairs
         )
-        self._index = _enrol(encoded, enrolled)
+        self._ruled = _under_the_rule(self.method, self.threshold)
+        self._index = _enrol(replace(encoded, method=self._ruled), enrolled)
         self.doubts = as_table(data, slips)
         if slips:
             warnings.warn(
@@ -151,7 +168,7 @@ class Gallery:
         checks.whole("top", top, 1)
         pixels = as_image(image, self._ranges)
         eye = segmentation.segment(pixels, self._segmenter)
-        template = self.method.encode(pixels.copy(), eye)  # a method may write to its arguments
+        template = self._ruled.encode(pixels.copy(), eye)  # a method may write to its arguments
         (distances,) = self._index.by_class(self._index.distances([template]))
         order = np.argsort(distances, kind="stable")
         nearest = [Candidate(self._index.classes[at], float(distances[at])) for at in order[:top]]
@@ -180,11 +197,22 @@ class Gallery:
         return some(f"{one} shows the eye of {other}" for _, one, other in self.doubts.to_numpy())
 
 
+def _under_the_rule(method: Method, within: float) -> Method:
+    """The iris code with the rule for a match, up to a distance. Any other method as it is."""
+    if isinstance(method, Normalised):
+        return replace(method, method=_under_the_rule(method.method, within))
+    if type(method) is IrisCode:
+        return RuledIrisCode(method.rotation, method.fragile, within)
+    return method
+
+
 def _search_as_strangers(encoded: Encoded, files: pd.DataFrame, fpir: float) -> pd.DataFrame:
     """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
     # A file enrolled under two labels would find itself, which says nothing about strangers.
     searched = files.drop_duplicates("photograph", keep=False)[["label"]]
-    searched = searched.iloc[:: max(1, int(len(searched) / max(2000, _TAIL / fpir)))]
+    enough = max(_USUAL_SEARCHES, _TAIL / fpir)
+    every = max(1, int(len(searched) / enough))
+    searched = searched.iloc[::every]
 
     def search(positions: Sequence[int]) -> list[tuple[str, float]]:
         index = _enrol(encoded, files)  # a model of its own, since a user's may not be thread-safe
@@ -235,7 +263,8 @@ def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = 
         peaks = np.intersect1d(pd.Series(nonmated).groupby(np.asarray(pairs)).min(), distinct)
         if len(peaks) > _SHORTEST_TAIL:
             # Past the lowest third lies the bulk, which is no exponential.
-            distinct, tail = peaks, min(_TAIL, max(_SHORTEST_TAIL, len(peaks) // 3))
+            distinct = peaks
+            tail = min(_TAIL, max(_SHORTEST_TAIL, len(peaks) // 3))
     anchor = distinct[tail]
     reach = (np.searchsorted(ordered, anchor) + 1) / (len(ordered) + 1)
     if reach <= fpir:

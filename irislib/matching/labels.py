@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -12,17 +12,21 @@ from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.folders import PATTERN_EXAMPLE
 from irislib.errors import DatasetError, ImageError, SegmentationError
 from irislib.matching.one_to_one import THRESHOLDS, compare
-from irislib.methods.iris_code import IrisCode
+from irislib.methods.iris_code.rule import RuledIrisCode
 from irislib.pipeline.stages import encode_all
 
 MATCH = THRESHOLDS[1e-5]
 
 _Pair = tuple[int, int]
 
-_CLASSES, _IMAGES = 32, 192
+_METHOD = RuledIrisCode(within=MATCH)
+_CLASSES = 32  # the most that are examined
+_IMAGES = 192  # shared among them
+_TRIES = 6  # the most pairs of a class that `compare` is asked about
 _NEIGHBOURS = 3  # files that sort together are the likeliest to show one eye
-_SYSTEMATIC_SHARE, _SYSTEMATIC_SLIPS = 0.25, 3
-_NEARLY_ALL = 0.6
+_SYSTEMATIC_SHARE = 0.25  # of the classes examined. Fewer faults are slips, for the audit.
+_SYSTEMATIC_SLIPS = 3
+_NEARLY_ALL = 0.6  # of the classes: a lone image that differs is weaker evidence than a group
 _REMEDY = (
     "Move any misfiled images. Or say which images show one eye: with a pattern for the file "
     f'names (--pattern, or pattern= in Python), such as "{PATTERN_EXAMPLE}", or with a CSV that '
@@ -31,33 +35,45 @@ _REMEDY = (
 )
 
 
-def confirm_labels(data: Dataset) -> None:
-    """Stop if the iris code shows that a folder's names were misread. Warn if it cannot tell.
+_PASSED: set[int] = set()
+"""Groupings that were examined in this process and not stopped. It only saves the time."""
 
-    Some classes are examined, each against itself and against one image of every other class.
-    """
+
+def confirm_labels(data: Dataset) -> None:
+    """Stop if the iris code shows that a folder's names were misread. Warn if it cannot tell."""
     require_dataset(data)
-    ids = data.samples["id"]
-    if data.examined is None or data.examined.issuperset(ids):
-        return
+    if data.labels_guessed:
+        grouping = hash((*data.digests, *data.samples["path"], *data.samples["label"]))
+        if grouping not in _PASSED:
+            _examine(data)
+            _PASSED.add(grouping)
+
+
+def _examine(data: Dataset) -> None:
+    """Compare some classes, each with itself and with one image of every other class."""
     classes = list(data.samples.groupby("label", sort=False).indices.values())
     chosen = np.random.default_rng(0).permutation(len(classes))[:_CLASSES].tolist()
     samples = [_runs(np.asarray(classes[at]), _IMAGES // len(chosen)) for at in chosen]
     firsts = np.array([members[0] for members in classes])
     needed = np.unique(np.concatenate([firsts, *samples]))
-    (encoded,) = encode_all(data.subset(needed), [IrisCode()])
+    (encoded,) = encode_all(data.subset(needed), [_METHOD])
     codes = {at: t for at, t in zip(needed, encoded.templates, strict=True) if t is not None}
     others = [number for number, at in enumerate(firsts) if at in codes]
-    gallery = IrisCode().enrol([codes[firsts[number]] for number in others], [])
+    gallery = _METHOD.enrol([codes[firsts[number]] for number in others], [])
 
-    mixed, strays, spread, matches = [], [], {}, []
+    mixed = []  # for each class that holds two eyes, a pair that shows it
+    strays = []  # the same, counting a lone image of another eye too
+    spread = {}  # for each class whose eye is in another, the two classes and such a pair
+    matches = []
     for number, sample in zip(chosen, samples, strict=True):
         shown = [at for at in sample if at in codes]
         own = [codes[at] for at in shown]
-        inside, outside = IrisCode().enrol(own, []).distances(own), gallery.distances(own)
+        inside = _METHOD.enrol(own, []).distances(own)
+        outside = gallery.distances(own)
         matches += (inside[np.triu_indices(len(own), 1)] <= MATCH).tolist()
         in_groups, alone = _unmatched(shown, inside)
-        mixed += (found := _different(data, in_groups))
+        found = _different(data, in_groups)
+        mixed += found
         strays += found or _different(data, alone)
         for column in np.flatnonzero(2 * (outside <= MATCH).sum(axis=0) > len(own)):
             # Another image of that class must match too, since its first may be misfiled.
@@ -74,13 +90,12 @@ def confirm_labels(data: Dataset) -> None:
     if _systematic(len(twins), len(spread), len(chosen)):
         _, pair = next(iter(spread.values()))
         _stop(data, f"{len(spread)} of {len(chosen)}", "share their eye with another class", *pair)
-    if not data.examined and 2 * sum(matches) <= len(matches):
+    if 2 * sum(matches) <= len(matches):
         warnings.warn(
             f"The labels of {data.name} could not be confirmed: too few of its irises match, even "
             f"within a class. Check its grouping by {data.layout} with: irislib data show",
             stacklevel=1,
         )
-    data.examined.update(ids)
 
 
 def _runs(members: Integers, most: int) -> Integers:
@@ -103,7 +118,10 @@ def _unmatched(shown: list[int], distances: Floats) -> tuple[list[_Pair], list[_
 
 def _different(data: Dataset, pairs: list[_Pair]) -> list[_Pair]:
     """The first pair whose images are good, and differ; if there is one."""
-    return [*islice((pair for pair in pairs[:6] if _verdict(data, *pair) == "different"), 1)]
+    for pair in pairs[:_TRIES]:
+        if _verdict(data, *pair) == "different":
+            return [pair]
+    return []
 
 
 def _verdict(data: Dataset, first: int, second: int) -> str:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from irislib._support import checks
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.images import Picture, as_image, red_channel
-from irislib.methods.iris_code import IrisCode, coarseness
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, Turns, code_weights, hamming
+from irislib.methods.iris_code.hamming import COLUMNS, Codes, at_each_turn, hamming
+from irislib.methods.iris_code.rule import Rests, RuledIrisCode, some_part_matches
 from irislib.methods.iris_code.texture import Texture, texture
 from irislib.methods.iris_code.waves import fixed_agreement
 from irislib.segmentation import Eye, Segmenter, quality, segment
 
-THRESHOLDS = {1e-3: 0.403, 1e-4: 0.387, 1e-5: 0.376}
+THRESHOLDS = {1e-3: 0.402, 1e-4: 0.387, 1e-5: 0.375}
 """The iris code's threshold for each false-match rate: as strict as any real set asks for.
 
 Notebook 08b measures them, and a test holds them to the reference run.
@@ -27,12 +28,16 @@ Notebook 08b measures them, and a test holds them to the reference run.
 APART = 0.42
 """Iris codes this far apart are no nearer than strangers' are."""
 
-_METHOD = IrisCode()
-_SHARP_COARSENESS, _USUAL_TRUSTED, _NOISY_WEIGHT = 5.5, 0.45, 1.03
-_MANY_WAVES = 2
-_CHANCE_MARKS, _SHARED_MARKS = 0.1, 0.16
-_THIRDS = (np.arange(0, COLUMNS, 16)[:, None] + np.arange(COLUMNS // 3)) % COLUMNS
-_PART_MATCHES = 0.411
+_METHOD = RuledIrisCode()
+_ALL_ROUND = COLUMNS // 2
+
+# These were tuned on MMU, UBIRIS.v1 and CASIA V1, spoilt as in benchmarks/answers.py.
+_CAUTION = 1.25  # times further from chance, for a match of a picture that has a flaw
+_FAR_BETTER = 0.05  # by which a turned or mirrored picture must come nearer
+_MANY_WAVES = 2  # one wave can be taken out cleanly, and more leave traces
+_SHARED_MARKS = 0.16  # a correlation in the frame that 1 in 200 pairs of strangers reach
+_SMALLER_IRIS = 0.75  # beside another, as a share of the frame
+_WIDER_PUPIL = 1.2  # beside another, as a share of the iris
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,9 @@ class Comparison:
     reasons
         Why it is unsure, a sentence each; empty otherwise.
     threshold
-        The largest distance at which these two pictures would be "same". Blur, noise,
-        stripes and marks that both pictures share lower it.
+        The largest distance at which these two pictures would be "same". It is lower if
+        either is poor or striped, or both carry the same marks. Within it, no single part of the
+        iris may carry the match.
     rotation
         Degrees by which the second eye is turned anticlockwise from the first, where they fit best.
     """
@@ -74,65 +80,58 @@ class Comparison:
             f"against a threshold of {self.threshold:.3f} "
             f"for one false match in {1 / self.fmr:,.0f}"
         )
-        return "\n  ".join([answer, *self.reasons])
+        caveat = "That rate holds for bare irises. A print that covers both wholly can defeat it."
+        return "\n  ".join([answer, *([caveat] if self.same else self.reasons)])
 
 
-class Photograph(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Photograph:
     """A picture's red channel, with what `compare` finds in it."""
 
     name: str
     image: Image
     eye: Eye
     texture: Texture
-    code: Codes
-    coarseness: float
+    template: Codes  # as `RuledIrisCode` makes it
 
     @classmethod
     def of(cls, picture: Picture, name: str, segmenter: Segmenter) -> "Photograph":
         name = os.fspath(picture) if isinstance(picture, str | os.PathLike) else name
-        image = red_channel(whole := as_image(picture))
+        whole = as_image(picture)
+        image = red_channel(whole)
         try:
             eye = segment(whole, segmenter)
             iris = texture(image, eye)
-            return cls(name, image, eye, iris, _METHOD.code_of(iris), coarseness(iris))
+            return cls(name, image, eye, iris, _METHOD.with_parts(iris, eye))
         except SegmentationError as error:
             raise SegmentationError(f"{name}: {error}") from None
 
     @property
-    def caution(self) -> float:
-        """How many times further from chance a match must lie. Smooth patches agree too easily."""
-        trusted = np.bitwise_count(self.code[1]).sum() / (64 * COLUMNS)
-        excesses = self.coarseness / _SHARP_COARSENESS, _USUAL_TRUSTED / trusted
-        # Noise makes a code's bits look independent, which earns it a weight above 1.
-        grain = max(code_weights(self.code[None])[0] / _NOISY_WEIGHT, 1)
-        stripes = 1.1 if self.texture.waves >= _MANY_WAVES else 1
-        return float(grain * stripes * np.maximum(excesses, 1).prod() ** 0.25)
+    def code(self) -> Codes:
+        return self.template[:2]
 
+    @cached_property
+    def mirrored_code(self) -> Codes:
+        with suppress(SegmentationError):
+            return _METHOD.code_of(self.texture.mirrored())
+        return np.zeros_like(self.code)  # which matches nothing
+
+    @cached_property
     def flaws(self) -> list[str]:
-        """Whatever could keep this picture from matching another of the same eye."""
-        found = quality(self.image, self.eye)
-        pupil = self.eye.pupil._replace(radius=0.8 * self.eye.pupil.radius).disc(self.image.shape)
-        step = found.exposure - (np.median(self.image[pupil]) if pupil.any() else 0)
-        soft = found.sharpness < (0.33 if self.coarseness > _SHARP_COARSENESS else 0.25)
-        flaws = {
-            "is blurred or heavily compressed": soft or self.coarseness > 14,
-            "is noisy": found.sharpness > 0.68,
-            "is dark": found.exposure < 40,
-            "is overexposed": found.exposure > 230,
-            "shows an iris under 60 pixels wide": found.iris_size < 60,
-            "shows too little of the iris": found.usable_area < 0.4,
-            "shows a very wide pupil": found.dilation > 0.7,
-            "looks aside": found.gaze > 40,
-            "has stripes or a grid over the iris": self.texture.waves >= _MANY_WAVES,
-            "shows an iris almost as dark as its pupil": step < 30 and found.iris_size < 300,
-        }
-        return [flaw for flaw, holds in flaws.items() if holds]
+        """Whatever could keep this picture from matching, or make it match a stranger's."""
+        flaws = []
+        if problem := quality(self.image, self.eye).problem:
+            flaws.append(f"{self.name} is poor: {problem}. Use a better picture.")
+        if self.texture.waves >= _MANY_WAVES:
+            flaws.append(f"{self.name} has stripes or a grid over the iris. Use one without.")
+        return flaws
 
 
 def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "auto") -> Comparison:
     """Compare two images, or image files, by their iris codes.
 
-    The verdict is "different" only if both pictures are good enough to have matched.
+    The verdict is "same" only if no single part of the iris carries the match, and "different"
+    only if both pictures are good enough to have matched.
     ``irislib.display.explain_comparison`` shows why.
 
     Parameters
@@ -170,24 +169,42 @@ def photographs(a: Picture, b: Picture, fmr: float, segmenter: Segmenter) -> lis
 
 def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     """`compare`, for pictures that are segmented and encoded already."""
-    distance, marks = _distance(first.code, second.code), _shared_marks(first, second)
-    caution = first.caution * second.caution * np.clip(1 + 1.6 * (marks - _CHANCE_MARKS), 1, 1.7)
-    threshold, strict = (
-        round(max(float(0.5 - (0.5 - THRESHOLDS[rate]) * caution), 0.0), 6) for rate in (fmr, 1e-5)
-    )
-    turns = Turns.of(first.code, second.code, _METHOD.shifts)
-    numbers = distance, threshold, fmr, float(turns.degrees[turns.best])
+    distance = _distance(first.code, second.code)
+    flaws = first.flaws + second.flaws
+    if not flaws and _shared_marks(first, second) > _SHARED_MARKS:
+        flaws.append(
+            "Both pictures may carry the same marks over the iris, such as a watermark. Use "
+            "pictures without them."
+        )
+    caution = _CAUTION if flaws else 1
+    threshold, strict = (round(0.5 - (0.5 - THRESHOLDS[rate]) * caution, 6) for rate in (fmr, 1e-5))
     # An iris can be much like its own mirror image, so even a match may have a far better one.
-    reasons = tuple(_other_ways_up(first, second, min(strict, distance - 0.05)))
+    reasons = list(_other_ways_up(first, second, min(strict, distance - _FAR_BETTER)))
     if distance > threshold:
-        reasons += tuple(_doubts(first, second, distance, turns, marks))
+        reasons += flaws or _doubts(first, second, distance)
+    elif carrier := rests_of(first, second, distance).carrier:
+        reasons.append(
+            f"The match rests on {carrier} alone. A patterned lens or a reflection may lie over "
+            "both eyes, or the rest may show too little texture. Try other pictures."
+        )
+    numbers = distance, threshold, fmr, _rotation(first.code, second.code)
     if reasons:
-        return Comparison("unsure", reasons, *numbers)
+        return Comparison("unsure", tuple(reasons), *numbers)
     return Comparison("same" if distance <= threshold else "different", (), *numbers)
+
+
+def rests_of(first: Photograph, second: Photograph, distance: float) -> Rests:
+    """The rule's findings for one pair."""
+    return Rests.of(first.template[None], second.template, _METHOD.shifts, np.array([distance]))
 
 
 def _distance(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> float:
     return float(hamming(first[None], second[None], shifts)[0, 0])
+
+
+def _rotation(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> float:
+    turns, _, fit = at_each_turn(first, second, shifts)
+    return float(turns[fit.argmax()] * 360 / COLUMNS)
 
 
 def _shared_marks(first: Photograph, second: Photograph) -> float:
@@ -202,41 +219,39 @@ def _shared_marks(first: Photograph, second: Photograph) -> float:
 
 
 def _other_ways_up(first: Photograph, second: Photograph, strict: float) -> Iterator[str]:
-    all_round = COLUMNS // 2
-    if _distance(first.code, second.code, all_round) <= strict:
-        turns = Turns.of(first.code, second.code, all_round)
-        turn = float(turns.degrees[turns.best])
+    if _distance(first.code, second.code, _ALL_ROUND) <= strict:
+        turn = _rotation(first.code, second.code, _ALL_ROUND)
         by = f"{abs(turn):.0f}° {'anticlockwise' if turn < 0 else 'clockwise'}"
         yield f"{second.name} matches when turned {by}. Turn it, and compare again."
-    with suppress(SegmentationError):
-        if _distance(first.code, _METHOD.code_of(second.texture.mirrored()), all_round) <= strict:
-            yield (
-                f"{second.name} matches when mirrored, as a front camera may save it. Flip "
-                "whichever is the mirror image, and compare again."
-            )
-
-
-def _doubts(
-    first: Photograph, second: Photograph, distance: float, turns: Turns, marks: float
-) -> list[str]:
-    doubts = [
-        f"{each.name} {', and '.join(flaws)}. Use a better picture."
-        for each in (first, second)
-        if (flaws := each.flaws())
-    ]
-    if not doubts and marks > _SHARED_MARKS:
-        doubts.append(
-            "Both pictures may carry the same marks over the iris, such as a watermark. Use "
-            "pictures without them."
+    if _distance(first.code, second.mirrored_code, _ALL_ROUND) <= strict:
+        yield (
+            f"{second.name} matches when mirrored, as a front camera may save it. Flip "
+            "whichever is the mirror image, and compare again."
         )
-    if not doubts and turns.distances(_THIRDS).min() <= _PART_MATCHES:
-        doubts.append(
+
+
+def _doubts(first: Photograph, second: Photograph, distance: float) -> list[str]:
+    """The likeliest reason why two good pictures that do not match may yet show one eye."""
+    for one, other in (first, second), (second, first):
+        if _may_end_at_a_ring(one.eye, other.eye):
+            return [
+                f"{one.name} shows a much smaller iris around its pupil. A ring of light may have "
+                "been taken for its edge. Check its circles, or try another picture."
+            ]
+    if some_part_matches(first.template, second.template, _METHOD.shifts):
+        return [
             "A part of the iris matches, and the whole does not. An outline may be off, or "
             "something may lie over the iris. Try another picture."
-        )
-    if not doubts and not APART <= distance < np.inf:
-        doubts.append(
+        ]
+    if not APART <= distance < np.inf:
+        return [
             f"{first.name} neither matches the other clearly, nor differs clearly from it. "
             "Try another picture."
-        )
-    return doubts
+        ]
+    return []
+
+
+def _may_end_at_a_ring(eye: Eye, other: Eye) -> bool:
+    size, usual_size = (each.limbus.radius / min(each.mask.shape) for each in (eye, other))
+    dilation, usual_dilation = (each.pupil.radius / each.limbus.radius for each in (eye, other))
+    return size < _SMALLER_IRIS * usual_size and dilation > _WIDER_PUPIL * usual_dilation

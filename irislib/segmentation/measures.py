@@ -5,24 +5,36 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from irislib._support.arrays import Floats, Integers, Mask
 from irislib.images import Picture, red_channel
 from irislib.segmentation.eye import Eye
+from irislib.segmentation.outlines import Circle
 from irislib.segmentation.profiles import checked, within_ring
 from irislib.segmentation.views import blur, close_up
 
-_RADIUS = 64
+_RADIUS = 64  # to which every iris is rescaled
+_DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])
+_GLINT = 9  # pixels at that scale. A bright spot or ring that is narrower is a reflection.
 
+# Set on the real sets, where errors rise. The last was set on irises that we gave as pupils.
 LIMITS = {
-    "covered": ("usable_area", 0.5, np.inf),
+    "covered": ("usable_area", 0.4, np.inf),
     "blurred": ("sharpness", 0.25, np.inf),
+    "noisy": ("sharpness", 0, 0.68),
+    "smeared": ("detail", 0.365, np.inf),
     "wide pupil": ("dilation", 0, 0.7),
     "dark": ("exposure", 40, np.inf),
     "overexposed": ("exposure", 0, 230),
     "low contrast": ("contrast", 8, np.inf),
     "small": ("iris_size", 60, np.inf),
-    "looks aside": ("gaze", 0, 25),
+    "looks aside": ("gaze", 0, 35),
+    "faint pupil": ("pupil_contrast", 40, np.inf),
+    "pupil not plain": ("pupil_pattern", 0, 18),
 }
-"""Each problem, the measure that shows it, and the range in which that is acceptable."""
+"""Each problem, the measure that shows it, and the range in which that is acceptable.
+
+This is the one policy on quality: `measure` reports these problems, and `compare` heeds them.
+"""
 
 
 class Quality(NamedTuple):
@@ -43,6 +55,15 @@ class Quality(NamedTuple):
         The limbus's diameter, in pixels.
     gaze
         How far the eye looks away from the camera, in degrees; 0 if only circles are known.
+    detail
+        The change from one pixel to the next over the change across three, in the direction where
+        that is least. Motion, defocus and heavy compression bring it down to a third.
+    pupil_contrast
+        How many grey levels darker the pupil is than the iris, times the iris's width in hundreds
+        of pixels, since a faint edge is easier to find where it is long.
+    pupil_pattern
+        The range of grey levels inside the pupil, glints aside, times `dilation`. It is high if a
+        whole iris was taken for the pupil, as in a bloodshot eye with a cataract.
     """
 
     usable_area: float
@@ -52,6 +73,9 @@ class Quality(NamedTuple):
     contrast: float
     iris_size: float
     gaze: float
+    detail: float
+    pupil_contrast: float
+    pupil_pattern: float
 
     @property
     def problem(self) -> str:
@@ -67,18 +91,36 @@ def quality(image: Picture, eye: Eye) -> Quality:
     """Measure a segmented eye."""
     image, eye = checked(image, eye)
     eye = within_ring(eye)
-    grey, ring = red_channel(image), np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
+    grey = red_channel(image)
+    ring = np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
+    dilation = eye.pupil.radius / eye.limbus.radius
     pixels, near = close_up(grey, eye, _RADIUS, 1)
     # Keeping away from the mask's edge leaves out the boundaries, which are not texture.
     inside = ndimage.minimum_filter(near.mask, 7)
     fine, coarse = (np.abs(pixels - blur(pixels, sigma))[inside].sum() for sigma in (1, 3))
     levels = grey[eye.mask] if eye.mask.any() else np.zeros(1)
+    darkest, usual, brightest = _pupil_levels(pixels, near.pupil)
     return Quality(
-        min(float(eye.mask.sum() / ring), 1.0),
-        min(float(fine / coarse), 1.0) if coarse else 0.0,
-        eye.pupil.radius / eye.limbus.radius,
-        float(levels.mean()),
-        float(levels.std()),
-        2 * eye.limbus.radius,
-        eye.gaze,
+        usable_area=min(float(eye.mask.sum() / ring), 1.0),
+        sharpness=min(float(fine / coarse), 1.0) if coarse else 0.0,
+        dilation=dilation,
+        exposure=float(levels.mean()),
+        contrast=float(levels.std()),
+        iris_size=2 * eye.limbus.radius,
+        gaze=eye.gaze,
+        detail=min(_detail(pixels, inside, step) for step in _DIRECTIONS),
+        pupil_contrast=(float(levels.mean()) - usual) * eye.limbus.radius / 50,
+        pupil_pattern=(brightest - darkest) * dilation,
     )
+
+
+def _detail(pixels: Floats, inside: Mask, step: Integers) -> float:
+    short, long = (np.abs(pixels - np.roll(pixels, n * step, (0, 1)))[inside].sum() for n in (1, 3))
+    return float(short / long) if long else 0.0
+
+
+def _pupil_levels(pixels: Floats, pupil: Circle) -> list[float]:
+    """Percentiles 5, 50 and 95, without glints, and away from an edge that may be a little off."""
+    middle = pupil._replace(radius=0.8 * pupil.radius).disc(pixels.shape)
+    levels = ndimage.minimum_filter(pixels, _GLINT)[middle]
+    return [*map(float, np.percentile(levels if levels.size else 0, [5, 50, 95]))]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 
 from irislib._support import checks
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Mask
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
 from irislib.methods.base import Entries
@@ -20,7 +20,19 @@ from irislib.segmentation import Eye, checked
 BANDS = ((9, 8), (19, 12), (38, 12))
 """Each filter's cycles around the iris, and its rings. Two bits a ring fill a column's 64."""
 
-_LEAST_TRUSTED = 0.03
+_LEAST_TRUSTED = 0.03 * 64 * COLUMNS
+_FLAT = 1e-3  # a relief this low is rounding, since one grey level makes more
+_LEAST_CLEAR = 0.6  # of a filter's reach that must lie on usable iris
+
+
+_ORDER = np.r_[6:8, 0:6, 8:16, 26:28, 16:26, 28:40, 50:52, 40:50, 52:64]
+"""Of a column's bits: each filter's real parts, moved on by two rings, then its imaginary ones.
+
+The rotation search reads every fourth bit, and so sees other rings in the two parts.
+"""
+
+DEPTHS = np.concatenate([(np.arange(2 * n) % n + 0.5) / n for _, n in BANDS])[_ORDER]
+"""Where each of a column's 64 bits lies, from 0 at the pupil to 1 at the limbus."""
 
 
 @dataclass(frozen=True)
@@ -72,25 +84,23 @@ class IrisCode:
         """`encode`, for an iris that is unrolled already."""
         strips = np.array([iris.relief, iris.weights], np.float64)
         spectra = {rings: ring_spectra(strips, rings) for rings in {rings for _, rings in BANDS}}
-        bits, trusted = [], []
+        bands = []
         for cycles, rings in BANDS:
             spectrum, coverage = spectra[rings]
             # With no negative frequencies, the inverse transform is complex: it has a phase.
             response = fft.ifft(spectrum * log_gabor(cycles), COLUMNS)
-            clear = fft.irfft(coverage * low_pass(0.6 * cycles))[:, ::2] > 0.6
-            # The rotation search reads every fourth bit: let it see other rings of each part.
-            for part, order in ((response.real, np.arange(rings) - 2), (response.imag, ...)):
-                size = np.abs(part)
-                least = self.fragile * (size * clear).sum() / max(clear.sum(), 1)
-                bits.append((part > 0)[order])
-                trusted.append((clear & (size > max(least, 1e-5)))[order])
-        planes = np.stack([np.concatenate(bits).T, np.concatenate(trusted).T])
-        if planes[1].mean() < _LEAST_TRUSTED:
+            clear = fft.irfft(coverage * low_pass(0.6 * cycles))[:, ::2] > _LEAST_CLEAR
+            parts = np.array([response.real, response.imag])
+            sizes = np.abs(parts) * clear
+            usual = sizes.sum(axis=(1, 2), keepdims=True) / max(np.count_nonzero(clear), 1)
+            trusted = sizes > np.maximum(self.fragile * usual, 1e-5)
+            bands.append(np.reshape([parts > 0, trusted], (2, -1, COLUMNS)))
+        planes = np.concatenate(bands, axis=1)[:, _ORDER]
+        if np.count_nonzero(planes[1]) < _LEAST_TRUSTED or iris.relief.max() < _FLAT:
             raise SegmentationError(
                 "Too little texture shows for an iris code. Use a sharp picture of an open eye."
             )
-        words = np.ascontiguousarray(np.packbits(planes, axis=2)).view(">u8")
-        return words[..., 0].astype(np.uint64)
+        return packed(planes)
 
     def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> Entries:
         """Keep the codes. Their distances are about 0.45 for different eyes, and less for one."""
@@ -98,22 +108,10 @@ class IrisCode:
         return Entries(list(labels), partial(_distances, codes, self.shifts, code_weights(codes)))
 
 
-def coarseness(iris: Texture) -> float:
-    """The energy in the coarsest filter over that in the finest: about 3 if sharp, 60 if blurred.
-
-    Unlike ``quality``'s sharpness, it keeps rising with blur. Motion smears only two opposite
-    sides of the iris along their rings, so the worst of four directions counts.
-    """
-    spectrum = ring_spectra(iris.relief.astype(np.float64), 12)
-    energies = []
-    for cycles in (BANDS[0][0], BANDS[-1][0]):
-        energy = np.abs(fft.ifft(spectrum * log_gabor(cycles), COLUMNS)).astype(np.float64) ** 2
-        energies.append(
-            np.roll(energy.sum(axis=0), COLUMNS // 16).reshape(2, 4, -1).sum(axis=(0, 2))
-        )
-    coarse, fine = energies
-    seen = fine > 0.02 * fine.max()  # a direction that the lids hide says nothing
-    return round(float((coarse[seen] / fine[seen]).max()), 3)
+def packed(planes: Mask) -> Codes:
+    """A word for each column, from bits of shape (planes, 64, COLUMNS)."""
+    octets = np.packbits(np.ascontiguousarray(planes.swapaxes(1, 2)), axis=2)
+    return octets.view(">u8")[..., 0].astype(np.uint64)
 
 
 def _distances(codes: Codes, shifts: int, weights: Floats, probes: Sequence[Codes]) -> Floats:

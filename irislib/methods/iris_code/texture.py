@@ -17,12 +17,14 @@ from irislib.methods.iris_code.waves import strongest_wave
 from irislib.segmentation import Eye
 from irislib.segmentation.strips import rubber_sheet
 
-_HEIGHT, _WIDTH = 48, 2 * COLUMNS
+_HEIGHT = 48
+_WIDTH = 2 * COLUMNS
 _CYCLES = np.arange(_WIDTH // 2 + 1)
-_MOST_WAVES = 12
-_STEEPEST = 5
-_STEPS_TO_A_RING = np.linspace(1.6, 0.8, _HEIGHT, dtype=np.float32)[:, None]
-_FINENESS = 32
+_MOST_WAVES = 12  # enough for a grid and its overtones
+_STRAY = 4.5  # times the median detail. This and the next two were tuned on the five real sets.
+_SHADING = 3.5  # cycles around the iris, below which a change of level is lighting
+_BOLDEST = 1.5  # standard deviations at which the relief is cut off
+_FINENESS = 32  # entries of the table for each grey level
 _LOGARITHMS = np.log(10 + (np.arange(256 * _FINENESS) + 0.5) / _FINENESS).astype(np.float32)
 
 
@@ -44,48 +46,48 @@ class Texture(NamedTuple):
 
 
 def texture(grey: Image, eye: Eye) -> Texture:
-    """Unroll an iris, and take away the shading, the stripes and the edges that lie over it."""
+    """Unroll an iris, and take away the shading, and any stripes that plainly lie over it."""
     strip, usable = rubber_sheet(grey, eye, _HEIGHT, _WIDTH, int(eye.limbus.radius / 128) + 1)
-    relief, weights = _relief(strip, usable)
+    relief, weights, size = _relief(strip, usable)
     waves = 0
-    while waves < _MOST_WAVES and (parts := strongest_wave(relief, weights, eye)) is not None:
-        # Every other ring is plenty for a fit.
-        fitted = _unshaded(np.array([strip[::2], *parts[:, ::2]], np.float32), weights[::2])
-        fitted = fitted.reshape(len(fitted), -1).astype(np.float64)
-        products = fitted[1:] @ fitted.T
-        amounts = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
-        strip = (strip - np.tensordot(amounts, parts, 1)).clip(0, 255).astype(np.float32)
-        relief, weights = _relief(strip, usable)
+    while waves < _MOST_WAVES:
+        # Stripes lie everywhere. A lash or a shadow, however strong, must not pass for them.
+        parts = strongest_wave(relief.clip(-size, size), weights, eye, striped=waves > 0)
+        if parts is None:
+            break
+        strip = _without(parts, strip, weights)
+        relief, weights, size = _relief(strip, usable)
         waves += 1
-    limit = 1.5 * np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
-    return Texture(np.clip(relief, -limit, limit), weights, waves)
+    return Texture(relief.clip(-_BOLDEST * size, _BOLDEST * size), weights, waves)
 
 
-def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats]:
+def _without(parts: Floats, strip: Floats, weights: Floats) -> Floats:
+    """The strip less the sum of the parts that fits it best."""
+    # Every other ring is plenty for a fit. Unlike `@`, einsum leaves no BLAS thread spinning.
+    fitted = _unshaded(np.array([strip, *parts], np.float32)[:, ::2], weights[::2])
+    products = np.einsum("aij,bij->ab", fitted[1:], fitted, dtype=np.float64)
+    amounts = np.linalg.lstsq(products[:, 1:], products[:, 0])[0]
+    wave = np.einsum("a,aij->ij", amounts, parts)
+    return np.asarray((strip - wave).clip(0, 255), np.float32)
+
+
+def _relief(strip: Floats, usable: Mask) -> tuple[Floats, Floats, float]:
+    """`Texture`'s two arrays, and the relief's standard deviation."""
     levels = _LOGARITHMS.take((strip * _FINENESS).astype(np.intp))
     # Stray lashes and glints that the mask missed stand far out from their neighbours.
     detail = np.abs(levels - ndimage.uniform_filter1d(levels, 15, mode="wrap"))
-    weights = (usable & (detail < 4.5 * _quantile(detail, usable, 1 / 2) + 0.003)).astype("f")
-    # Reflections and lettering have sharper edges than an iris. Summing up each ring again
-    # without its steepest steps levels them out.
-    steps = levels - np.roll(levels, 1, axis=1)
-    slopes = np.square(steps * _STEPS_TO_A_RING) + np.square(np.gradient(levels, axis=0))
-    nearby = np.maximum(slopes, np.maximum(np.roll(slopes, 1, axis=1), np.roll(slopes, -1, axis=1)))
-    kept = 1 / (1 + np.square(nearby / (_STEEPEST**2 * _quantile(slopes, usable, 1 / 3) + 1e-5)))
-    steps *= kept
-    levelled = np.cumsum(steps - steps.mean(axis=1, keepdims=True), axis=1)
-    return _unshaded(levelled[None], weights)[0], weights
-
-
-def _quantile(values: Floats, usable: Mask, share: float) -> float:
-    seen = values[:, ::5][usable[:, ::5]]
-    rank = int(share * len(seen))
-    return float(np.partition(seen, rank)[rank]) if len(seen) else 0.0
+    seen = detail[:, ::5][usable[:, ::5]]
+    middle = len(seen) // 2
+    usual = float(np.partition(seen, middle)[middle]) if len(seen) else 0.0
+    weights = (usable & (detail < _STRAY * usual + 0.003)).astype(np.float32)
+    (relief,) = _unshaded(levels[None], weights)
+    return relief, weights, np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
 
 
 def _unshaded(strips: Floats, weights: Floats) -> Floats:
     """Each strip less its local mean along the rings."""
-    sums = fft.irfft(fft.rfft(np.concatenate([strips * weights, [weights]])) * low_pass(3.5))
+    spectra = fft.rfft(np.concatenate([strips * weights, [weights]]))
+    sums = fft.irfft(spectra * low_pass(_SHADING))
     return np.asarray((strips - sums[:-1] / np.maximum(sums[-1], 1e-3)) * weights)
 
 

@@ -15,32 +15,36 @@ from irislib.segmentation import Eye
 from irislib.segmentation.outlines import Ellipse, Points
 from irislib.segmentation.strips import turns
 
-_SIDE, _RADIUS = 128, 40
-_STANDS_OUT = 37
-"""The least product of a peak's height, in medians of its ring, and the root of its % of power."""
+_SIDE = 128  # of the picture into which a strip is rolled up again
+_RADIUS = 40  # of the iris in that picture
+
+_PLAINLY_THERE = 80
+"""How far a peak must stand out: its height in medians of its ring, times the root of its % of the
+power. Next to none of the real sets' clean pictures reaches this."""
+
+_STILL_THERE = 37
+"""The same for a further wave, in a picture that is known to be striped. Tuned on drawn grids."""
 
 _FREQUENCIES = np.add.outer(fft.fftfreq(_SIDE) ** 2, fft.rfftfreq(_SIDE) ** 2)
 _RINGS = np.argsort(_FREQUENCIES, axis=None, kind="stable")[: 80 * 64].reshape(80, 64)
 _BETWEEN_BINS = np.linspace(-0.5, 0.5, 11)
 
 
-def strongest_wave(relief: Floats, weights: Floats, eye: Eye) -> Floats | None:
+def strongest_wave(relief: Floats, weights: Floats, eye: Eye, striped: bool) -> Floats | None:
     """Six strips, of which the wave is a weighted sum; None if no wave stands out.
 
     They are its cosine and its sine, and the same growing to the right and downwards.
     """
     inner, outer = _outlines(eye, eye.outlines[1], relief.shape[1])
-    # Stripes lie everywhere. A lash or a shadow, however strong, must not pass for them.
-    size = np.sqrt(np.square(relief).sum() / max(weights.sum(), 1))
-    relief = np.clip(relief, -size, size)
-    _roll_up(relief, inner, outer, picture := np.zeros((_SIDE, _SIDE), np.float32))
+    picture = _rolled_up(relief, inner, outer)
     spectrum = fft.rfft2(picture).take(_RINGS)
     power = spectrum.real**2 + spectrum.imag**2
-    peaks, usual = power.max(axis=1), np.partition(power, 32, axis=1)[:, 32]
+    peaks = power.max(axis=1)
+    usual = np.partition(power, 32, axis=1)[:, 32]
     shares = 200 * peaks / max(np.square(relief).sum() * weights.sum(), 1e-9)
     standing = peaks / np.maximum(usual, 1e-9) * np.sqrt(shares)
     ring = standing.argmax()
-    if standing[ring] < _STANDS_OUT:
+    if standing[ring] < (_STILL_THERE if striped else _PLAINLY_THERE):
         return None
     row, column = divmod(_RINGS[ring, power[ring].argmax()], _SIDE // 2 + 1)
     down, across = _sharpened(picture, row if row < _SIDE // 2 else row - _SIDE, column)
@@ -55,14 +59,15 @@ def fixed_agreement(reliefs: Sequence[Floats], eyes: Sequence[Eye]) -> float:
     first, second = (eye.outlines[1] for eye in eyes)
     middle = Ellipse((first.centre + second.centre) / 2, (first.radius + second.radius) / 2)
     a, b = (
-        _rolled_up(*each, middle).astype(np.float64) for each in zip(reliefs, eyes, strict=True)
+        _rolled_up(relief, *_outlines(eye, middle, relief.shape[1])).astype(np.float64)
+        for relief, eye in zip(reliefs, eyes, strict=True)
     )
     return round(float((a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum() + 1e-18)), 4)
 
 
-def _rolled_up(relief: Floats, eye: Eye, about: Ellipse) -> Floats:
+def _rolled_up(relief: Floats, inner: Points, outer: Points) -> Floats:
     picture = np.zeros((_SIDE, _SIDE), np.float32)
-    _roll_up(relief, *_outlines(eye, about, relief.shape[1]), picture)
+    _roll_up(relief, inner, outer, picture)
     return picture
 
 
@@ -74,9 +79,12 @@ def _outlines(eye: Eye, about: Ellipse, width: int) -> tuple[Points, Points]:
 
 def _sharpened(picture: Floats, row: int, column: int) -> tuple[float, float]:
     """A peak's place in the spectrum, to a tenth of a bin."""
-    downs, acrosses = row + _BETWEEN_BINS, column + _BETWEEN_BINS
+    downs = row + _BETWEEN_BINS
+    acrosses = column + _BETWEEN_BINS
     phases = -2j * np.pi / _SIDE * np.arange(_SIDE)
-    heights = abs(np.exp(np.outer(downs, phases)) @ picture @ np.exp(np.outer(phases, acrosses)))
+    # Unlike `@`, einsum leaves no BLAS thread spinning.
+    rows = np.einsum("dy,yx->dx", np.exp(np.outer(downs, phases)), picture)
+    heights = abs(np.einsum("dx,ax->da", rows, np.exp(np.outer(acrosses, phases))))
     down, across = divmod(heights.argmax(), len(acrosses))
     return downs[down], acrosses[across]
 
@@ -91,7 +99,8 @@ def _roll_up(strip: Floats, inner: Points, outer: Points, picture: Floats) -> No
             y = _SIDE / 2 + inner[k].imag + depth * (outer[k].imag - inner[k].imag)
             if strip[ring, k] and min(x, y) >= 0 and max(x, y) < _SIDE - 1:
                 left, top = int(x), int(y)
-                upper, lower = strip[ring, k] * (top + 1 - y), strip[ring, k] * (y - top)
+                upper = strip[ring, k] * (top + 1 - y)
+                lower = strip[ring, k] * (y - top)
                 picture[top, left] += upper * (left + 1 - x)
                 picture[top, left + 1] += upper * (x - left)
                 picture[top + 1, left] += lower * (left + 1 - x)

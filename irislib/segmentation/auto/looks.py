@@ -13,10 +13,13 @@ from irislib.segmentation.eye import Eye
 from irislib.segmentation.outlines import Ellipse, fit_ellipse
 from irislib.segmentation.views import BILINEAR, View, window
 
-CLOSE_UP_SIDE, CLOSE_UP_RADIUS = 128, 46
+CLOSE_UP_SIDE = 128
+CLOSE_UP_RADIUS = 46  # of the iris, as in the network's training
 
 # Below even odds, since published masks disagree on thin lashes and the network hedges there.
 _USABLE = 0.39
+
+_SIDE_BY_SIDE = ndimage.generate_binary_structure(2, 1)  # SciPy would build it at every call
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +45,20 @@ class Look(View):
         """Where the maps lie on the image."""
         return View(self.usable, self.corner, STRIDE * self.step)
 
+    def levels(self, where: Mask) -> Image:
+        """The window's grey levels at some places of the maps, darkest first."""
+        return np.sort(self.pixels[::STRIDE, ::STRIDE][where], kind="stable")  # a radix sort
+
     def discs(self, chances: Floats, least: float = 0.25, most: int = 1) -> list[Ellipse]:
         """The heaviest patches of a map that exceed `least`, as ellipses in the image's pixels."""
-        patches, _ = ndimage.label(chances > least)
+        patches, count = ndimage.label(chances > least, _SIDE_BY_SIDE)
         cover = ((chances - least) / (2 * least)).clip(0, 1)
-        weights = np.bincount(patches.ravel(), cover.ravel())[1:]
-        heaviest = 1 + np.argsort(-weights, kind="stable")[:most]
-        fits = (fit_ellipse(cover * (patches == patch)) for patch in heaviest)
-        return [self.maps.to_image(fit) for fit in fits if fit]
+        covers = [cover]
+        if count > 1:
+            weights = np.bincount(patches.ravel(), cover.ravel())[1:]
+            heaviest = 1 + np.argsort(-weights, kind="stable")[:most]
+            covers = [cover * (patches == patch) for patch in heaviest]
+        return [self.maps.to_image(fit) for fit in map(fit_ellipse, covers) if fit]
 
     def with_mirror_image(self) -> "Look":
         """Averaged with a look at the mirrored window, which makes other errors."""
@@ -106,7 +115,8 @@ def learned_mask(grey: Image, eye: Eye) -> Mask:
 def paint_mask(look: Look, pupil: Ellipse, limbus: Ellipse, grey: Image) -> Mask:
     """True where the look saw usable iris, between the two outlines, less the highlights."""
     mask = np.zeros(grey.shape, np.bool_)
-    scale, side = STRIDE * look.step, len(look.usable)
+    scale = STRIDE * look.step
+    side = len(look.usable)
 
     def extent(corner: float, centre: float, size: int) -> tuple[int, int]:
         first = max(corner, centre - limbus.long_radius, 0)
@@ -129,9 +139,10 @@ def paint_mask(look: Look, pupil: Ellipse, limbus: Ellipse, grey: Image) -> Mask
 
 def _highlight_level(look: Look) -> int:
     """Far above the iris's own levels. Small highlights slip between the maps' coarse pixels."""
-    levels = np.sort(look.pixels[::STRIDE, ::STRIDE][look.usable > 0.5])
+    levels = look.levels(look.usable > 0.5)
     if not len(levels):
         return 256
-    usual, bright = int(levels[len(levels) // 2]), int(levels[len(levels) * 9 // 10])
+    usual = int(levels[len(levels) // 2])
+    bright = int(levels[len(levels) * 9 // 10])
     level = bright + max(3 * (bright - usual), 40)
     return min(level, 250) if bright < 225 else level

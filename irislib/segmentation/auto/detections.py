@@ -16,12 +16,24 @@ NOTHING = (
     "the iris at least a tenth of the frame wide."
 )
 
+# These were set on UBIRIS.v1's blinks, on UBIRIS.v2 and on pictures without an eye.
+_MOST_OFFSET = 0.3  # of the pupil's centre from the limbus's, in iris radii
+_MOST_REACH = 0.92  # of the pupil's edge from that centre
+_MOST_MISFIT = 0.16
+_MOST_SKEW = 0.33  # an ellipse half as wide as it is long
+_RIM = 0.15  # the width of the band around the pupil, in iris radii
+_LEAST_RIM = 0.33  # the share of that band that must show
+_LEAST_RING = 0.2  # the same for the whole iris
+_CRISP_PUPIL = 0.03  # the width of its edge, in iris radii
+_LOST_PUPIL = 0.12
+_MOSTLY_INK = 0.6  # the share of the pixels that have one of two levels
+
 _PLACES = np.arange(CLOSE_UP_SIDE // STRIDE)
 _POINTS = _PLACES + 1j * _PLACES[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """A close-up, and the two outlines that its maps give, in the image's pixels."""
 
     look: Look
@@ -38,24 +50,29 @@ class Sighting:
         """Why this is no usable eye, and the remedy; or None."""
         pupil, limbus = self.pupil, self.limbus
         offset = abs(pupil.centre - limbus.centre)
-        nested = offset < 0.3 * limbus.radius and offset + pupil.radius < 0.92 * limbus.radius
-        if not nested or self.misfit > 0.16 or abs(limbus.skew) > 0.33 or self._is_two_toned():
+        centred = offset < _MOST_OFFSET * limbus.radius
+        nested = offset + pupil.radius < _MOST_REACH * limbus.radius
+        oval = self.misfit <= _MOST_MISFIT and abs(limbus.skew) <= _MOST_SKEW
+        if not (centred and nested and oval) or self._is_two_toned():
             return NOTHING
         if limbus.radius < MIN_RADIUS:
             return (
                 f"what may be an iris is less than {2 * MIN_RADIUS} pixels wide. Move closer, or "
                 "use a higher resolution."
             )
-        rim, ring, blur = self._open_share(0.15), self._open_share(1), self._pupil_blur()
+        rim = self._open_share(_RIM)
+        ring = self._open_share(1)
+        blur = self._pupil_blur()
         # A drooping lid over a crisp pupil is usable. Half a blink leaves the pupil to guesswork.
-        if rim < 0.33 or ring < 0.2 or (rim < 0.5 and ring < 0.5 and blur > 0.03):
+        half_a_blink = rim < 0.5 and ring < 0.5 and blur > _CRISP_PUPIL
+        if rim < _LEAST_RIM or ring < _LEAST_RING or half_a_blink:
             return (
                 "lids, glare or the frame hide most of the iris or the pupil. Use a picture with "
                 "the eye wide open."
             )
         if not self._is_darker_than_its_surroundings():
             return "what may be an iris has no paler sclera beside it. Show the whole eye."
-        if blur > 0.12:
+        if blur > _LOST_PUPIL:
             return "its pupil cannot be told from its iris. Use more light, or infrared."
         return None
 
@@ -86,18 +103,18 @@ class Sighting:
 
     def _is_two_toned(self) -> bool:
         """Whether it is ink on paper, such as an "@". An iris has shades between the two."""
-        levels = np.sort(
-            self.look.pixels[::STRIDE, ::STRIDE][self._depths[1] > -0.3 * self._radius]
-        )
-        dark, pale = int(levels[len(levels) // 10]), int(levels[-1])
-        return bool(np.mean((levels <= dark + 1) | (levels >= pale - 1)) > 0.6)
+        levels = self.look.levels(self._depths[1] > -0.3 * self._radius)
+        dark = int(levels[len(levels) // 10])
+        pale = int(levels[-1])
+        return bool(np.mean((levels <= dark + 1) | (levels >= pale - 1)) > _MOSTLY_INK)
 
     def _is_darker_than_its_surroundings(self) -> bool:
         depth = self._depths[1] / self._radius
         inside = (depth > 0.08) & (depth < 0.3) & (self.look.usable > 0.5)
-        return self._level((depth < -0.08) & (depth > -0.3), 0.85) > self._level(inside, 0.5) > 0
+        outside = (depth < -0.08) & (depth > -0.3)
+        return self._level(outside, 0.85) > self._level(inside, 0.5) > 0
 
     def _level(self, where: Mask, quantile: float) -> int:
-        levels = self.look.pixels[::STRIDE, ::STRIDE][where]
-        levels = np.sort(levels[levels > 0])
+        levels = self.look.levels(where)
+        levels = levels[levels > 0]
         return int(levels[int(quantile * len(levels))]) if len(levels) else 0
