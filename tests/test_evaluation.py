@@ -18,9 +18,9 @@ from irislib.evaluation import (
     split,
     summarise,
 )
-from irislib.evaluation import index as search_index
 from irislib.evaluation.identification import engine
 from irislib.evaluation.protocols import has_two_sessions
+from irislib.matching import index as search_index
 
 
 @dataclass
