@@ -41,7 +41,8 @@ class Cache:
             entry = self._path(key).read_bytes()
         except OSError:
             return {}
-        checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+        checksum = entry[:_CHECKSUM_BYTES]
+        payload = entry[_CHECKSUM_BYTES:]
         return dict(pickle.loads(payload)) if checksum == self._checksum(key, payload) else {}
 
     def put(self, key: str, values: dict[str, Any]) -> None:
@@ -50,7 +51,8 @@ class Cache:
 
     def save(self) -> None:
         """Write the new entries, unless the source was edited while they were computed."""
-        unsaved, self._unsaved = self._unsaved, {}
+        unsaved = self._unsaved
+        self._unsaved = {}
         if not unsaved or source.fingerprint() is None:
             return
         try:
@@ -86,6 +88,7 @@ def remembered(key: str, compute: Callable[[], Value]) -> Value:
     """The value that is kept under a key, or else that of `compute`, which is then kept."""
     cache = Cache()
     if not (entry := cache.get(key)):
-        cache.put(key, entry := {"value": compute()})
+        entry = {"value": compute()}
+        cache.put(key, entry)
         cache.save()
     return cast(Value, entry["value"])

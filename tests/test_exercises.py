@@ -3,9 +3,7 @@
 import ast
 import dis
 import linecache
-import os
-import subprocess
-import sys
+from contextlib import closing
 
 import nbformat
 import numpy as np
@@ -19,6 +17,7 @@ from irislib.course.judges import EXERCISES, close
 from irislib.datasets import render
 from irislib.methods import NearestNeighbour
 from irislib.paths import NOTEBOOKS
+from irislib.runner.kernel import Kernel
 
 
 class OneHistogram:
@@ -49,11 +48,13 @@ PLAUSIBLE_MISTAKES = {
     "06.1": 49,
     "06.2": 1,
     "06.3": 380,
+    "06b.1": 100 / 130,
     "07.1": 28 / 20,
     "07.2": lambda n: (n - 1) / n**0.5,
     "07.3": irislib.RunLength(range(1, 17)),
     "07b.1": 450,
     "07b.2": 0.0023,
+    "07c.1": 0.8,
     "08.1": 1,
     "08.2": 10 / 512,
     "08.3": OneHistogram(),
@@ -115,10 +116,11 @@ def test_a_single_name_is_one_data_set():
 
 
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    names = ("IRISLIB_DATA", "IRISLIB_CACHE", "IPYTHONDIR")
-    folders = {name: str(tmp_path_factory.mktemp(name)) for name in names}
-    return os.environ | folders | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"}
+def shared_kernel(tmp_path_factory):
+    """One kernel for all the notebooks, since to import the libraries takes seconds."""
+    with pytest.MonkeyPatch.context() as patch, closing(Kernel()) as kernel:
+        patch.setenv("IRISLIB_DATA", str(tmp_path_factory.mktemp("no data")))
+        yield kernel
 
 
 def needed_by_the_exercises(cells):
@@ -137,21 +139,19 @@ def needed_by_the_exercises(cells):
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_the_solutions_pass_their_checks(path, environment, tmp_path):
+def test_the_solutions_pass_their_checks(path, shared_kernel, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     stubs = [cell for cell in notebook.cells if "exercise" in cell.metadata.get("tags", [])]
-    assert len(stubs) >= 2
+    assert stubs
     for stub, solution in zip(stubs, solutions(path), strict=True):
         stub.source = solution
     notebook.cells = needed_by_the_exercises(notebook.cells)
     nbformat.write(notebook, tmp_path / path.name)
 
-    command = [sys.executable, "-m", "IPython", "--colors=nocolor", path.name]
-    run = subprocess.run(
-        command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8", check=False
-    )
-    assert run.returncode == 0, run.stdout[-3000:] + run.stderr[-3000:]
-    lines = run.stdout.splitlines()
+    assert shared_kernel.execute(tmp_path / path.name, tmp_path / "ran.ipynb", {}) is None
+    ran = nbformat.read(tmp_path / "ran.ipynb", as_version=4)
+    printed = [output.get("text", "") for cell in ran.cells for output in cell.outputs]
+    lines = "".join(printed).splitlines()
     verdicts = [line for line in lines if line.startswith((CORRECT, WRONG, UNANSWERED))]
     assert set(verdicts) == {CORRECT}
     assert len(verdicts) == len(stubs)

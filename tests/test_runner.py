@@ -15,6 +15,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from irislib import ParameterError, cli, paths
 from irislib._support import source
 from irislib._support.parameters import typed
+from irislib.errors import RunError
 from irislib.papers.paper import COLUMNS
 from irislib.runner import lab, plan, steps
 from irislib.runner.kernel import Kernel
@@ -84,6 +85,24 @@ def series(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder_of_eyes(tmp_path / "eyes")
     return folder
+
+
+@pytest.fixture
+def no_kernels(monkeypatch):
+    """Run the stand-ins in this process, for tests of a run's files. A kernel takes a second."""
+
+    def execute(self, source, target, given):
+        names = plan.defaults(source) | json.loads(json.dumps(dict(given), default=str))
+        target.parent.mkdir(exist_ok=True)
+        target.write_bytes(source.read_bytes())
+        try:
+            for text, _ in plan.cells(source)[1:]:
+                exec(text, names)
+        except KeyError as error:
+            return RunError(f"KeyError: {error}")
+        return None
+
+    monkeypatch.setattr(Kernel, "execute", execute)
 
 
 def command(series, *arguments):
@@ -193,7 +212,7 @@ def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path)
     assert (reloaded.name, reloaded.checksum) == ("Eyes-2", choices[1].data.checksum)
 
 
-def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
+def test_a_later_run_replaces_only_what_is_ours(series, no_kernels, tmp_path, capsys):
     out = tmp_path / "out"
     arguments = ["run", "--dataset", "eyes", "--out", "out", "-p", "subject"]
     assert cli.main([*arguments, "old"]) == 0
@@ -220,13 +239,13 @@ def test_a_later_run_replaces_only_what_is_ours(series, tmp_path, capsys):
     assert not (out / "unfinished").exists()
 
 
-def test_a_partial_run_keeps_the_rest_and_says_that_it_is_older(series, tmp_path):
+def test_a_partial_run_keeps_the_rest_and_says_that_it_is_older(series, no_kernels, tmp_path):
     out, arguments = tmp_path / "out", ["run", "--dataset", "eyes", "--out", "out"]
     assert cli.main([*arguments, "-p", "subject", "old"]) == 0
     before = contents(out)
     kept = ["eyes/01_each.ipynb", "predictions/eyes-old.csv"]
 
-    for _ in range(2):
+    for _ in range(2):  # the second finds the first one's account of the earlier run
         assert cli.main([*arguments, "--only", "6"]) == 0
         after = contents(out)
         assert after.keys() == before.keys() and all(after[name] == before[name] for name in kept)

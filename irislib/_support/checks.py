@@ -13,7 +13,9 @@ def one_of(
         return
     is_array = getattr(value, "ndim", 0)  # which would be compared item by item
     if is_array or value not in list(choices):
-        listed = ", ".join(map(str, choices)) + ", or pass a function" * or_function
+        listed = ", ".join(map(str, choices))
+        if or_function:
+            listed += ", or pass a function"
         raise ParameterError(f"{name}={value!r} is unknown: choose from {listed}.")
 
 

@@ -65,6 +65,7 @@ def _progress(items: Iterable[Output], title: str, total: int) -> Iterator[Outpu
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     in_notebook = hasattr(shell, "kernel")
     if (in_notebook or (sys.stderr and sys.stderr.isatty())) and not os.getenv("IRISLIB_HEADLESS"):
-        bar, shape = _NotebookBar if in_notebook else tqdm, "{l_bar}{bar:20}| {remaining} left"
+        bar = _NotebookBar if in_notebook else tqdm
+        shape = "{l_bar}{bar:20}| {remaining} left"
         items = bar(items, title, total, leave=False, delay=1, bar_format=shape)
     yield from items

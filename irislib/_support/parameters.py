@@ -36,7 +36,8 @@ def check_parameters() -> None:
     for before, cell in pairwise(cells):
         # A kernel is never told a cell's tags, and the user's own cell may have the same heading.
         if cell.startswith(_INJECTED) and _only_assigns(before):
-            defaults, passed = literals(before), literals(cell)
+            defaults = literals(before)
+            passed = literals(cell)
             try:
                 shell.push(typed({name: shell.user_ns.get(name) for name in passed}, defaults))
                 require_known(passed, defaults)

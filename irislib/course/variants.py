@@ -169,13 +169,18 @@ def _global_names(code: CodeType) -> Iterator[str]:
 
 def _library_of(name: str, value: object) -> str | None:
     """The shortest name of a module that offers this value. None if it is the reader's own."""
-    if getattr(value, "__module__", "") in ("__main__", "<variant>"):
+    package = (getattr(value, "__module__", None) or "").partition(".")[0]
+    if package in ("__main__", "<variant>"):
         return None
-    if name in irislib.__all__ and getattr(irislib, name) is value:
-        return "irislib"  # it loads its names lazily, so the search below would miss them
-    # The notebook itself is a module too, under names such as __main__.
-    modules = {key: module for key, module in sys.modules.copy().items() if key[0] != "_"}
-    holders = [key for key in modules if getattr(modules[key], "__dict__", {}).get(name) is value]
+    if package == "irislib" and name in irislib.__all__:
+        return package  # it loads its names lazily, so the search below would miss them
+    holders = [
+        key
+        for key, module in sys.modules.copy().items()
+        # Some compiled functions name no package. The notebook, __main__, holds those too.
+        if key.startswith(package) and not key.startswith("_")
+        if getattr(module, "__dict__", {}).get(name) is value
+    ]
     return min(holders, key=len, default=None)
 
 

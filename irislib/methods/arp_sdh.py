@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -177,10 +177,11 @@ class ArpSdh:
         if self.borders is None:
             return annulus.radii(self.rings)
         returned = self.borders(annulus.inner, annulus.outer, self.rings)
-        radii = steps.numbers("borders", self.borders, returned, (self.rings + 1,))
+        limits = annulus.inner, annulus.outer
+        radii = steps.numbers("borders", self.borders, returned, (self.rings + 1,), limits)
         if (np.diff(radii) < 0).any():
             raise steps.refusal("borders", self.borders, "radii that fall: list them outwards")
-        return steps.within("borders", self.borders, radii, annulus.inner, annulus.outer)
+        return radii
 
     def channels(self, image: Picture) -> list[Image]:
         """The one grey or three colour planes that are described, after any highlight filling."""
@@ -209,30 +210,31 @@ class ArpSdh:
 
     def encode(self, image: Picture, eye: Eye) -> Floats:
         """The feature vector: float32, ``(rings - 2, sectors, channels, statistics)`` flattened."""
-        return self._template(self.pairs(*segmentation.checked(image, eye)))
+        return self.encode_together([self], *segmentation.checked(image, eye))[0]
 
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
         """`encode` for several variants, which share whatever steps they have in common."""
-        by_planes = {(m.colour, m.grey, m.fill): m for m in methods}
-        planes = {key: m.channels(image) for key, m in by_planes.items()}
-        walk = cache(polar_walk)
-
-        @cache
-        def pairs(key: Any, annulus: Annulus, near: Neighbours, rounding: Rounding) -> list[Pairs]:
-            return [pair_up(plane, walk(annulus), near, rounding) for plane in planes[key]]
-
-        return [
-            m._template(pairs((m.colour, m.grey, m.fill), m.annulus(eye), m.neighbours, m.rounding))
-            for m in methods
-        ]
+        walk_of = cache(polar_walk)
+        planes: dict[object, list[Image]] = {}
+        pairs: dict[object, list[Pairs]] = {}
+        templates = []
+        for method in methods:
+            picture = method.colour, method.grey, method.fill
+            if picture not in planes:
+                planes[picture] = method.channels(image)
+            annulus = method.annulus(eye)
+            pairing = method.neighbours, method.rounding
+            key = picture, annulus, pairing
+            if key not in pairs:
+                walk = walk_of(annulus)
+                pairs[key] = [pair_up(plane, walk, *pairing) for plane in planes[picture]]
+            statistics = [method.describe(channel) for channel in pairs[key]]
+            templates.append(np.stack(statistics, axis=2, dtype=np.float32).ravel())
+        return templates
 
     def enrol(
         self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | NDArray[np.str_]
     ) -> NearestNeighbour:
         """Fit the scaling on these templates, and keep each as an entry."""
         return NearestNeighbour.fit(templates, labels, self.distance, self.scaling, self.k)
-
-    def _template(self, channels: list[Pairs]) -> Floats:
-        statistics = [self.describe(pairs) for pairs in channels]
-        return np.stack(statistics, axis=2, dtype=np.float32).ravel()

@@ -82,7 +82,8 @@ class NearestNeighbour:
         return distances if self.k == 1 else self._vote(distances)
 
     def _measure(self, probes: Floats) -> Floats:
-        entries, features = len(self.labels), len(self.gain)
+        entries = len(self.labels)
+        features = len(self.gain)
         if self.distance in ("manhattan", "euclidean"):
             euclidean = self.distance == "euclidean"
             padded = np.pad(probes, ((0, 0), (0, -features % _UNROLL)))
@@ -98,7 +99,8 @@ class NearestNeighbour:
 
     def _vote(self, distances: Floats) -> Floats:
         names, classes = np.unique(self.labels, return_inverse=True)
-        votes, rows = np.zeros((len(distances), len(names)), int), np.arange(len(distances))
+        votes = np.zeros((len(distances), len(names)), int)
+        rows = np.arange(len(distances))
         left = distances.clip(max=np.finfo(distances.dtype).max)
         for _ in range(min(self.k, len(classes))):  # far quicker than sorting every row
             nearest = left.argmin(axis=1)
@@ -146,7 +148,8 @@ def _sum_gaps(probes: Floats, tiles: Floats, squared: bool) -> Floats:
             for f in range(0, tiles.shape[1], _UNROLL):
                 entries = tiles[t, f : f + _UNROLL].reshape(-1)
                 for p in range(len(batch)):
-                    probe, row = batch[p, f : f + _UNROLL], running[p]
+                    probe = batch[p, f : f + _UNROLL]
+                    row = running[p]
                     for e in range(_TILE):
                         total = row[e]
                         for u in range(_UNROLL):

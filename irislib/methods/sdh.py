@@ -53,8 +53,8 @@ def pair_up(
     total: Integers  # of four neighbours
     if callable(neighbours):
         returned = neighbours(levels.astype(int), walk.stride.astype(int))
-        mean = steps.numbers("neighbours", neighbours, returned, walk.stride.shape)
-        total = (4 * steps.within("neighbours", neighbours, mean, 0, WHITE)).astype(np.uint16)
+        mean = steps.numbers("neighbours", neighbours, returned, walk.stride.shape, (0, WHITE))
+        total = (4 * mean).astype(np.uint16)
     elif neighbours == "polar":
         total = _polar_total(levels, walk.stride)
     else:
@@ -98,7 +98,8 @@ def sector_statistics(
 def _polar_total(levels: Image, stride: Integers) -> Integers:
     total = np.empty(stride.shape, np.uint16)
     for i in range(len(stride)):
-        here, outside = levels[i], levels[i + 1]
+        here = levels[i]
+        outside = levels[i + 1]
         for j in range(DEGREES):
             behind = j - stride[i, j]  # a negative index wraps round the circle
             ahead = j + stride[i, j] - DEGREES
@@ -116,19 +117,25 @@ def _count(
 ) -> tuple[int, int, int]:
     """Add a box of stops to both histograms; return the pixels, and the levels' extremes."""
     inner, outer, start, stop = box
-    pixels, darkest, brightest = 0, WHITE, 0
+    pixels = 0
+    darkest = WHITE
+    brightest = 0
     for i in range(inner, outer):
         for j in range(start, stop):
             at = np.uint32(i), np.uint32(j)  # unsigned indices skip numba's wrap-around test
-            level, mean, fresh = int(centre[at]), int(around[at]), int(first[at])
+            level = int(centre[at])
+            mean = int(around[at])
+            fresh = int(first[at])
             counts[0, np.uint32(level + mean)] += fresh
             counts[1, np.uint32(WHITE + level - mean)] += fresh
             pixels += fresh
-            darkest, brightest = min(darkest, level, mean), max(brightest, level, mean)
+            darkest = min(darkest, level, mean)
+            brightest = max(brightest, level, mean)
     if pixels:
         return pixels, darkest, brightest
     middle = min((inner + outer) // 2, len(first) - 1), min((start + stop) // 2, DEGREES - 1)
-    level, mean = int(centre[middle]), int(around[middle])
+    level = int(centre[middle])
+    mean = int(around[middle])
     counts[0, level + mean] = counts[1, WHITE + level - mean] = 1
     return 1, min(level, mean), max(level, mean)
 
@@ -168,8 +175,10 @@ def _statistics(
             # Only these bins can be occupied, and only they need emptying for the next sector.
             for i in range(2 * darkest, 2 * brightest + 1):
                 j = i - darkest - brightest
-                sum_bin, difference_bin = np.uint32(i), np.uint32(WHITE + j)
-                s, d = int(counts[0, sum_bin]), int(counts[1, difference_bin])
+                sum_bin = np.uint32(i)
+                difference_bin = np.uint32(WHITE + j)
+                s = int(counts[0, sum_bin])
+                d = int(counts[1, difference_bin])
                 counts[0, sum_bin] = counts[1, difference_bin] = 0
                 total += i * s
                 squares += i * i * s

@@ -1,12 +1,15 @@
 """Check what a user's own function returns, where it stands in for one step of a method."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from irislib._support.arrays import Floats
 from irislib.errors import ParameterError
+
+_ROUNDING = 1e-6  # how far a value may overshoot its limit
 
 
 def refusal(step: str, function: Callable[..., Any], fault: str) -> ParameterError:
@@ -16,28 +19,31 @@ def refusal(step: str, function: Callable[..., Any], fault: str) -> ParameterErr
 
 
 def numbers(
-    step: str, function: Callable[..., Any], returned: Any, shape: tuple[int, ...], part: str = ""
+    step: str,
+    function: Callable[..., Any],
+    returned: Any,
+    shape: tuple[int, ...],
+    limits: tuple[float, float] | None = None,
+    part: str = "",
 ) -> Floats:
-    """What a function returned, as finite floats of this shape. `part` says which of its values."""
-    try:
+    """What a function returned, as finite floats of this shape, and within any `limits`.
+
+    `part` says which of several values this is, for the message.
+    """
+    values = np.empty(0)
+    with suppress(ValueError, TypeError):
         values = np.asarray(returned, np.float64)
-    except (ValueError, TypeError):
-        values = np.empty(0)
     if values.shape != shape:
         found = f"shape {values.shape}" if values.size > 1 else f"a {type(returned).__name__}"
         raise refusal(step, function, f"{found}{part}: return an array of shape {shape}")
     if not np.isfinite(values).all():
         fault = f"NaN or inf{part}: look for a division by 0, or the logarithm of 0"
         raise refusal(step, function, fault)
-    return values
-
-
-def within(
-    step: str, function: Callable[..., Any], values: Floats, least: float, most: float
-) -> Floats:
-    """The values, which must lie between two limits but for rounding."""
+    if limits is None:
+        return values
+    least, most = limits
     clipped = values.clip(least, most)
-    if not np.allclose(values, clipped, rtol=0, atol=1e-6):
+    if not np.allclose(values, clipped, rtol=0, atol=_ROUNDING):
         found = f"values from {values.min():.4g} to {values.max():.4g}"
         raise refusal(step, function, f"{found}: keep them between {least:.4g} and {most:.4g}")
     return clipped
@@ -56,7 +62,7 @@ def statistics(function: Callable[..., Any], *arguments: Floats) -> Floats:
     """Its statistics as (rows, statistics), where each argument has that many rows."""
     rows = (len(arguments[0]),)
     columns = [
-        numbers("statistics", function, values, rows, f" for {name!r}")
+        numbers("statistics", function, values, rows, part=f" for {name!r}")
         for name, values in named(function, *arguments).items()
     ]
     return np.column_stack(columns)

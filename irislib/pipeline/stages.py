@@ -139,11 +139,12 @@ def encode_all(
 
 
 def _segmenter_name(segmenter: Segmenter, listed: "pd.Series[bool]") -> str:
-    name = getattr(segmenter, "__name__", type(segmenter).__name__)
-    name = segmenter if isinstance(segmenter, str) else name
-    return (
-        "listed circles" if listed.all() else f"listed circles, or {name}" if listed.any() else name
-    )
+    if listed.all():
+        return "listed circles"
+    name = segmenter
+    if not isinstance(name, str):
+        name = getattr(segmenter, "__name__", type(segmenter).__name__)
+    return f"listed circles, or {name}" if listed.any() else name
 
 
 def _sources(data: Dataset) -> list[Source]:

@@ -26,7 +26,7 @@ from irislib.segmentation.profiles import within_ring
 Outcome = TypeVar("Outcome")
 
 _IMAGES_PER_TASK = 16
-_VARIANTS_KEPT = 64
+_VARIANTS_KEPT = 64  # of one method for one image, so that a long sweep cannot fill the disk
 
 
 class Failure(NamedTuple):
@@ -82,7 +82,8 @@ def each_file(
 def _process(
     work: Callable[["File"], Outcome], sources: Sequence[Source]
 ) -> list[tuple[str, Outcome]]:
-    cache, rows = Cache(), []
+    cache = Cache()
+    rows = []
     for source in sources:
         file = File(source, cache)
         try:
@@ -99,7 +100,8 @@ class File:
     """An image file's eye, templates and likeness. It is decoded only if one of them is new."""
 
     def __init__(self, source: Source, cache: Cache) -> None:
-        self._source, self._cache = source, cache
+        self._source = source
+        self._cache = cache
         self.digests = self._hash()  # afresh: a file may have changed since the set was loaded
         bound_to = (source.record or {}).get("image")
         if bound_to and self.digests[0] and bound_to != image_key(self.digests[0]):
@@ -113,9 +115,11 @@ class File:
 
     def eye(self, segmenter: Segmenter) -> PackedEye | Failure:
         """The listed eye, or else the segmenter's."""
-        name, cached = self._name(segmenter, "eye"), isinstance(segmenter, str)
         eye: PackedEye | Failure = self._entry(
-            name, ["eye"], lambda image, _: [self._segment(image, segmenter)], cached
+            self._name(segmenter, "eye"),
+            ["eye"],
+            lambda image, _: [self._segment(image, segmenter)],
+            cached=isinstance(segmenter, str),
         )["eye"]
         return eye
 
@@ -123,7 +127,8 @@ class File:
         """Each method's template or failure, by its key."""
         found: dict[str, Any] = {}
         for family in families:
-            name, keys = self._name(family.segmenter, family.name), list(family.methods)
+            name = self._name(family.segmenter, family.name)
+            keys = list(family.methods)
             cached = isinstance(family.segmenter, str) and family.name is not None
             found |= self._entry(name, keys, partial(self._encode, family), cached)
         return found
@@ -137,10 +142,13 @@ class File:
 
     def keep_new_entries(self) -> None:
         """Cache what was computed, unless a file could not be read or changed under us."""
-        if self._image is not None and all(self.digests):
-            self.likeness()  # so that the search for copies need not decode the file again
-            for name in self._unsaved if self._hash() == self.digests else ():
-                self._cache.put(name, dict(list(self._entries[name].items())[-_VARIANTS_KEPT:]))
+        if self._image is None or not all(self.digests):
+            return
+        self.likeness()  # so that the search for copies need not decode the file again
+        if self._hash() == self.digests:
+            for name in self._unsaved:
+                newest = list(self._entries[name].items())[-_VARIANTS_KEPT:]
+                self._cache.put(name, dict(newest))
 
     def _name(self, segmenter: Segmenter, what: str | None) -> str:
         search = segmenter if isinstance(segmenter, str) else id(segmenter)
@@ -162,7 +170,8 @@ class File:
                 except ImageError as error:
                     return dict.fromkeys(keys, Failure(str(error)))
             entry = entry | dict(zip(missing, compute(self._image, missing), strict=True))
-            self._unsaved |= {name} if cached else set()
+            if cached:
+                self._unsaved.add(name)
         self._entries[name] = entry
         return {key: entry[key] for key in keys}
 
@@ -177,7 +186,9 @@ class File:
                 # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
                 levels = luminance(read_image(mask_file))
                 eye = within_ring(replace(eye, mask=levels > levels.max() // 2))
-            return PackedEye.of(segmentation.checked(image, eye)[1] if listed or mask_file else eye)
+            if listed or mask_file:
+                _, eye = segmentation.checked(image, eye)
+            return PackedEye.of(eye)
         except SegmentationError as error:
             return Failure(str(error))
 

@@ -113,8 +113,9 @@ def assign(
     own = any(name not in NAMES for name in datasets)
     if "pattern" in given and not own:
         raise ParameterError("A pattern labels your own images. Give --dataset FOLDER with it.")
-    for name in given.keys() & _SET_BY_OPTION:
-        raise ParameterError(f"Set {name} with {_SET_BY_OPTION[name]}, not as a parameter.")
+    for name, option in _SET_BY_OPTION.items():
+        if name in given:
+            raise ParameterError(f"Set {name} with {option}, not as a parameter.")
     declared = {notebook: defaults(notebook) for notebook in only or series()}
     for notebook in [n for n in declared if not own and _is_for_own_sets(n)]:
         if only:
@@ -146,7 +147,8 @@ def choose(datasets: Sources, settings: Parameters) -> dict[str | Path, Choice]:
                 acquire.download(source, str(settings.get("mirror", "")))
         labelled = pattern if isinstance(source, Path) and source.is_dir() else None
         data = load_dataset(source, labelled)
-        if data.samples.assign(id=data.digests).groupby("label").id.nunique().max() < 2:
+        distinct_files = data.samples.assign(file=data.digests).groupby("label")["file"].nunique()
+        if distinct_files.max() < 2:
             raise DatasetError(
                 f"Every class of {source} has a single image, copies aside, so there is nothing to "
                 "recognise. Give some eye two images, or check the labels with: irislib data show"
@@ -187,11 +189,13 @@ def plan(sets: Mapping[Path, list[Choice]], notebooks: dict[Path, Parameters]) -
             given["datasets"] = [choice.source for choice in choices]
         if "dataset" not in declared:
             shared.append(Step(notebook.name, notebook, given))
-        for data, source in choices if "dataset" in declared else ():
+            continue
+        for data, source in choices:
             if not (_is_for_own_sets(notebook) and isinstance(source, str)):
                 name = f"{on_disk(data.name)}/{notebook.name}"
                 step = Step(name, notebook, given | {"dataset": source})
-                (last if data is choices[-1].data else each).append(step)
+                queue = last if data is choices[-1].data else each
+                queue.append(step)
     # The early ones fill the cache and compile the loops that the others need. The set that they
     # reach last comes next, which doubles no work and soon shows a bad parameter.
     early = [step for step in reversed(shared) if _tagged(step.notebook, "start-early")]

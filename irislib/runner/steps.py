@@ -57,19 +57,24 @@ def execute(
             kernel.close()
             return out, failure
         idle[get_ident()] = kernel
-        shutil.rmtree(finished := home / _digest(out), ignore_errors=True)
+        finished = home / _digest(out)
+        shutil.rmtree(finished, ignore_errors=True)
         return out.rename(finished) if source.fingerprint() else out, "done"
 
     print(f"Notebooks to run: {len(steps)}, {min(jobs, len(steps))} at a time.", flush=True)
-    stop, pool, failed = Event(), ThreadPoolExecutor(jobs), {}
+    stop = Event()
+    pool = ThreadPoolExecutor(jobs)
+    failed = {}
     try:
         futures = {pool.submit(run, step): step for step in steps}
         for number, future in enumerate(_as_finished(futures), 1):
-            name, (_, state) = as_text(futures[future].name), future.result()
+            name = as_text(futures[future].name)
+            _, state = future.result()
             if isinstance(state, ParameterError):
                 raise ParameterError(f"{name}: {state}")
             if isinstance(state, IrisError):
-                failed[name], state = str(state), "FAILED"
+                failed[name] = str(state)
+                state = "FAILED"
             print(f"[{number}/{len(steps)}] {name}: {state}", flush=True)
         done = [(step, future.result()[0]) for future, step in futures.items()]
         return sorted(done, key=lambda pair: pair[0].notebook.name), failed

@@ -7,7 +7,6 @@ import numpy as np
 from irislib._support.arrays import Floats, Image, Integers, Mask
 from irislib._support.jit import compiled
 from irislib.errors import ParameterError
-from irislib.segmentation.eye import Eye
 
 Rings = int | Floats
 """A number of equally wide rings, or else the radii of their borders."""
@@ -25,11 +24,6 @@ class Annulus(NamedTuple):
     y: float
     inner: float
     outer: float
-
-    @classmethod
-    def of(cls, eye: Eye) -> "Annulus":
-        """From the pupil's radius to the limbus's, about the pupil's centre."""
-        return cls(eye.pupil.x, eye.pupil.y, eye.pupil.radius, eye.limbus.radius)
 
     def radii(self, rings: Rings) -> Floats:
         """The borders of the rings, from the inside out. There is one more than there are rings."""

@@ -150,8 +150,7 @@ class RunLength:
         strip, usable = rubber_sheet(luminance(image), eye, *strip_shape(self.blocks))
         if callable(own := self.enhancement):
             returned = own(strip.astype(np.float64), usable.copy())
-            strip = steps.numbers("enhancement", own, returned, usable.shape)
-            strip = steps.within("enhancement", own, strip, 0, 255)
+            strip = steps.numbers("enhancement", own, returned, usable.shape, (0, 255))
         elif self.enhancement != "none":
             strip = enhance(strip, usable, local=self.enhancement == "local")
         return strip, usable

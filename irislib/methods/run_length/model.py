@@ -88,7 +88,7 @@ class ClassTemplates:
 
         if mu is None:
             hits = np.zeros(len(MU_CHOICES), np.int64)
-            for gallery, probes in _tuning_folds(names):
+            for gallery, probes in inner_folds(names, few=True):
                 model = enrolled(gallery, 0.0)
                 genuine = names[probes, None] == model.labels
                 distances = model._distances(samples[probes], MU_CHOICES)
@@ -132,44 +132,40 @@ class ClassTemplates:
 
     def _weights(self, alpha: Floats, mus: tuple[float, ...]) -> Floats:
         """The blocks' weights under each value of μ."""
-        if (own := self.block_weights) is None:
-            return np.array([strip.block_weights(alpha, mu) for mu in mus], np.float32)
-        each = [steps.numbers("block_weights", own, own(alpha.copy(), m), alpha.shape) for m in mus]
-        return steps.within("block_weights", own, np.array(each), 0, np.inf).astype(np.float32)
+        weigh = self.block_weights or strip.block_weights
+        weights = [weigh(alpha.copy(), mu) for mu in mus]
+        if self.block_weights:
+            for each in weights:
+                steps.numbers("block_weights", weigh, each, alpha.shape, (0, np.inf))
+        return np.array(weights, np.float32)
 
     def only(self, features: tuple[int, ...]) -> Self:
         """The same templates, compared by some of their features."""
         rows = [self.features.index(feature) for feature in features]
-        means, spreads = self.means.take(rows, axis=1), self.spreads.take(rows, axis=1)
+        means = self.means.take(rows, axis=1)
+        spreads = self.spreads.take(rows, axis=1)
         return replace(self, features=features, means=means, spreads=spreads)
 
 
-def inner_folds(labels: Labels) -> Iterator[Mask]:
-    """True on the probes of each fold: each class's k-th sample, if the class has another."""
-    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    places = np.argsort(np.argsort(classes, kind="stable"))
-    position, size = places - (np.cumsum(sizes) - sizes)[classes], sizes[classes]
+def inner_folds(labels: Labels, *, few: bool = False) -> Iterator[tuple[Mask, Mask]]:
+    """The gallery and the probes of each fold. Fold k probes each class's k-th sample.
+
+    A class's only sample is never a probe. With `few`, there are just enough to choose μ.
+    """
+    classes = pd.factorize(labels)[0]
+    shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
+    used = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS) | (not few)
+    has_mate = np.bincount(classes)[classes] > 1
     for fold in range(_INNER_FOLDS):
-        probes = (position % _INNER_FOLDS == fold) & (size > 1)
+        probes = used & has_mate & (shots % _INNER_FOLDS == fold)
         if probes.any():
-            yield probes
+            yield used & ~probes, probes
 
 
 def identified(distances: Floats, genuine: Mask) -> Mask:
     """True for each probe whose own class is strictly the nearest, so that a tie is a miss."""
     own = np.where(genuine, distances, np.inf).min(axis=-1)
     return np.asarray(own < np.where(genuine, np.inf, distances).min(axis=-1))
-
-
-def _tuning_folds(labels: Labels) -> Iterator[tuple[Mask, Mask]]:
-    """The gallery and the probes of each fold on which μ is chosen."""
-    classes = pd.factorize(labels)[0]
-    shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
-    few = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS)
-    for chosen in inner_folds(labels[few]):
-        probes = np.zeros_like(few)
-        probes[few] = chosen
-        yield few & ~probes, probes
 
 
 def _rows(templates: Any, features: tuple[int, ...]) -> Floats:
@@ -210,7 +206,8 @@ def _summarise(
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
     """σ for every class, feature and block: always positive, and never from a lone sample."""
-    total, freedom = squares.sum(axis=0), np.maximum(counts - 1, 0).sum(axis=0)
+    total = squares.sum(axis=0)
+    freedom = np.maximum(counts - 1, 0).sum(axis=0)
     usual = total.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
     # Where nothing varies within a class, the variation between classes sets the scale.
     if not usual.all():

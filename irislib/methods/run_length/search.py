@@ -33,7 +33,7 @@ def score_subsets(
     mu = method.enrol(templates, labels).mu if method.mu is None else method.mu
     complete = replace(method, features=ALL_FEATURES, mu=mu)
     everything = np.ones(len(labels), np.bool_)
-    folds = [(everything, everything)] if resubstitution else [(~p, p) for p in inner_folds(labels)]
+    folds = [(everything, everything)] if resubstitution else inner_folds(labels)
     hits = np.zeros(len(EVERY_SUBSET), np.int64)
     for gallery, probes in folds:
         model = complete.enrol(templates[gallery], labels[gallery])
@@ -73,7 +73,8 @@ class BestFeatures:
 
     def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> ClassTemplates:
         """Choose μ for all 16 features, and then the best subset, whose ``features`` it keeps."""
-        samples, names = np.asarray(templates), np.asarray(labels, np.str_)
+        samples = np.asarray(templates)
+        names = np.asarray(labels, np.str_)
         model = _ALL.enrol(samples, names)
         method = replace(_ALL, mu=model.mu)
         subsets = best_subsets(method, samples, names, resubstitution=self.resubstitution)

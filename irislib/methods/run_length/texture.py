@@ -1,7 +1,6 @@
 """Grey-level run lengths: the matrix, and the features of Ali and George's eqs. 3–10."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -67,10 +66,10 @@ def run_length_matrix(levels: ArrayLike, angle: int = 0) -> Integers:
     """
     if angle not in (0, 90):
         raise ParameterError(f"angle is {angle!r}; give 0 or 90.")
-    lines = _as_levels(levels) if angle == 0 else _as_levels(levels).T
-    run_levels, run_lengths = _runs(lines)
-    matrix = np.zeros((lines.max(), lines.shape[1]), np.int64)
-    np.add.at(matrix, (run_levels - 1, run_lengths - 1), 1)
+    block = _as_levels(levels)
+    present, counts = _count_runs(block if angle == 0 else block.T)
+    matrix = np.zeros((block.max(), counts.shape[1]), np.int64)
+    matrix[present - 1] = counts
     return matrix
 
 
@@ -96,8 +95,11 @@ def run_length_features(levels: ArrayLike) -> Floats:
     5.0
     """
     block = _as_levels(levels)
-    terms = [_terms(*_runs(lines)) for lines in (block, block.T)]
-    return np.concatenate([each.sum(axis=0) / max(len(each), 1) for each in terms])
+    emphases = []
+    for lines in (block, block.T):
+        present, counts = _count_runs(lines)
+        emphases.append(_emphases(counts[None], present)[0])
+    return np.concatenate(emphases)
 
 
 def block_features(
@@ -106,35 +108,31 @@ def block_features(
     """The (features, blocks) of a strip's levels, for blocks with these (top, left) corners."""
     tables = []
     for lines, starts in ((levels, corners), (levels.T, corners[:, ::-1])):
-        matrices = _block_matrices(lines, starts, qstep, BLOCK)
+        matrices = _block_matrices(lines, starts, qstep, BLOCK, BLOCK)
         if statistics is None:
-            counts = matrices.reshape(len(matrices), -1)
-            tables.append(counts @ _matrix_terms(qstep) / counts.sum(axis=1, keepdims=True))
+            tables.append(_emphases(matrices, np.arange(1, qstep + 1)))
         else:
             tables.append(steps.statistics(statistics, matrices))
     order = feature_order(tables[0].shape[1])
     return np.array([tables[direction][:, which] for which, direction in order])
 
 
-def _runs(lines: Integers) -> tuple[Integers, Integers]:
-    """The level and the length of each run along the rows."""
-    pixels = np.pad(lines, ((0, 0), (0, 1))).ravel()  # a masked pixel ends each line
-    starts = np.flatnonzero(np.diff(pixels, prepend=-1))
-    lengths = np.diff(starts, append=pixels.size)
-    unmasked = pixels[starts] > 0
-    return pixels[starts][unmasked], lengths[unmasked]
+def _count_runs(lines: Integers) -> tuple[Integers, Floats]:
+    """The levels that occur, and the row of the matrix for each. So high levels cost nothing."""
+    present, ranks = np.unique(lines, return_inverse=True)
+    whole = np.zeros((1, 2), np.int64)
+    (counts,) = _block_matrices(ranks.reshape(lines.shape) + 1, whole, len(present), *lines.shape)
+    unmasked = present > 0
+    return present[unmasked], counts[unmasked]
 
 
-def _terms(run_levels: Integers, run_lengths: Integers) -> Floats:
-    """What each run adds to each emphasis: (runs, 8)."""
+def _emphases(matrices: Floats, levels: Integers) -> Floats:
+    """Eqs. 3–10 as (blocks, 8), for matrices whose rows count the runs of these levels."""
     a, b = np.array([*POWERS.values()], np.float64).T
-    return np.asarray(run_levels[:, None] ** a * run_lengths[:, None] ** b)
-
-
-@cache
-def _matrix_terms(qstep: int) -> Floats:
-    """`_terms` for each entry of a block's run-length matrix."""
-    return _terms(*np.indices((qstep, BLOCK)).reshape(2, -1) + 1)
+    lengths = np.arange(1, matrices.shape[2] + 1)
+    rewards = levels[:, None, None] ** a * lengths[:, None] ** b
+    runs = matrices.sum(axis=(1, 2)).clip(1)
+    return np.asarray(np.tensordot(matrices, rewards) / runs[:, None])
 
 
 def _as_levels(levels: ArrayLike) -> Integers:
@@ -153,20 +151,21 @@ def _as_levels(levels: ArrayLike) -> Integers:
 
 
 @compiled
-def _block_matrices(lines: Integers, corners: Integers, qstep: int, side: int) -> Floats:
-    """Each square block's matrix of the runs along its rows: (blocks, qstep, side)."""
-    counts = np.zeros((len(corners), qstep * side))
-    for index in range(len(corners)):
-        top, left = corners[index]
+def _block_matrices(
+    lines: Integers, corners: Integers, levels: int, height: int, width: int
+) -> Floats:
+    """Each block's matrix of the runs along its rows: (blocks, levels, width)."""
+    counts = np.zeros((len(corners), levels * width))
+    for index, (top, left) in enumerate(corners):
         matrix = counts[index]
-        for line in lines[top : top + side, left : left + side]:
+        for line in lines[top : top + height, left : left + width]:
             level = line[0]
             further = 0  # the run's length, less one
             # Where a run ends is unpredictable, so add at every pixel, without a branch.
-            for position in range(1, side):
+            for position in range(1, width):
                 ended = line[position] != level
-                matrix[np.uint32((level - 1) * side + further)] += ended
+                matrix[np.uint32((level - 1) * width + further)] += ended
                 level = line[position]
                 further = (further + 1) * (not ended)
-            matrix[(level - 1) * side + further] += 1
-    return counts.reshape(len(corners), qstep, side)
+            matrix[(level - 1) * width + further] += 1
+    return counts.reshape(len(corners), levels, width)

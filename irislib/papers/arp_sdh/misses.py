@@ -1,5 +1,6 @@
 """Where ARP + SDH goes wrong: the confusion matrix, the missed eyes, and the sectors to blame."""
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -139,7 +140,7 @@ def plot_confusion(matrix: pd.DataFrame, title: str = "") -> Figure:
         sizes = full * counts[rows, columns][chosen] / max(counts.max(), 1)
         ax.scatter(columns[chosen], rows[chosen], sizes, colour, marker="s", linewidths=0)
         ax.plot([], [], "s", color=colour, label=name)
-    ticks = range(0, len(matrix), -(-len(matrix) // 10))
+    ticks = range(0, len(matrix), math.ceil(len(matrix) / 10))
     names = [plain(matrix.index[tick][-14:]) for tick in ticks]
     ax.set_xticks(ticks, names, rotation=90)
     ax.set_yticks(ticks, names)

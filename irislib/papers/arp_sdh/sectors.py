@@ -1,5 +1,6 @@
 """ARP's rings and wedges: drawn over an eye, filled with values, and walked."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -59,7 +60,7 @@ def paint_sectors(
     """Fill each kept sector with its entry of ``values``, of shape (rings - 2, sectors)."""
     annulus = method.annulus(eye)
     sectors = method.sectors
-    slices = -(-90 // sectors)  # enough straight edges to look round
+    slices = math.ceil(90 / sectors)  # enough straight edges to look round
     angles = np.linspace(0, 360, sectors * slices + 1)
     x, y = _grid(annulus, method.radii(annulus)[1:-1], angles)
     norm = Normalize(*limits) if limits else None
@@ -74,7 +75,8 @@ def plot_scheme(rings: int, sectors: int) -> Figure:
     figure = plt.figure(figsize=(5, 3.6), layout="none")
     ax = figure.add_axes((0.1, 0, 0.8, 1), projection="polar")
     span = 2 * np.pi / sectors
-    ring, wedge = rings // 2, sectors // 8
+    ring = rings // 2
+    wedge = sectors // 8
     ax.bar(wedge * span, 1, span, bottom=ring, align="edge", color=BLUE, label="sector (k, i)")
     ax.bar(0, 1, np.pi, bottom=0, align="edge", color=GREY, alpha=0.3, label="dropped rings")
     ax.bar(0, 1, np.pi, bottom=rings - 1, align="edge", color=GREY, alpha=0.3)
@@ -116,7 +118,8 @@ def partition_explorer(examples: Sequence[tuple[str, Image, Eye]], method: ArpSd
 def plot_walk(radii: tuple[float, ...] = (20, 57, 150)) -> Figure:
     """The first stops of the polar walk on the pixel grid, at several distances from the centre."""
     figure, axes = plt.subplots(1, len(radii), figsize=(7.5, 3.6), squeeze=False)
-    circles, degrees = 4, 20
+    circles = 4
+    degrees = 20
     for ax, radius in zip(axes[0], radii, strict=True):
         annulus = Annulus(0, 0, radius, radius + circles)
         walk = polar_walk(annulus)
@@ -140,5 +143,7 @@ def _grid(annulus: Annulus, radii: Floats, degrees: Floats) -> tuple[Floats, Flo
 
 
 def _zoom(ax: Axes, annulus: Annulus) -> None:
-    x, y, reach = annulus.x, annulus.y, 1.08 * annulus.outer
+    x = annulus.x
+    y = annulus.y
+    reach = 1.08 * annulus.outer
     ax.set(xlim=(x - reach, x + reach), ylim=(y + reach, y - reach), aspect="equal")

@@ -1,5 +1,6 @@
 """The run-length method at work on one eye."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -67,7 +68,7 @@ def _draw_block(
     matrix = pd.DataFrame(run_length_matrix(levels[where], angle)).reindex(range(qstep))
     counts = matrix.fillna(0).rename(index=lambda i: i + 1, columns=lambda j: j + 1)
     scale = {"norm": PowerNorm(0.5, 0, 100), "cmap": "Blues", "cbar_kws": {"label": "runs"}}
-    sns.heatmap(counts, xticklabels=2, yticklabels=-(-qstep // 4), ax=axes["m"], **scale)
+    sns.heatmap(counts, xticklabels=2, yticklabels=math.ceil(qstep / 4), ax=axes["m"], **scale)
     title = f"its {matrix.sum().sum():.0f} runs at {angle}°"
     axes["m"].set(title=title, xlabel="length j", ylabel="level i")
     return figure
