@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 from types import ModuleType
@@ -26,7 +25,6 @@ from sphinx.pycode import ModuleAnalyzer
 import irislib
 from irislib import paths
 from irislib.course.exercises import POINTER_TO_SOLUTIONS, solutions
-from irislib.datasets import KNOWN
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
 from irislib.papers import all_papers
@@ -143,24 +141,6 @@ def downloads(source: Path, uv: str) -> None:
     atomic_write(source / "downloads.md", page.encode())
 
 
-def indexed(page: str, heading: str, terms: Iterable[str]) -> str:
-    """The page with index entries above a heading. The search puts those before anything else."""
-    entries = "".join(f"```{{index}} ! {term}\n```\n\n" for term in terms)
-    return page.replace(f"\n{heading}\n", f"\n{entries}{heading}\n")
-
-
-def found_first() -> dict[str, str]:
-    """The glossary, indexed by its terms, and the page on data sets, by the sets' names."""
-    glossary = (ROOT / "docs" / "glossary.md").read_text(encoding="utf-8")
-    for heading, title in re.findall(r"(?m)^(### (.*))$", glossary):
-        terms = filter(None, map(str.strip, re.split(r"[(),]", title)))
-        glossary = indexed(glossary, heading, terms)
-    sets = (ROOT / "docs" / "datasets.md").read_text(encoding="utf-8")
-    names = {*KNOWN, *(re.split(r"[-\d]", name)[0] for name in KNOWN)}
-    sets = indexed(sets, "## The known sets", sorted(names))
-    return {"docs/glossary.md": glossary, "docs/datasets.md": sets}
-
-
 def gather(source: Path) -> None:
     """Put every other page, and every file that one links to, in `source`."""
     for folder in ("docs", "results/reference"):
@@ -168,7 +148,6 @@ def gather(source: Path) -> None:
     for file in ("CHANGELOG.md", "CITATION.cff", "LICENSE", "book/index.md"):
         shutil.copy(ROOT / file, source)
     pages = api_pages() | {"results/reference.md": recorded_files(), "verdicts.txt": verdicts()}
-    pages |= found_first()
     for path in paths.NOTEBOOKS.glob("*.md"):
         pages[f"notebooks/{path.name}"] = path.read_text(encoding="utf-8")
     for path in series():

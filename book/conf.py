@@ -14,6 +14,7 @@ from sphinx.util.nodes import make_refnode
 from sphinx.util.typing import stringify_annotation
 
 import irislib
+from irislib.datasets import KNOWN
 
 project = html_title = "irislib"
 release = metadata.version(project)
@@ -133,11 +134,27 @@ def link_by_last_name(app: Sphinx, _env: object, node: Any, text: Any) -> Any:
     return None
 
 
+def index_terms(app: Sphinx, page: nodes.document) -> None:
+    """Index the glossary's terms and the sets' names. The search puts such entries first."""
+    name = app.env.docname
+    for section in page.findall(nodes.section):
+        title = section[0].astext()
+        if name == "docs/glossary":
+            terms = {term.strip() for term in re.split(r"[(),]", title)} - {""}
+        elif name == "docs/datasets" and title == "The known sets":
+            terms = {*KNOWN, *(re.split(r"[-\d]", known)[0] for known in KNOWN)}
+        else:
+            continue
+        entries = app.env.domains["index"].entries[name]
+        entries += [("single", term, section["ids"][0], "main", None) for term in sorted(terms)]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("autodoc-skip-member", is_bare_field)
     app.connect("autodoc-process-signature", add_return_type)
     app.connect("autodoc-process-docstring", hide_colon, priority=100)
     app.connect("autodoc-process-docstring", restore_colon, priority=900)
     app.connect("autodoc-process-docstring", link_public_names)
+    app.connect("doctree-read", index_terms)
     app.connect("doctree-resolved", widen_long_cells)
     app.connect("missing-reference", link_by_last_name)

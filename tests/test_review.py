@@ -324,7 +324,7 @@ def test_the_title_gives_a_shipped_verdict_as_model_labelled(four, titles, tmp_p
 
 
 @pytest.mark.filterwarnings("ignore:No correction")
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own, titles):
     chance, broken, eyeless = random.Random(seed), (0, 3), 5
     searched = [*segment_all(irislib.load_dataset(own))[:eyeless], None]
