@@ -29,9 +29,11 @@ PARTS = {
 }
 """Each part, and the distance within which the rest of the iris must stay without it."""
 
-_LEAST_SHARES = (0, 0, 0.33, 0)
-"""The share of the whole's agreement that each rest must keep. A strong print on a lens leaks a
-little into the inner rings, so the closer the whole, the more they must agree."""
+_INNER_SHARE = 0.28
+"""The least share of the whole's agreement that the inner rings must keep by themselves."""
+
+_INNER_SHARE_UNDER_A_PRINT = 0.5
+"""The same if all the bold texture lies outside them, since a bold print leaks a little inwards."""
 
 _QUIET_SHARE = 0.6
 """Of the usable iris. Whatever lies over an iris adds contrast, so it falls in the bolder rest."""
@@ -137,7 +139,11 @@ class Rests(NamedTuple):
         kept = np.stack([without_best_third, quiet, inner, ~inner], axis=1) & compared[:, None]
         weights = code_weights(firsts) * code_weights(second[None])
         distances = 0.5 - agreement(differing[:, None], kept) * weights[:, None]
-        limits = np.minimum([*PARTS.values()], 0.5 - np.outer(0.5 - wholes, _LEAST_SHARES))
+        limits = np.tile([*PARTS.values()], (len(firsts), 1))
+        quiet_inside = (_quiet_share_of_inner(firsts) + _quiet_share_of_inner(second)) / 2
+        share = np.maximum(_INNER_SHARE, _INNER_SHARE_UNDER_A_PRINT * quiet_inside**2)
+        inner_limits = limits[:, [*PARTS].index("the outer rings")]
+        np.minimum(inner_limits, 0.5 - share * (0.5 - wholes), out=inner_limits)
         return cls(differing, compared, kept, distances, limits)
 
     @property
@@ -161,6 +167,12 @@ def some_part_matches(first: Codes, second: Codes, shifts: int) -> bool:
     parts = np.array([*(compared * _THIRDS), compared & quiet, compared & inner])
     best = agreement(first[0] ^ turned[:, 0], parts).max()
     return bool(0.5 - best * code_weights(np.array([first, second])).prod() <= _PART_MATCHES)
+
+
+def _quiet_share_of_inner(codes: Codes) -> Floats:
+    _, trusted, quiet, inner = np.moveaxis(codes, -2, 0)
+    part, whole = np.bitwise_count([trusted & inner & quiet, trusted & inner]).sum(axis=-1)
+    return np.asarray(part / np.maximum(whole, 1))
 
 
 def _best_third(differing: Codes, compared: Codes) -> Mask:
