@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from irislib.evaluation import experiments
-from irislib.evaluation.verification.one_to_one import THRESHOLDS
+from irislib.matching.one_to_one import THRESHOLDS
 from irislib.runner.plan import series
 from irislib.segmentation.measures import LIMITS
 

@@ -26,7 +26,7 @@ from irislib.evaluation import (
     summarise,
 )
 from irislib.evaluation.scores import Scores
-from irislib.evaluation.verification import bootstrap, pairs, rates, scoring
+from irislib.evaluation.verification import bootstrap, pairs, scoring
 from irislib.methods import NearestNeighbour
 
 
@@ -172,8 +172,9 @@ def test_too_many_pairs_to_keep_give_nearly_the_same_and_never_better(tmp_path, 
     expected = whole.eer_interval, whole.fnmr_beyond(0.2)
     monkeypatch.setattr(bootstrap, "TAIL", 1000)
     monkeypatch.setattr(scoring, "_KEPT_TAIL", 500)
-    for module in (rates, scoring):
-        monkeypatch.setattr(module, "MOST_ROWS", 5000)
+    monkeypatch.setattr(scoring, "_EXACT_PAIRS", 5000)
+    assert verify(data, Embeddings(vectors)).scores.equals(whole.scores)
+    monkeypatch.setattr(scoring, "MOST_ROWS", 5000)
     thinned = verify(data, Embeddings(vectors))
     assert 8 * len(thinned.impostor.values) < len(thinned.impostor) == len(whole.impostor)
     assert whole.eer <= thinned.eer < whole.eer + 1e-3

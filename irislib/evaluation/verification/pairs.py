@@ -68,7 +68,8 @@ class Tile(NamedTuple):
         ends = np.broadcast_arrays(references.positions, probes.positions[:, None])
         a, b = (end[wanted] for end in ends)
         distances = self._distances(wanted)[wanted]
-        return Pairs(np.minimum(a, b), np.maximum(a, b), distances, np.ones_like(a))
+        ones = np.broadcast_to(np.int32(1), a.shape)  # which takes no memory
+        return Pairs(np.minimum(a, b), np.maximum(a, b), distances, ones)
 
     def _distances(self, wanted: Mask) -> Floats:
         columns = self.references.acquired

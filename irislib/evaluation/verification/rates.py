@@ -1,7 +1,7 @@
 """Verification as the literature measures it: every pair once, and a failure is a rejection."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from numbers import Real
@@ -23,11 +23,10 @@ from irislib.evaluation.verification.bootstrap import replicate
 from irislib.output import Output
 
 MOST_ROWS = 20_000_000
-"""A `Verification` keeps the distance of each pair, up to this many; of more, the worst."""
+"""A `Verification` keeps the distance of each pair, up to this many."""
 
-_ROWS_PER_WRITE = 500_000
 _NO_POSITIONS = np.empty(0, np.int32)
-_NO_PAIRS = Pairs(_NO_POSITIONS, _NO_POSITIONS, np.empty(0), _NO_POSITIONS)
+NO_PAIRS = Pairs(_NO_POSITIONS, _NO_POSITIONS, np.empty(0), _NO_POSITIONS)
 
 
 class Gap(NamedTuple):
@@ -49,8 +48,9 @@ class Rate(NamedTuple):
 class Evidence(NamedTuple):
     """What comparing the pairs gave. It shares nothing with the data set or a user's method."""
 
-    genuine: Pairs = _NO_PAIRS
-    impostor: Pairs = _NO_PAIRS
+    genuine: Pairs = NO_PAIRS
+    impostor: Pairs = NO_PAIRS
+    rows: Sequence[Pairs] = ()  # every pair, if they are not too many; the two above may be thinned
     checksum: int = 0  # of which images, labels and people were paired
     note: str = ""
 
@@ -250,14 +250,11 @@ class Verification:
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each pair: the ids ``a`` and ``b``, ``genuine`` and ``distance``."""
-        self._require_each_pair(self._pair_count)
-        kinds = self._evidence.genuine, self._evidence.impostor
-        pairs = Pairs.joined(kinds)
+        pairs = Pairs.joined(self._rows())
+        a, b, distances, _ = pairs.take(np.lexsort((pairs.second, pairs.first)))
         ids = self._images["id"].to_numpy()
-        genuine = np.arange(self._pair_count) < len(self.genuine)
-        order = np.lexsort((pairs.second, pairs.first))
-        a, b, distances, _ = pairs.take(order)
-        columns = {"a": ids[a], "b": ids[b], "genuine": genuine[order], "distance": distances}
+        eyes = pd.factorize(self._images["label"])[0]
+        columns = {"a": ids[a], "b": ids[b], "genuine": eyes[a] == eyes[b], "distance": distances}
         return pd.DataFrame(columns)
 
     def export(self, folder: str | os.PathLike[str]) -> Path:
@@ -266,36 +263,39 @@ class Verification:
         ``genuine.txt`` and ``impostor.txt`` are for pyeer, and ``bob.txt`` for bob.measure. Both
         take a higher score as a better match, so a score is minus the distance.
         """
-        self._require_each_pair(self._pair_count)
+        rows = self._rows()
         output = Output.at(folder)
         ids = self._images["id"].map(partial(quote, errors="replace")).to_numpy(object)
+        eyes = pd.factorize(self._images["label"])[0]
         with (
             output.open("genuine.txt") as same,
             output.open("impostor.txt") as different,
             output.open("bob.txt") as bob,
         ):
-            kinds = (
-                (self._evidence.genuine, same, "1 "),
-                (self._evidence.impostor, different, "-1 "),
-            )
-            for pairs, pyeer, mark in kinds:
-                for start in range(0, len(pairs.distances), _ROWS_PER_WRITE):
-                    a, b, distances, _ = pairs.take(slice(start, start + _ROWS_PER_WRITE))
-                    names = ids[a] + " " + ids[b]
-                    numbers = -distances.clip(max=REJECTED)
-                    scores = np.array([*map(repr, numbers.tolist())], object)
-                    pyeer.write("".join(names + " " + scores + "\n").encode())
-                    bob.write("".join(mark + scores + " # " + names + "\n").encode())
+            for a, b, distances, _ in rows:
+                genuine = eyes[a] == eyes[b]
+                names = ids[a] + " " + ids[b]
+                numbers = -distances.clip(max=REJECTED)
+                scores = np.array([*map(repr, numbers.tolist())], object)
+                lines = names + " " + scores + "\n"
+                same.write("".join(lines[genuine]).encode())
+                different.write("".join(lines[~genuine]).encode())
+                kinds = np.where(genuine, "1 ", "-1 ").astype(object)
+                bob.write("".join(kinds + scores + " # " + names + "\n").encode())
         return output.folder
 
+    def _rows(self) -> Sequence[Pairs]:
+        self._require_whole(self._evidence.rows, self._pair_count)
+        return self._evidence.rows
+
     def _each_genuine_pair(self) -> Pairs:
-        self._require_each_pair(len(self.genuine))
+        self._require_whole([self._evidence.genuine], len(self.genuine))
         return self._evidence.genuine
 
-    def _require_each_pair(self, count: int) -> None:
+    def _require_whole(self, kept: Sequence[Pairs], count: int) -> None:
         if not self.has_scores:
             raise ParameterError(f"There are no scores. {self.note}")
-        if count > MOST_ROWS:
+        if sum(len(pairs.distances) for pairs in kept) < count:
             raise ParameterError(
                 f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep one by one. "
                 "Verify and export them in parts, with pairs=."

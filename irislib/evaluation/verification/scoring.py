@@ -13,7 +13,7 @@ from irislib.errors import DatasetError, ParameterError
 from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
 from irislib.evaluation.scores import Pairs
 from irislib.evaluation.verification import pairs
-from irislib.evaluation.verification.rates import MOST_ROWS, Evidence, Verification
+from irislib.evaluation.verification.rates import MOST_ROWS, NO_PAIRS, Evidence, Verification
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
 from irislib.methods.base import Given, Method
@@ -24,7 +24,8 @@ from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
 _ENOUGH_TO_FIT = 8  # images
-_KEPT_TAIL = 500_000  # of too many pairs to keep, the worst that are all kept
+_EXACT_PAIRS = 4_000_000  # the figures of more pairs come from a thinned sample
+_KEPT_TAIL = 100_000  # the worst pairs, which that sample holds whole
 _RANKS_ONLY = (
     "No EER or FNIR: a classifier's scores rank the eyes that it was trained on, and are no "
     "distances between images. Verify the method that gives it its vectors."
@@ -86,9 +87,7 @@ class Trial:
         photographs = self.photographs.tolist()
         tiles = [*pairs.tiles(method, encoded.templates, photographs, self._groups, self._choice)]
         try:
-            genuine, impostor, tags = zip(
-                *parallel.run(self._compare, tiles, "Comparing"), strict=True
-            )
+            compared = [*parallel.run(self._compare, tiles, "Comparing")]
         except Exception as error:  # each library has errors of its own for a class of one
             if not learns(method) or is_frozen(method):
                 raise
@@ -99,21 +98,24 @@ class Trial:
             Index.enrol(method, templates, labels).distances(templates[:1])
             return Evidence(note=_NO_EER.format(error))
         note = _UNLABELLED if learns(method) else ""
-        return Evidence(Pairs.joined(genuine), Pairs.joined(impostor), sum(tags) % 2**64, note)
+        genuine, impostor, rows, tags = zip(*compared, strict=True)
+        checksum = sum(tags) % 2**64
+        return Evidence(Pairs.joined(genuine), Pairs.joined(impostor), rows, checksum, note)
 
-    def _compare(self, tile: pairs.Tile) -> tuple[Pairs, Pairs, int]:
-        """A tile's genuine and impostor pairs, and a checksum of who met."""
+    def _compare(self, tile: pairs.Tile) -> tuple[Pairs, Pairs, Pairs, int]:
+        """A tile's genuine and impostor pairs, its rows of `scores`, and a checksum of who met."""
         compared = tile.compare()
         same = self._eyes.take(compared.first) == self._eyes.take(compared.second)
         genuine, impostor = compared.take(same), compared.take(~same)
-        if self._total > MOST_ROWS:
+        if self._total > _EXACT_PAIRS:
             # A tile is a random part of all pairs, so it holds its share of the worst.
             tail = 1 + _KEPT_TAIL * len(same) // self._total
             impostor = impostor.thinned(tail, genuine=False)
             if self._genuine > MOST_ROWS:
                 genuine = genuine.thinned(tail, genuine=True)
         tag = self._tags.take(compared.first) @ self._tags.take(compared.second)
-        return genuine, impostor, int(tag)
+        rows = compared if self._total <= MOST_ROWS else NO_PAIRS
+        return genuine, impostor, rows, int(tag)
 
 
 def _fitted_on(data: Dataset, used: Integers, folds: Sequence[Fold]) -> Mask:
