@@ -33,9 +33,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     "too few" stands for a rate that the scores are too few to show. The paired test's columns and
     the notes are left to ``best_method``.
     """
-    lacking = [
-        "no EER" if "No EER" in str(n) else "too few" for n in table.get("note", table.index)
-    ]
+    eers = table.get("eer", pd.Series(0, table.index))
+    lacking = eers.isna().map({True: "no EER", False: "too few"})
     if "eer_gap" in table:
         table = table.drop(columns=table.filter(regex="^(eer_gap.*|p_value|failed|note)$").columns)
     elif "p_value" in table:
