@@ -34,6 +34,7 @@ _INNER_FOLDS = 5
 # Enough to choose one number, and they keep enrolment linear in the gallery.
 _TUNING_CLASSES = 128
 _TUNING_SHOTS = 6
+_BATCH = 16  # probes that meet a class while it is in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class ClassTemplates:
         def enrolled(chosen: Mask | slice, mu: float) -> "ClassTemplates":
             classes, seen = pd.factorize(names[chosen])
             alpha = samples[chosen, 0] * np.float32(weights != "none")
-            summary = _summarise(samples[chosen, 1:], alpha, classes, spread)
+            summary = _summarise(np.ascontiguousarray(samples[chosen, 1:]), alpha, classes, spread)
             about = np.asarray(seen, np.str_), features
             return cls(*about, *summary, mu, spread, weights, block_weights)
 
@@ -177,31 +178,49 @@ def _summarise(
     values: Floats, alpha: Floats, classes: Integers, spread: Spread
 ) -> tuple[Floats, Floats, Floats]:
     """Each class's means, spreads and mean α, after the 2.3σ rule."""
-    members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    shape = classes.max() + 1, *values.shape[1:]
     sizes = np.bincount(classes)
-
-    def totals(each: Floats | Mask) -> Floats:
-        return np.asarray(members @ each.reshape(len(each), -1)).reshape(-1, *each.shape[1:])
-
-    def squared_deviations() -> Floats:
-        return totals((values - means[classes]) ** 2 * kept)
-
-    shown = alpha[:, None] < NOISY_BLOCK
-    seen = totals(shown) > 0
+    members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    shown = alpha < NOISY_BLOCK
+    seen = members @ shown > 0
     # A block that no sample shows has weight 0, but still needs a finite mean.
     kept = shown | ~seen[classes]
-    counts = totals(kept)
-    means = totals(values * kept) / counts
+    means, squares, counts = _moments(
+        values, kept, classes, np.zeros(shape), np.full(shape, np.inf)
+    )
     if sizes.max() - 1 > OUTLIER**2:  # fewer cannot lie so far from their mean
-        reach = OUTLIER * np.sqrt(squared_deviations() / counts)
-        kept = kept & (abs(values - means[classes]) <= reach[classes])
-        counts = totals(kept)
-        means = totals(values * kept) / counts
-    spreads: Floats = np.ones(means.shape, np.float32)
+        reach = OUTLIER * np.sqrt(squares / counts)
+        means, squares, counts = _moments(values, kept, classes, means, reach)
+    spreads: Floats = np.ones(shape, np.float32)
     if spread != "probe":
-        counts = np.broadcast_to(counts * seen, means.shape)
-        spreads = _spreads(values, squared_deviations() * seen, counts, spread)
-    return means.astype(np.float32), spreads, (totals(alpha) / sizes[:, None]).astype(np.float32)
+        spreads = _spreads(values, squares * seen[:, None], counts * seen[:, None], spread)
+    class_alpha = members @ alpha / sizes[:, None]
+    return means.astype(np.float32), spreads, class_alpha.astype(np.float32)
+
+
+@compiled
+def _moments(
+    values: Floats, kept: Mask, classes: Integers, centres: Floats, reach: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each class's means, sums of squared deviations and counts.
+
+    They are those of the values in `kept` blocks that lie within `reach` of the class's `centres`.
+    """
+    means = np.zeros(centres.shape)
+    squares = np.zeros(centres.shape)
+    counts = np.zeros(centres.shape)
+    for sample, entry in enumerate(classes):
+        for feature in range(values.shape[1]):
+            for block in range(values.shape[2]):
+                at = entry, feature, block
+                value = values[sample, feature, block]
+                counted = kept[sample, block] & (abs(value - centres[at]) <= reach[at])
+                # Welford's update, which needs one pass and loses no precision.
+                deviation = (value - means[at]) * counted
+                counts[at] += counted
+                means[at] += deviation / max(counts[at], 1.0)
+                squares[at] += deviation * (value - means[at])
+    return means, squares, counts
 
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
@@ -233,8 +252,8 @@ def _weighted_manhattan(
     classes, features, blocks = means.shape
     distances = np.empty((len(probe_weights), len(probes), classes))
     terms = np.empty(blocks, np.float32)
-    for probe in range(len(probes)):
-        for entry in range(classes):
+    for batch, entry in np.ndindex(len(probes) // _BATCH + 1, classes):
+        for probe in range(batch * _BATCH, min((batch + 1) * _BATCH, len(probes))):
             terms[:] = 0
             for feature in range(features):
                 gain = probe_gains[probe, feature]
