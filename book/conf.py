@@ -9,6 +9,7 @@ from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.nodes import make_refnode
 from sphinx.util.typing import stringify_annotation
@@ -145,8 +146,8 @@ def index_terms(app: Sphinx, page: nodes.document) -> None:
             terms = {*KNOWN, *(re.split(r"[-\d]", known)[0] for known in KNOWN)}
         else:
             continue
-        entries = app.env.domains["index"].entries[name]
-        entries += [("single", term, section["ids"][0], "main", None) for term in sorted(terms)]
+        entries = [("single", term, section["ids"][0], "main", None) for term in sorted(terms)]
+        section.append(addnodes.index(entries=entries))
 
 
 def setup(app: Sphinx) -> None:

@@ -51,6 +51,7 @@ def assignment(path: Path) -> Any:
         tags = cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
             text = POINTER_TO_SOLUTIONS.sub("", cell.source)
+            text = re.sub(r"\[([^]]*)\]\(\.\./docs/[^)]*\)", r"\1", text)  # a course has no manual
             cell.source = re.sub(r"\]\((\w+)\.ipynb", r"](../\1/\1.ipynb", text)
         elif "parameters" in tags:
             cell.metadata.nbgrader = _role("parameters", locked=True)
