@@ -17,7 +17,7 @@ from irislib.datasets import Dataset
 from irislib.datasets.known import KNOWN, present
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
-from irislib.evaluation.checks.labels import confirm_labels
+from irislib.matching.labels import confirm_labels
 from irislib.output import MARKER, Output, foreign_image
 from irislib.papers.paper import Judged
 from irislib.runner import lab, plan, steps
