@@ -10,6 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 import irislib
+from benchmarks import answers
 from benchmarks.overlays import OVERLAYS, lay_over
 from irislib import cli, compare
 from irislib.datasets import render
@@ -123,6 +124,10 @@ def test_a_shared_watermark_is_noticed_after_one_picture_is_resized():
     first, second = (covered(person, 1, OVERLAYS["a watermark"][3]) for person in (1, 3))
     resized = Image.fromarray(second).resize((360, 270), Image.Resampling.BICUBIC)
     assert "watermark" in str(compare(first, resized))
+
+
+def test_the_manuals_tables_are_the_benchmarks():
+    assert answers.PAGE.read_text(encoding="utf-8") == answers.page()
 
 
 def test_pixels_that_are_not_square_hide_no_difference():
