@@ -1,7 +1,6 @@
 """Protocols, metrics and experiments, for any method."""
 
-from irislib.evaluation import experiments, robustness
-from irislib.evaluation.checks import review
+from irislib.evaluation import experiments, review, robustness
 from irislib.evaluation.identification.engine import evaluate, evaluate_many, evaluate_templates
 from irislib.evaluation.identification.result import Result, summarise
 from irislib.evaluation.metrics import wilson

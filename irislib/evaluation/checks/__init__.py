@@ -1,1 +1,0 @@
-"""Check a segmenter's circles against those that were reviewed."""
