@@ -82,6 +82,17 @@ def stretch(image: np.ndarray, times: float) -> np.ndarray:
     return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
 
 
+def enlarge(image: np.ndarray) -> np.ndarray:
+    size = image.shape[1] * 5 // 4, image.shape[0] * 5 // 4
+    return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+
+
+REFRAMINGS = {
+    "a watermark, and one picture then enlarged": enlarge,
+    "a watermark, and one picture then cropped": lambda image: image[:-8, 6:].copy(),
+}
+
+
 def photographs(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> Found:
     found = {}
     for position in range(len(data)):
@@ -105,10 +116,13 @@ def pairs(data: Dataset, found: Found) -> tuple[np.ndarray, np.ndarray]:
     return every[same], every[~same]
 
 
-def false_matches(data: Dataset, found: Found) -> float:
+def false_matches(data: Dataset, found: Found, *, of_two_sizes: bool = False) -> float:
     """In 10,000 pairs of different eyes that were both found."""
     shown = list(found.values())
     _, impostor = pairs(data, found)
+    if of_two_sizes:
+        sizes = np.array([each.image.size for each in shown])
+        impostor = impostor[np.not_equal(*sizes[impostor.T])]
     templates = [each.template for each in shown]
     # Only the pairs that are near, and that keep the rule, can be "same".
     distances = RuledIrisCode(within=THRESHOLDS[FMR]).enrol(templates, []).distances(templates)
@@ -146,6 +160,15 @@ def overlaid(data: Dataset, found: Found, overlay: Overlay) -> Row:
     }
 
 
+def reframed(data: Dataset, found: Found, overlay: Overlay, change: Callable) -> Row:
+    """Every second picture is changed after the pattern was laid on it."""
+    mixed = covered(found, overlay)
+    for at in list(mixed)[::2]:
+        with suppress(SegmentationError):
+            mixed[at] = Photograph.of(change(mixed[at].image), "", "auto")
+    return {"false matches": false_matches(data, mixed, of_two_sizes=True)}
+
+
 def trials(name: str) -> Iterator[tuple[str, int, Callable[[], Row]]]:
     """Each kind of picture, the number of its level or pattern, and how to measure it."""
     data = load_dataset(name)
@@ -164,6 +187,9 @@ def trials(name: str) -> Iterator[tuple[str, int, Callable[[], Row]]]:
     for kind, overlays in OVERLAYS.items():
         for level, overlay in enumerate(overlays):
             yield kind, level, partial(overlaid, some, found, overlay)
+    for kind, change in REFRAMINGS.items():
+        for level, overlay in enumerate(OVERLAYS["a watermark"]):
+            yield kind, level, partial(reframed, some, found, overlay, change)
 
 
 def _spoilt(data: Dataset, spoil: Callable[[np.ndarray], np.ndarray]) -> Row:
@@ -208,7 +234,7 @@ def tables(record: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {
         "Answer, % of pairs": pd.DataFrame(plain).T,
         'Two eyes, spoilt: "same" in 10,000': wrong.loc[[*SPOILS]],
-        'Two eyes under one pattern: "same" in 10,000': wrong.loc[[*OVERLAYS]],
+        'Two eyes under one pattern: "same" in 10,000': wrong.loc[[*OVERLAYS, *REFRAMINGS]],
         'One eye: "same" / "different", %': genuine,
     }
 

@@ -71,8 +71,7 @@ def test_the_csv_loads_once_labelled_and_is_never_overwritten(folder, capsys):
     with pytest.raises(irislib.DatasetError, match="label"):
         irislib.load_dataset(out / "measures.csv")
     table = pd.read_csv(out / "measures.csv").assign(label=list("aacbb"))
-    stored = list(pd.read_csv(STORED.with_stem("measures-v3")))
-    assert [column for column in table if column in stored] == stored
+    assert list(table) == list(pd.read_csv(STORED.with_stem("measures-v4")))
     table.loc[0, "pupil_radius"] = 9.5
     table.to_csv(out / "measures.csv", index=False)
     assert segment_all(irislib.load_dataset(out / "measures.csv"))[0].pupil.radius == 9.5

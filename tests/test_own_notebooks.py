@@ -58,7 +58,9 @@ def test_a_segmenter_vectors_and_scores_reach_the_table_the_latex_and_the_export
     names = run("10", refusing, datasets=[tmp_path / "eyes.csv"], out=out, **files)
 
     table = pd.read_csv(out / "experiments" / "own-pipeline.csv", index_col="method")
-    assert table.loc[["Your segmenter", "Your vectors", "Your scores"], "rank1"].tolist() == [
+    assert table.loc[
+        ["Iris code with dark blob", "Your vectors", "Your scores"], "rank1"
+    ].tolist() == [
         0,
         100,
         100,

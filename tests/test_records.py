@@ -80,10 +80,11 @@ def test_version_2_opens_whole(tmp_path):
     assert eye.mask[:90].any() and not eye.mask[90:].any()
 
 
-def test_version_3_opens_whole(tmp_path):
+@pytest.mark.parametrize("version", [3, 4])
+def test_versions_3_and_4_open_whole(version, tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.png").write_text(name)  # bytes that are the same everywhere
-    sample = Path(__file__).with_name("samples") / "measures-v3.csv"
+    sample = Path(__file__).with_name("samples") / f"measures-v{version}.csv"
     (tmp_path / "b.png").rename(tmp_path / "c.png")
     samples, stored = load_dataset(shutil.copy(sample, tmp_path)).samples, pd.read_csv(sample)
     assert list(samples["id"]) == ["a.png", "c.png"]
