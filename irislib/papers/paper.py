@@ -134,13 +134,15 @@ class Paper:
     def shown(self, tables: pd.DataFrame | None = None) -> pd.DataFrame:
         """The paper's rows of a tables.csv, with the reference run's in place of those not run.
 
-        It adds the columns ``recorded``, ``section``, ``figure``, ``lower_is_better`` and ``made``.
+        It adds ``recorded``, ``made``, ``lower_is_better``, and the CSV's words for each figure.
         """
         rows = self._own(tables)
         before = self._own(experiments.recorded("tables.csv") if self._recorded else None)
         recorded = rows["measured"].isna() & before["measured"].notna()
         rows[recorded] = before[recorded]
-        about = self.published[["counted", "section", "figure", "lower_is_better"]]
+        about = self.published[
+            ["counted", "section", "figure", "claim", "where", "lower_is_better"]
+        ]
         return rows.join(about).assign(recorded=recorded, made="")
 
     def verdict(self, rows: pd.DataFrame | None = None) -> Verdict:
@@ -172,10 +174,9 @@ class Paper:
         evidence
             The headline's words, in place of the usual ones.
         """
-        about = self.published.to_dict("index")
         counted = [
-            judge(about[at]["claim"], about[at]["where"], rows.loc[[at]])
-            for at in rows.index[rows["counted"]]
+            judge(row["claim"], row["where"], rows.loc[[at]])
+            for at, row in rows[rows["counted"]].to_dict("index").items()
         ]
         claims = (*counted, *claims)
         main = counted or claims
