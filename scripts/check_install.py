@@ -121,7 +121,7 @@ def check_run(irislib: Path, folder: Path) -> None:
     series = {path.name for path in (ROOT / "notebooks").glob("*.ipynb") if path.name[:2] != "09"}
     assert {path.name for path in out.rglob("*.ipynb")} == series
     rows = csv.DictReader((out / "tables.csv").read_text(encoding="utf-8").splitlines())
-    assert {row["verdict"] for row in rows} == {"not run"}
+    assert {row["verdict"] for row in rows} == {"not tested"}
     assert "synthetic" in (out / "report.html").read_text(encoding="utf-8")
 
 
