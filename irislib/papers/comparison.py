@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from irislib.display import literal, plot_rates, plot_readings, say, show_chart, show_table
-from irislib.display.rates import rate_columns
+from irislib.display import literal, plot_rates, say, show_chart, show_table
+from irislib.display.rates import plot_readings, rate_columns
 from irislib.display.tables import p_text
 from irislib.errors import ParameterError
 from irislib.papers.claims import NO_FIGURE

@@ -2,20 +2,23 @@
 
 from pathlib import Path
 
-from irislib.methods.run_length.search import BestFeatures
-from irislib.methods.run_length.strip import block_weights, quantise
-from irislib.methods.run_length.texture import FEATURE_NAMES, run_length_matrix
+# A name that is imported `as` itself stays importable here, where earlier manuals show it.
+from irislib.methods.run_length.search import BestFeatures as BestFeatures
+from irislib.methods.run_length.strip import block_weights as block_weights
+from irislib.methods.run_length.strip import quantise as quantise
+from irislib.methods.run_length.texture import FEATURE_NAMES as FEATURE_NAMES
+from irislib.methods.run_length.texture import run_length_matrix as run_length_matrix
 from irislib.papers.paper import Paper
-from irislib.papers.run_length.pictures import block_explorer
-from irislib.papers.run_length.tables import (
-    NUMBERINGS,
-    SUBSETS,
-    chosen_on_all,
-    measure,
-    search_on_all,
-    subset_hits,
-    without_two_classes,
-)
+from irislib.papers.run_length.pictures import block_explorer as block_explorer
+from irislib.papers.run_length.tables import NUMBERINGS as NUMBERINGS
+from irislib.papers.run_length.tables import SUBSETS as SUBSETS
+from irislib.papers.run_length.tables import chosen_on_all as chosen_on_all
+from irislib.papers.run_length.tables import measure
+from irislib.papers.run_length.tables import search_on_all as search_on_all
+from irislib.papers.run_length.tables import subset_hits as subset_hits
+from irislib.papers.run_length.tables import without_two_classes as without_two_classes
+
+__all__ = ["PAPER"]
 
 PAPER = Paper(
     Path(__file__).parent,
@@ -30,19 +33,3 @@ PAPER = Paper(
     "reading.",
     condition="with one size that it never gives",
 )
-
-__all__ = [
-    "FEATURE_NAMES",
-    "NUMBERINGS",
-    "PAPER",
-    "SUBSETS",
-    "BestFeatures",
-    "block_explorer",
-    "block_weights",
-    "chosen_on_all",
-    "quantise",
-    "run_length_matrix",
-    "search_on_all",
-    "subset_hits",
-    "without_two_classes",
-]
