@@ -64,8 +64,8 @@ def test_the_documented_limits_of_quality_are_the_real_ones():
         assert f"`{problem}` {f'below {least}' if least else f'above {most}'}" in page
 
 
-def test_the_readme_lists_every_notebook():
-    listed = re.findall(r"\(notebooks/(\w+\.ipynb)\)", text(ROOT / "README.md"))
+def test_the_manual_lists_every_notebook():
+    listed = re.findall(r"/(\w+\.ipynb)\)", text(ROOT / "docs" / "notebooks.md"))
     assert listed == [path.name for path in series()]
 
 
