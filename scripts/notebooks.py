@@ -2,6 +2,7 @@
 
 Both run with an empty data folder and cache, so that no output depends on this machine or shows a
 real eye. Each picture carries a summary of the data that it draws, which the check compares too.
+It then tries the worked solutions of the exercises.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from irislib.files import atomic_write
 from irislib.runner.kernel import Kernel
 from irislib.runner.plan import series
 
-FIGURES = Path(__file__).resolve().parent / "figures"
+CHECKS = Path(__file__).resolve().parent / "nbval_checks"
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -37,15 +38,8 @@ def check(notebooks: list[Path]) -> bool:
             return False
     everything = [*series(), paths.PACKAGE, "--doctest-modules"]
     everything += ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadscope"]
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "--nbval",
-        "--nbval-current-env",
-        "-p",
-        "figure_check",
-    ]
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"]
+    command += ["-p", "figure_check", "-p", "solutions_check"]
     return subprocess.call([*command, *(notebooks or everything)]) == 0
 
 
@@ -82,8 +76,9 @@ def main() -> int:
         for name in ("IRISLIB_DATA", "IRISLIB_CACHE", "IPYTHONDIR"):
             os.environ[name] = str(Path(empty, name))
         os.environ["IRISLIB_HEADLESS"] = "1"
-        os.environ["PYTHONSTARTUP"] = str(FIGURES / "startup.py")
-        search = [str(FIGURES), os.environ.get("PYTHONPATH")]
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would slow the other kernels
+        os.environ["PYTHONSTARTUP"] = str(CHECKS / "startup.py")
+        search = [str(CHECKS), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search))
         os.environ.pop("MPLBACKEND", None)
         action = check if options.action == "check" else refresh

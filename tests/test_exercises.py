@@ -1,9 +1,6 @@
-"""The answer checks, and every notebook's worked solutions."""
+"""The answer checks. `make nbval` tries the worked solutions."""
 
-import ast
-import dis
 import linecache
-from contextlib import closing
 
 import nbformat
 import numpy as np
@@ -17,7 +14,6 @@ from irislib.course.judges import EXERCISES, close
 from irislib.datasets import render
 from irislib.methods import NearestNeighbour
 from irislib.paths import NOTEBOOKS
-from irislib.runner.kernel import Kernel
 
 
 class OneHistogram:
@@ -115,43 +111,8 @@ def test_a_single_name_is_one_data_set():
     assert [data.name for data in load_all("synthetic")] == ["synthetic"]
 
 
-@pytest.fixture(scope="module")
-def shared_kernel(tmp_path_factory):
-    """One kernel for all the notebooks, since to import the libraries takes seconds."""
-    with pytest.MonkeyPatch.context() as patch, closing(Kernel()) as kernel:
-        patch.setenv("IRISLIB_DATA", str(tmp_path_factory.mktemp("no data")))
-        yield kernel
-
-
-def needed_by_the_exercises(cells):
-    """The exercises, and the cells that set a name which they use. nbval runs the rest."""
-    cells = [cell for cell in cells if cell.cell_type == "code"]
-    first = next(n for n, cell in enumerate(cells) if "exercise" in cell.metadata.get("tags", []))
-    kept, wanted = [], set()
-    for number, cell in reversed(list(enumerate(cells))):
-        code = compile(cell.source, "cell", "exec")
-        sets = {i.argval for i in dis.get_instructions(code) if i.opname == "STORE_NAME"}
-        if number >= first or sets & wanted:
-            kept.insert(0, cell)
-            used = {n.id for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.Name)}
-            wanted = (wanted | used) - sets
-    return kept
-
-
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_the_solutions_pass_their_checks(path, shared_kernel, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    stubs = [cell for cell in notebook.cells if "exercise" in cell.metadata.get("tags", [])]
-    assert stubs
-    for stub, solution in zip(stubs, solutions(path), strict=True):
-        stub.source = solution
-    notebook.cells = needed_by_the_exercises(notebook.cells)
-    nbformat.write(notebook, tmp_path / path.name)
-
-    assert shared_kernel.execute(tmp_path / path.name, tmp_path / "ran.ipynb", {}) is None
-    ran = nbformat.read(tmp_path / "ran.ipynb", as_version=4)
-    printed = [output.get("text", "") for cell in ran.cells for output in cell.outputs]
-    lines = "".join(printed).splitlines()
-    verdicts = [line for line in lines if line.startswith((CORRECT, WRONG, UNANSWERED))]
-    assert set(verdicts) == {CORRECT}
-    assert len(verdicts) == len(stubs)
+def test_every_notebook_has_exercises_and_a_solution_for_each(path):
+    cells = nbformat.read(path, as_version=4).cells
+    stubs = [cell for cell in cells if "exercise" in cell.metadata.get("tags", [])]
+    assert len(stubs) == len(solutions(path)) > 0

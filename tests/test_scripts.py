@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_notebook
 
 from irislib import paths
-from irislib.files import files_below
+from irislib.course.exercises import WRONG
+from irislib.files import atomic_write, files_below
 from irislib.output import Output
 from irislib.runner import plan
 from irislib.runner.series import RECORD
@@ -36,18 +37,22 @@ plt.show()
 """
 ANOTHER_MACHINE = """use_style()
 plt.rcParams.update({"font.family": "DejaVu Serif", "font.size": 19, "text.hinting": "none"})"""
+CHECK = "from irislib.course import check\ncheck('04.3', length)"
 
 
-def test_nbval_notices_a_changed_result_or_curve_but_not_a_font_or_the_last_digits(tmp_path):
+def test_nbval_notices_a_changed_result_curve_or_solution_but_not_a_font_or_last_digits(tmp_path):
     def script(*arguments):
         command = [sys.executable, SCRIPTS / "notebooks.py", *arguments, "a.ipynb"]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
 
-    cells = [new_code_cell(source) for source in (CURVE, CURVE, "print(1)")]
+    sources = (CURVE, CURVE, "print(1)", "length = ...", CHECK)
+    cells = [new_code_cell(source) for source in sources]
+    cells[3].metadata.tags = ["exercise"]
     nbformat.write(new_notebook(cells=cells), tmp_path / "a.ipynb")
+    atomic_write(tmp_path / "solutions" / "a.py", b"# %% A wrong one\nlength = 7\n")
     assert script("refresh").returncode == 0
     notebook = nbformat.read(tmp_path / "a.ipynb", as_version=4)
-    flipped, elsewhere, result = notebook.cells
+    flipped, elsewhere, result = notebook.cells[:3]
     flipped.source = CURVE.replace("x**2", "x[::-1]**2")
     elsewhere.source = CURVE.replace("use_style()", ANOTHER_MACHINE).replace("**2", "**2.00001")
     result.source = "print(2)"
@@ -58,7 +63,8 @@ def test_nbval_notices_a_changed_result_or_curve_but_not_a_font_or_the_last_digi
     assert run.returncode == 1
     assert set(re.findall(r"Cell (\d): Cell outputs differ", run.stdout)) == {"0", "2"}
     assert "A figure has changed: the y of the line" in run.stdout
-    assert "2 failed, 1 passed" in run.stdout
+    assert "FAILED a.ipynb::Solutions" in run.stdout and WRONG in run.stdout
+    assert "3 failed, 3 passed" in run.stdout
 
 
 @pytest.mark.parametrize(
@@ -75,7 +81,7 @@ def test_nbval_notices_a_changed_result_or_curve_but_not_a_font_or_the_last_digi
     ],
 )
 def test_every_kind_of_chart_shows_its_content(draw):
-    facts = runpy.run_path(str(SCRIPTS / "figures" / "figure_content.py"))["facts"]
+    facts = runpy.run_path(str(SCRIPTS / "nbval_checks" / "figure_content.py"))["facts"]
 
     def content(values):
         figure = Figure()
