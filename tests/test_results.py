@@ -18,10 +18,10 @@ from irislib import ArpSdh, Distances, Embeddings, IrisError, RunLength, evaluat
 from irislib.datasets.dataset import Sample, assemble
 from irislib.display import compare_methods, plot_verification, threshold_explorer
 from irislib.evaluation import Result, Standings, best_method, evaluate_templates, summarise
+from irislib.evaluation.verification.scoring import is_repeatable
 from irislib.methods import NearestNeighbour, Normalised
 from irislib.methods.base import Entries
 from irislib.pipeline import encode_all
-from irislib.pipeline.keys import is_frozen
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 
@@ -151,8 +151,8 @@ def test_only_our_own_methods_are_scored_later_and_a_pickle_holds_no_template(da
     class Child(ArpSdh):
         pass
 
-    assert is_frozen(Normalised(RunLength(mu=np.float64(2))))
-    assert not any(map(is_frozen, [Child(), Mine(), Normalised(Mine())]))
+    assert is_repeatable(Normalised(RunLength(mu=np.float64(2))))
+    assert not any(map(is_repeatable, [Child(), Mine(), Normalised(Mine()), ArpSdh(distance=max)]))
     result = evaluate(data, ArpSdh())
     assert callable(result._scored)
     assert encode_all(data, [ArpSdh()])[0].templates[0].tobytes() not in pickle.dumps(result)

@@ -1,5 +1,6 @@
 """`verify` against brute force, pyeer and bob.measure."""
 
+import pickle
 import shutil
 import subprocess
 import sys
@@ -181,8 +182,14 @@ def test_too_many_pairs_to_keep_give_nearly_the_same_and_never_better(tmp_path, 
     assert whole.fnmr_at(0.1) <= thinned.fnmr_at(0.1) <= whole.fnmr_at(0.099)
     assert thinned.eer_interval == pytest.approx(expected[0], abs=0.005)
     assert thinned.fnmr_beyond(0.2) == expected[1]
-    with pytest.raises(irislib.IrisError, match="in parts"):
-        thinned.export(tmp_path / "scores")
+
+    # irislib's own methods compare the pairs again. Nothing tells if a user's would give the same.
+    folders = [check.export(tmp_path / name) for check, name in ((whole, "a"), (thinned, "b"))]
+    assert len({(folder / "bob.txt").read_bytes() for folder in folders}) == 1
+    mine = verify(data, type("Mine", (Embeddings,), {})(vectors))
+    for refused in (mine, pickle.loads(pickle.dumps(thinned))):
+        with pytest.raises(irislib.IrisError, match="in parts"):
+            refused.export(tmp_path / "scores")
 
 
 def test_fnmr_beyond_names_a_score_a_missing_threshold_and_an_unknown_id(tmp_path):

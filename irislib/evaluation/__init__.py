@@ -2,10 +2,10 @@
 
 from irislib.evaluation import experiments, review, robustness
 from irislib.evaluation.identification.engine import evaluate, evaluate_many, evaluate_templates
-from irislib.evaluation.identification.result import Result, summarise
+from irislib.evaluation.identification.result import Result
 from irislib.evaluation.metrics import wilson
 from irislib.evaluation.protocols import Fold, Splits, split, split_by_person
-from irislib.evaluation.standings import METHODS, Standings, best_method
+from irislib.evaluation.standings import METHODS, Standings, best_method, summarise
 from irislib.evaluation.verification.rates import Gap, Rate, Verification
 from irislib.evaluation.verification.scoring import verify
 from irislib.matching.gallery import Gallery

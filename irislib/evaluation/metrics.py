@@ -19,9 +19,18 @@ from irislib._support.arrays import Mask
 from irislib.errors import ParameterError
 from irislib.evaluation.scores import Scores
 
-# The allowance for one more clump of errors. Both numbers were set by simulation.
-_SLIP_SHARE = 0.85  # with so much of a clump, a rate lies above the interval under 5% of the time
-_FADING = 10  # among many errors one more matters less, at this pace
+SIGNIFICANCE = 0.05
+"""A difference counts as real if its p-value is below this."""
+
+Interval = tuple[float, float]
+"""The lower and the upper end of a confidence interval."""
+
+# The allowance for one more clump of errors. Both were tuned on benchmarks/coverage.py.
+_SHARE_OF_A_CLUMP = 0.85  # with so much, a rate lies above its interval under 5% of the time
+_FADING = 10  # among many errors one more clump matters less, at this pace
+
+_UPPER_END = 0.975  # the quantile at which a 95% interval ends
+_SHARPEST_BETA = 1e8  # SciPy gives NaN for a distribution that is a mere spike
 
 
 class McNemar(NamedTuple):
@@ -32,7 +41,7 @@ class McNemar(NamedTuple):
     p_value: float
 
 
-def wilson(successes: float, n: float, confidence: float = 0.95) -> tuple[float, float]:
+def wilson(successes: float, n: float, confidence: float = 0.95) -> Interval:
     """Wilson's score interval for a proportion.
 
     Examples
@@ -55,8 +64,8 @@ def wilson(successes: float, n: float, confidence: float = 0.95) -> tuple[float,
 
 
 def clustered_interval(
-    rate: float, variance: float, trials: int, people: int, slip: float
-) -> tuple[float, float]:
+    rate: float, variance: float, trials: int, people: int, clump: float
+) -> Interval:
     """A 95% interval for an error rate whose errors come in clumps.
 
     Each end is a quantile of a beta distribution with the rate's mean and variance. No sample
@@ -66,61 +75,68 @@ def clustered_interval(
 
     Parameters
     ----------
-    slip
+    clump
         How much one more clump would add to a rate of 0.
     """
     if people < 2:
         return 0.0, 1.0
     # The variance is itself estimated from these people, so Student's t widens it.
-    variance *= (scipy.stats.t.ppf(0.975, people - 1) / scipy.stats.norm.ppf(0.975)) ** 2
+    widening = scipy.stats.t.ppf(_UPPER_END, people - 1) / scipy.stats.norm.ppf(_UPPER_END)
+    variance *= widening**2
+    allowance = _SHARE_OF_A_CLUMP * min(clump, 0.5)
 
-    def upper(rate: float, more: float) -> float:
-        mean = rate + more
-        spread = variance + more**2
-        if not 0 < mean < 1 or not spread:
-            return min(mean, 1)
-        size = min(mean * (1 - mean) / spread - 1, 1e8)  # SciPy gives NaN for a mere spike
-        if size <= 0:
-            return 1
-        return float(scipy.stats.beta.ppf(0.975, mean * size, (1 - mean) * size))
-
-    more = _SLIP_SHARE * min(slip, 0.5)
-    low = 1 - upper(1 - rate, more * rate**_FADING)
-    high = upper(rate, more * (1 - rate) ** _FADING)
-    independent = wilson(round(rate * trials), trials)
-    return min(low, independent[0], rate), max(high, independent[1], rate)
+    # The lower end for the errors is the upper end for the successes, mirrored.
+    low = 1 - _upper_end(1 - rate, variance, allowance * rate**_FADING)
+    high = _upper_end(rate, variance, allowance * (1 - rate) ** _FADING)
+    wilson_low, wilson_high = wilson(round(rate * trials), trials)
+    return min(low, wilson_low, rate), max(high, wilson_high, rate)
 
 
-def interval_by_people(errors: Mask, persons: ArrayLike, slip: float) -> tuple[float, float]:
+def _upper_end(rate: float, variance: float, allowance: float) -> float:
+    """Where a beta distribution ends, once the `allowance` is added to its mean and spread."""
+    mean = rate + allowance
+    variance += allowance**2
+    if not 0 < mean < 1 or not variance:
+        return min(mean, 1)
+    size = min(mean * (1 - mean) / variance - 1, _SHARPEST_BETA)
+    if size <= 0:  # no beta distribution is that wide
+        return 1
+    return float(scipy.stats.beta.ppf(_UPPER_END, mean * size, (1 - mean) * size))
+
+
+def interval_by_people(errors: Mask, persons: "pd.Series[int]", clump: float) -> Interval:
     """`clustered_interval` for trials that each belong to one person."""
-    person = pd.factorize(np.asarray(persons))[0]
+    person, people = persons.factorize()
     rate = float(errors.mean())
-    trials = np.bincount(person)
-    failed = np.bincount(person, errors)
-    variance = np.sum((failed - rate * trials) ** 2) / len(errors) ** 2
-    variance *= len(trials) / max(len(trials) - 1, 1)
-    return clustered_interval(rate, variance, len(errors), len(trials), slip)
+    # How many more errors each person made than the overall rate predicts.
+    excess = np.bincount(person, errors) - rate * np.bincount(person)
+    trials = len(errors)
+    count = len(people)
+    variance = np.sum(excess**2) / trials**2
+    variance *= count / max(count - 1, 1)  # Bessel's correction
+    return clustered_interval(rate, variance, trials, count, clump)
 
 
 def mcnemar(first_correct: ArrayLike, second_correct: ArrayLike) -> McNemar:
     """McNemar's exact two-sided test on two methods' outcomes for the same probes."""
-    first = np.asarray(first_correct, bool)
-    second = np.asarray(second_correct, bool)
-    wins = int((first & ~second).sum())
-    losses = int((second & ~first).sum())
+    # True is greater than False.
+    wins = int(np.greater(first_correct, second_correct).sum())
+    losses = int(np.less(first_correct, second_correct).sum())
     return McNemar(wins, losses, sign_test(wins, losses))
 
 
 def sign_test(wins: int, losses: int) -> float:
     """The chance that tosses of a fair coin split at least so unevenly, in either direction."""
-    return min(2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+    one_tail = float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5))
+    return min(2 * one_tail, 1.0)
 
 
 def det(genuine: Scores, impostor: Scores) -> pd.DataFrame:
     """``threshold``, ``fmr`` and ``fnmr`` at each finite distance, after a row that rejects all."""
     values = np.unique(np.r_[-np.inf, genuine.values, impostor.values])
     thresholds = values[values < np.inf]
-    fmr, fnmr = impostor.share_within(thresholds), genuine.share_beyond(thresholds)
+    fmr = impostor.share_within(thresholds)
+    fnmr = genuine.share_beyond(thresholds)
     return pd.DataFrame({"threshold": thresholds, "fmr": fmr, "fnmr": fnmr})
 
 
@@ -131,18 +147,20 @@ def eer(genuine: Scores, impostor: Scores) -> float:
     impostor scores tie at the crossing, choosing a side would flatter the method, so the two sides
     are interpolated.
     """
-    if not (len(genuine) and len(impostor)):
+    if not (genuine and impostor):
         return np.nan
     curve = det(genuine, impostor)
-    fmr, fnmr = np.r_[curve["fmr"], 1.0], np.r_[curve["fnmr"], 0.0]
-    # Keep the two thresholds between which the rates cross.
-    after = int(np.argmax(fmr >= fnmr))
-    sides = slice(after - 1, after + 1)
-    fmr, fnmr = fmr[sides], fnmr[sides]
-    scores_tie = fmr[0] != fmr[1] and fnmr[0] != fnmr[1]
+    # A last point accepts everything, so that the two rates always cross.
+    fmr = np.append(curve["fmr"], 1.0)
+    fnmr = np.append(curve["fnmr"], 0.0)
+    crossed = np.argmax(fmr >= fnmr)
+    sides = [crossed - 1, crossed]
+    fmr = fmr[sides]
+    fnmr = fnmr[sides]
+    scores_tie = np.ptp(fmr) and np.ptp(fnmr)  # both rates move at one threshold
     if scores_tie or fmr[1] == fnmr[1]:
         return float(np.interp(0, fmr - fnmr, fmr))
-    return float((fmr + fnmr).min() / 2)
+    return float(min(fmr + fnmr) / 2)
 
 
 def threshold_at(impostor: Scores, fmr: float) -> float:
@@ -153,22 +171,26 @@ def threshold_at(impostor: Scores, fmr: float) -> float:
     checks.rate("fmr", fmr)
     if len(impostor) * fmr < 1:
         return np.nan
-    too_loose = bisect(impostor.values, fmr, key=lambda value: float(impostor.share_within(value)))
-    return float(np.nextafter(impostor.values[too_loose], -np.inf))
+    too_loose = bisect(impostor.values, fmr, key=impostor.share_within)  # type: ignore[arg-type]
+    return math.nextafter(impostor.values[too_loose], -math.inf)
 
 
 def fnmr_at(genuine: Scores, impostor: Scores, fmr: float) -> float:
     """The false non-match rate at `threshold_at`."""
     threshold = threshold_at(impostor, fmr)
-    return np.nan if np.isnan(threshold) else float(genuine.share_beyond(threshold))
+    if np.isnan(threshold):
+        return np.nan
+    return float(genuine.share_beyond(threshold))
 
 
 def d_prime(genuine: Scores, impostor: Scores) -> float:
-    """How far impostor distances lie above genuine ones, in pooled standard deviations, if any."""
-    (near, near_variance) = genuine.moments()
-    (far, far_variance) = impostor.moments()
-    spread = np.sqrt((near_variance + far_variance) / 2)
-    return float((far - near) / spread) if spread else np.nan
+    """Decidability: how far impostor distances lie above genuine ones, in standard deviations."""
+    genuine_mean, genuine_variance = genuine.moments()
+    impostor_mean, impostor_variance = impostor.moments()
+    deviation = math.sqrt((genuine_variance + impostor_variance) / 2)
+    if not deviation:
+        return np.nan
+    return (impostor_mean - genuine_mean) / deviation
 
 
 def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
@@ -177,6 +199,7 @@ def paper_far(labels: pd.Series, predicted: pd.Series) -> float:
     With equal classes and no failures it is FRR / (classes − 1). It is not a false-match rate.
     """
     sizes = labels.value_counts()
-    false_positives = predicted[predicted != labels].value_counts().reindex(sizes.index).fillna(0)
+    wrong = predicted[predicted != labels]
+    false_positives = wrong.value_counts().reindex(sizes.index, fill_value=0)
     far_of_class = false_positives / (len(labels) - sizes)
     return float((far_of_class * sizes / len(labels)).sum(skipna=False))

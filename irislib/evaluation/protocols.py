@@ -1,7 +1,7 @@
 """Protocols: which images are enrolled, and which are probed against them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,14 @@ class Fold(NamedTuple):
     probes: Integers
     strangers: Integers = np.empty(0, np.intp)
 
+    @property
+    def searched(self) -> Integers:
+        """The probes, and then the strangers."""
+        return np.append(self.probes, self.strangers)
+
+
+OwnFolds = Iterable[Iterable[ArrayLike]]
+
 
 class Splits(NamedTuple):
     """Folds of your own, and the name that their results carry.
@@ -31,17 +39,17 @@ class Splits(NamedTuple):
     """
 
     name: str
-    folds: Iterable[Iterable[ArrayLike]]
+    folds: OwnFolds
 
 
-Protocol = str | Splits | Iterable[Iterable[ArrayLike]]
+Protocol = str | Splits | OwnFolds
 """One of `PROTOCOLS`, `Splits`, or bare folds, which are named "custom"."""
 
 
-def split(
-    data: Dataset, protocol: Protocol = "kfold", digests: Sequence[str] | None = None
-) -> list[Fold]:
+def split(data: Dataset, protocol: Protocol = "kfold") -> list[Fold]:
     """Divide a data set into galleries and probes.
+
+    Outside resubstitution, no probe's gallery holds a copy of it.
 
     Parameters
     ----------
@@ -55,51 +63,78 @@ def split(
         ``"resubstitution"``: probe the enrolled images themselves. It measures no generalisation.
 
         Or `Splits` of your own, which are refused if a probe is in its own gallery.
-    digests
-        A key for each file that is equal for copies, by default from ``copy_groups``. Outside
-        resubstitution, no probe's gallery holds a copy of it.
     """
-    name, folds = plan(data, protocol)
-    return hold_out_copies(data, name, folds, copy_groups(data) if digests is None else digests)
+    name, folds = folds_of(data, protocol)
+    return hold_out_copies(data, name, folds, copy_groups(data))
 
 
-def plan(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
+def folds_of(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
     """A protocol's name, and its folds before any copies are held out."""
     require_dataset(data)
-    if isinstance(protocol, str) or not isinstance(protocol, Iterable):
+    if isinstance(protocol, Splits):
+        name = protocol.name
+        folds = _own_folds(data, name, protocol.folds)
+    elif isinstance(protocol, str):
         checks.one_of("protocol", protocol, PROTOCOLS)
         name = protocol
-        folds = PROTOCOLS[protocol](data, np.flatnonzero(data.in_kfold))
+        folds = PROTOCOLS[name](data, np.flatnonzero(data.in_kfold))
     else:
-        name, given = protocol if isinstance(protocol, Splits) else ("custom", protocol)
-        folds = _own_folds(data, name, given)
+        name = "custom"
+        folds = _own_folds(data, name, protocol)
     if data.samples["label"].iloc[members(folds)].nunique() < 2:
         raise DatasetError(f"{data.name} has fewer than two classes to tell apart: add another.")
     return name, folds
 
 
-def hold_out_copies(data: Dataset, name: str, folds: list[Fold], keys: Iterable[str]) -> list[Fold]:
-    """The folds with no copy of a probe in its gallery, unless the protocol is resubstitution."""
+def hold_out_copies(
+    data: Dataset, name: str, folds: list[Fold], copy_keys: Sequence[object]
+) -> list[Fold]:
+    """The folds with no copy of a probe in its gallery, unless the protocol is resubstitution.
+
+    Copies go before enrolment, where a model of classes would absorb them. A copy in the probe's
+    own class is held out with it. A copy in another class may be the mate that another probe
+    needs, so only the probe that it copies gets a gallery without it, in a fold of its own.
+    """
     if name == "resubstitution":
         return folds
-    copies = defaultdict(list)
-    for position, key in enumerate(keys):
-        copies[key].append(position)
-    twins = {at: group for key, group in copies.items() if key and group[1:] for at in group}
     labels = data.samples["label"].tolist()
-    return [part for fold in folds for part in _without_twins(fold, labels, twins)]
+    with_key = defaultdict(list)
+    for position, key in enumerate(copy_keys):
+        with_key[key].append(position)
+
+    parts = []
+    for fold in folds:
+        held_out: set[int] = set()
+        searches = defaultdict(list)  # by the copies in other classes that they must not meet
+        for probe in fold.searched:
+            copies = with_key[copy_keys[probe]]
+            own = {copy for copy in copies if labels[copy] == labels[probe]}
+            held_out |= own
+            searches[tuple(copy for copy in copies if copy not in own)].append(probe)
+        # Sorted, the searches with no such copy come first.
+        for misfiled, searched in sorted(searches.items()):
+            gallery = np.setdiff1d(fold.gallery, [*held_out, *misfiled])
+            probes = np.intersect1d(fold.probes, searched)
+            strangers = np.intersect1d(fold.strangers, searched)
+            parts.append(Fold(gallery, probes, strangers))
+    return parts
 
 
-def members(folds: Iterable[Iterable[Integers]]) -> Integers:
+def members(folds: list[Fold]) -> Integers:
     """The positions of all the images that some folds use."""
-    return np.unique(np.concatenate([part for fold in folds for part in fold])).astype(np.intp)
+    parts = [part for fold in folds for part in fold]
+    return np.unique(np.concatenate(parts))
 
 
 def people(data: Dataset) -> Integers:
     """A number for each sample's person. An eye whose person is unknown counts as a person."""
     label = data.samples["label"]
+    # One image that names its person speaks for its whole class: any name sorts after "".
     person = data.samples.get("person", label).groupby(label).transform("max")
-    return pd.factorize(("person " + person).where(person != "", "eye " + label))[0]
+    # The two words keep a person called "1" apart from an eye called "1".
+    names = ("person " + person).where(person != "", "eye " + label)
+    numbers, _ = pd.factorize(names)
+    return numbers
 
 
 def split_by_person(data: Dataset, test: float = 0.5, seed: int = 0) -> tuple[Dataset, Dataset]:
@@ -110,24 +145,26 @@ def split_by_person(data: Dataset, test: float = 0.5, seed: int = 0) -> tuple[Da
     """
     require_dataset(data)
     checks.rate("test", test)
+    generator = np.random.default_rng(checks.whole("seed", seed, 0))
     person = people(data)
-    order = np.random.default_rng(checks.whole("seed", seed, 0)).permutation(person.max() + 1)
-    if len(order) < 2:
+    count = person.max() + 1
+    if count < 2:
         raise DatasetError(f"{data.name} shows one person, so it cannot be split: add another.")
-    tested = np.isin(person, order[: np.clip(round(test * len(order)), 1, len(order) - 1)])
+    wanted = np.clip(round(test * count), 1, count - 1)  # each side gets somebody
+    tested = np.isin(person, generator.permutation(count)[:wanted])
     return data.subset(~tested), data.subset(tested)
 
 
 def has_two_sessions(data: Dataset) -> bool:
     """Whether the ``cross-session`` protocol applies."""
     try:
-        _cross_session(data, np.flatnonzero(data.in_kfold))
+        folds_of(data, "cross-session")
     except DatasetError:
         return False
     return True
 
 
-def _own_folds(data: Dataset, name: str, given: Iterable[Iterable[ArrayLike]]) -> list[Fold]:
+def _own_folds(data: Dataset, name: str, given: OwnFolds) -> list[Fold]:
     try:
         folds = [Fold(*(_positions(data, part) for part in fold)) for fold in given]
     except TypeError:
@@ -140,8 +177,8 @@ def _own_folds(data: Dataset, name: str, given: Iterable[Iterable[ArrayLike]]) -
     ids = data.samples["id"]
     labels = data.samples["label"].to_numpy()
     for number, fold in enumerate(folds, 1):
-        both = np.intersect1d(fold.gallery, np.r_[fold.probes, fold.strangers])
-        if len(both) and name != "resubstitution":
+        both = np.intersect1d(fold.gallery, fold.searched)
+        if both.size and name != "resubstitution":
             raise ParameterError(
                 f"Fold {number} has {some(ids.iloc[both])} in its gallery and among its probes, "
                 'where each would find itself. Keep them apart, or name it "resubstitution".'
@@ -155,30 +192,37 @@ def _own_folds(data: Dataset, name: str, given: Iterable[Iterable[ArrayLike]]) -
 
 
 def _positions(data: Dataset, part: ArrayLike) -> Integers:
-    chosen = np.asarray(part.sort_index() if isinstance(part, pd.Series) else part)
+    """The positions of the images that booleans, positions or ids pick out."""
+    if isinstance(part, pd.Series):
+        part = part.sort_index()  # booleans may come from a sorted copy of `samples`
+    chosen = np.asarray(part)
     if chosen.ndim != 1:
         raise TypeError
     if chosen.dtype == bool and len(chosen) == len(data):
         return np.flatnonzero(chosen)
-    known = pd.RangeIndex(len(data)) if chosen.dtype.kind in "iu" else pd.Index(data.samples["id"])
+    are_positions = np.issubdtype(chosen.dtype, np.integer)
+    known = pd.RangeIndex(len(data)) if are_positions else pd.Index(data.samples["id"])
     positions = known.get_indexer(pd.Index(chosen))
-    if (positions < 0).any():
+    unknown = chosen[positions < 0]
+    if unknown.size:
         raise ParameterError(
-            f"A fold names {some(chosen[positions < 0])}, which {data.name} does not have. Give "
+            f"A fold names {some(unknown)}, which {data.name} does not have. Give "
             f"ids, positions from 0 to {len(data) - 1}, or {len(data)} booleans."
         )
     return np.unique(positions)
 
 
 def _kfold(data: Dataset, used: Integers) -> list[Fold]:
-    classes = data.samples.iloc[used].groupby("label")
-    turn = np.where(classes["id"].transform("size") > 1, classes.cumcount(), -1)
-    if not (turn >= 0).any():
+    labels = data.samples["label"].iloc[used]
+    turns = labels.groupby(labels).cumcount().to_numpy(copy=True)
+    turns[~labels.duplicated(keep=False)] = -1  # the only image of a class is never probed
+    folds = [Fold(used[turns != turn], used[turns == turn]) for turn in range(turns.max() + 1)]
+    if not folds:
         raise DatasetError(
             f"No class of {data.name} has two images, so there is nothing to probe: "
             "give each eye at least two images under one label."
         )
-    return [Fold(used[turn != k], used[turn == k]) for k in range(turn.max() + 1)]
+    return folds
 
 
 def _cross_session(data: Dataset, used: Integers) -> list[Fold]:
@@ -195,32 +239,13 @@ def _cross_session(data: Dataset, used: Integers) -> list[Fold]:
     return [Fold(gallery, later[enrolled], later[~enrolled])]
 
 
-PROTOCOLS: dict[str, Callable[[Dataset, Integers], list[Fold]]] = {
+def _resubstitution(data: Dataset, used: Integers) -> list[Fold]:
+    return [Fold(used, used)]
+
+
+PROTOCOLS = {
     "kfold": _kfold,
     "cross-session": _cross_session,
-    "resubstitution": lambda data, used: [Fold(used, used)],
+    "resubstitution": _resubstitution,
 }
 """Each protocol's folds, from a data set and the positions of its k-fold's images."""
-
-
-def _without_twins(fold: Fold, labels: list[str], twins: dict[int, list[int]]) -> list[Fold]:
-    """Take copies of probes out before enrolment, where a class-level model would absorb them.
-
-    A copy in the probe's own class is held out with it. A copy in another class may be the mate
-    that another probe needs, so only the probe that it copies gets a gallery without it. The
-    rest of the fold comes first.
-    """
-    held_out: list[int] = []
-    groups = defaultdict(list)
-    for probe in [*fold.probes, *fold.strangers]:
-        copies = twins.get(probe, [])
-        held_out += [copy for copy in copies if labels[copy] == labels[probe]]
-        groups[tuple(copy for copy in copies if labels[copy] != labels[probe])].append(probe)
-    return [
-        Fold(
-            np.setdiff1d(fold.gallery, [*held_out, *foreign]),
-            np.intersect1d(fold.probes, searched),
-            np.intersect1d(fold.strangers, searched),
-        )
-        for foreign, searched in sorted(groups.items())
-    ]

@@ -13,13 +13,12 @@ import pandas as pd
 from irislib import paths
 from irislib.datasets import Dataset, verdicts
 from irislib.datasets.records import found_eye
-from irislib.datasets.verdicts import VERDICTS, corrections, record, undo
+from irislib.datasets.verdicts import VERDICTS as VERDICTS
+from irislib.datasets.verdicts import corrections, record
+from irislib.datasets.verdicts import undo as undo
 from irislib.segmentation import Eye
 
-__all__ = [
-    "VERDICTS", "corrections", "record", "recorded_file", "score",
-    "undo",
-]  # fmt: skip
+__all__ = ["corrections", "record", "score"]
 
 SAME_CIRCLE = 0.025
 """Two circles are the same if they are nowhere farther apart than this share of the iris radius."""
@@ -42,12 +41,14 @@ def score(
     is none. Circles that had to be moved are "wrong", as is an image that could not be segmented.
     By default the files are the recorded verdicts and then your own.
     """
-    files = [recorded_file(data), *verdicts.own_files(data)] if files is None else files
+    if files is None:
+        files = [recorded_file(data), *verdicts.own_files(data)]
     reviewed = defaultdict(list)
     for at, row in verdicts.history(data, files):
         reviewed[at].append(row)
     given = [_verdict(eye, reviewed[at]) for at, eye in enumerate(eyes)]
-    return data.samples[["id"]].assign(verdict=given)[data.in_kfold].reset_index(drop=True)
+    table = data.samples[["id"]].assign(verdict=given)
+    return table[data.in_kfold].reset_index(drop=True)
 
 
 def _verdict(eye: Eye | None, reviewed: list[dict[str, Any]]) -> str:

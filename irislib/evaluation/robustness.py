@@ -1,7 +1,6 @@
 """How accuracy falls when probes are spoilt on purpose and the gallery is left clean."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -16,10 +15,10 @@ from irislib.datasets import Dataset
 from irislib.errors import SegmentationError
 from irislib.evaluation.identification.engine import evaluate_templates
 from irislib.evaluation.metrics import mcnemar, wilson
-from irislib.evaluation.protocols import Fold, split
+from irislib.evaluation.protocols import split
 from irislib.methods.base import Method, Template, profile_of
-from irislib.pipeline.keys import key_of
-from irislib.pipeline.stages import encode_all, segment_all
+from irislib.pipeline.keys import shared_encoding
+from irislib.pipeline.stages import Eyes, encode_all, segment_all
 from irislib.segmentation import Circle, Eye, Segmenter, segment
 
 
@@ -33,8 +32,9 @@ def occlude(image: Image, eye: Eye, level: float) -> Image:
     """Lower a plain, curved lid over ``level`` per cent of the iris's height."""
     x, y, radius = eye.limbus
     rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
-    edge = y + radius * (level / 50 - 1) + (columns - x) ** 2 / (6 * radius)
-    skin = np.quantile(image[::4, ::4], 0.7, axis=(0, 1))
+    apex = y + radius * (level / 50 - 1)  # at 0 the iris's top, and at 100 its bottom
+    edge = apex + (columns - x) ** 2 / (6 * radius)
+    skin = np.quantile(image[::4, ::4], 0.7, axis=(0, 1))  # skin is among the lighter pixels
     covered = image.copy()
     covered[rows < edge] = skin
     return covered
@@ -47,21 +47,27 @@ def brighten(image: Image, eye: Eye, level: float) -> Image:
 
 def rotate(image: Image, eye: Eye, level: float) -> Image:
     """Tilt the head by ``level`` degrees. The picture is mirrored into the empty corners."""
-    margin = max(image.shape[:2]) // 4
-    padded = np.pad(image, [(margin, margin)] * 2 + [(0, 0)] * (image.ndim - 2), "symmetric")
-    x, y = np.add(eye.pupil[:2], 0.5)  # Pillow counts from a pixel's corner
-    cos, sin = np.cos(np.radians([level, level - 90]))
-    back = cos, -sin, margin + x - cos * x + sin * y, sin, cos, margin + y - sin * x - cos * y
-    # Unlike Pillow's rotate, this computes no pixel of the margin.
-    turn = ImageTransform.AffineTransform(back)
     height, width = image.shape[:2]
+    margin = max(height, width) // 4
+    around_channels = [(0, 0)] * (image.ndim - 2)
+    padded = np.pad(image, [(margin, margin), (margin, margin), *around_channels], "symmetric")
+    x = eye.pupil.x + 0.5  # Pillow counts from a pixel's corner
+    y = eye.pupil.y + 0.5
+    angle = np.radians(level)
+    cos, sin = np.cos(angle), np.sin(angle)
+    # Where in the padded picture each new pixel comes from, after a turn about the pupil.
+    source_x = cos, -sin, margin + x - cos * x + sin * y
+    source_y = sin, cos, margin + y - sin * x - cos * y
+    # Unlike Pillow's rotate, this computes no pixel of the margin.
+    turn = ImageTransform.AffineTransform((*source_x, *source_y))
     bilinear = Pillow.Resampling.BILINEAR
     return np.array(turn.transform((width, height), Pillow.fromarray(padded), resample=bilinear))
 
 
 def misplace(eye: Eye, level: float, angle: float = 0) -> Eye:
     """Move the circles and the mask by ``level`` per cent of the iris radius."""
-    dx, dy = eye.limbus.radius * level / 100 * np.array([np.cos(angle), np.sin(angle)])
+    distance = eye.limbus.radius * level / 100
+    dx, dy = distance * np.cos(angle), distance * np.sin(angle)
     pupil, limbus = (Circle(x + dx, y + dy, radius) for x, y, radius in (eye.pupil, eye.limbus))
     mask = Pillow.fromarray(eye.mask.view(np.uint8)).rotate(0, translate=(dx, dy))
     return Eye(pupil, limbus, np.array(mask) > 0, eye.squeezes)
@@ -84,10 +90,11 @@ DISTURBANCES = {
     "segmentation error": Disturbance("% of iris radius", 0, (2.5, 5, 10), None),
 }
 _GOLDEN_ANGLE = 2.4  # in radians; successive probes' circles then move evenly in all directions
-_COLUMNS = (
-    "disturbance", "level", "method", "probes", "rank1", "low", "high", "failure_to_acquire",
-    "gained", "lost",
-)  # fmt: skip
+
+Point = tuple[str, float]
+"""A disturbance's name, and one of its levels."""
+
+_Templates = list[Template | None]
 
 
 def curves(
@@ -116,73 +123,96 @@ def curves(
     """
     checks.whole("probes", probes, 1)
     fold = split(data)[0]
-    spread = np.linspace(0, len(fold.probes) - 1, min(probes, len(fold.probes)))
-    fold = Fold(fold.gallery, fold.probes[spread.round().astype(int)])
-    gallery = data.subset(fold.gallery)
-    probed = data.subset(fold.probes)
-    enrolled = encode_all(gallery, methods.values(), segmenter)
+    count = min(probes, fold.probes.size)
+    chosen = fold.probes[np.linspace(0, fold.probes.size - 1, count).round().astype(int)]
+    enrolled = encode_all(data.subset(fold.gallery), methods.values(), segmenter)
     bound = [(each.method, segmenter or profile_of(each.method, data)) for each in enrolled]
+    probed = data.subset(chosen)
     eyes = {profile: segment_all(probed, profile) for profile in {profile for _, profile in bound}}
-    found = [{profile: eyes[profile][at] for _, profile in bound} for at in range(len(probed))]
-    tasks = [(at, probed.subset([at]), own) for at, own in enumerate(found)]
-    spoilt = list(
-        parallel.run(partial(_encode_spoilt, bound, disturbances), tasks, "Spoiling probes")
-    )
-    points = [(n, x) for n, d in disturbances.items() for x in sorted({d.clean, *d.levels})]
+    work = partial(_encode_spoilt, probed, eyes, bound, disturbances)
+    spoilt = list(parallel.run(work, range(count), "Spoiling probes"))
+
+    points = [
+        (name, level)
+        for name, disturbance in disturbances.items()
+        for level in sorted({disturbance.clean, *disturbance.levels})
+    ]
     # One enrolment serves every point: each probe is listed again for each.
-    listed = data.subset(np.r_[fold.gallery, np.tile(fold.probes, len(points))])
-    folds = [np.split(np.arange(len(listed)), [len(gallery)])]
+    listed = data.subset(np.append(fold.gallery, np.tile(chosen, len(points))))
+    folds = [np.split(np.arange(len(listed)), [fold.gallery.size])]
     rows = []
     for number, (method, encoded) in enumerate(zip(methods, enrolled, strict=True)):
         templates = [each[point][number] if each else None for point in points for each in spoilt]
         result = evaluate_templates(listed, encoded.method, encoded.templates + templates, folds)
-        correct = dict(zip(points, result.correct.reshape(len(points), -1), strict=True))
-        acquired = result.probes["acquired"].to_numpy().reshape(len(points), -1)
-        for (name, level), usable in zip(points, acquired, strict=True):
-            right = correct[name, level]
-            gained, lost, _ = mcnemar(right, correct[name, disturbances[name].clean])
-            failed = 1 - usable.mean()
-            rates = np.array([right.mean(), *wilson(right.sum(), len(right)), failed])
-            rows.append((name, level, method, len(right), *100 * rates, gained, lost))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+        correct = result.correct.reshape(-1, count)
+        acquired = result.probes["acquired"].to_numpy().reshape(-1, count)
+        for (name, level), right, usable in zip(points, correct, acquired, strict=True):
+            clean = points.index((name, disturbances[name].clean))
+            gained, lost, _ = mcnemar(right, correct[clean])
+            low, high = wilson(right.sum(), count)
+            row = {
+                "disturbance": name,
+                "level": level,
+                "method": method,
+                "probes": count,
+                "rank1": 100 * right.mean(),
+                "low": 100 * low,
+                "high": 100 * high,
+                "failure_to_acquire": 100 * (1 - usable.mean()),
+                "gained": gained,
+                "lost": lost,
+            }
+            rows.append(row)
+    return pd.DataFrame(rows)
 
 
 def _encode_spoilt(
+    probed: Dataset,
+    segmented: Mapping[Segmenter, Eyes],
     methods: list[tuple[Method, Segmenter]],
     disturbances: Mapping[str, Disturbance],
-    probe: tuple[int, Dataset, dict[Segmenter, Eye | None]],
-) -> dict[tuple[str, float], list[Template | None]]:
-    """Each method's template at each disturbance and level; none if the clean image has no eye."""
-    number, sample, found = probe
+    position: int,
+) -> dict[Point, _Templates]:
+    """One probe's template for each method at each point; none if its clean image has no eye."""
+    found = {profile: eyes[position] for profile, eyes in segmented.items()}
+    # All methods see the same spoilt image, so one eye must say where the iris is.
     located = found.get("auto") or next(filter(None, found.values()), None)
     if located is None:
         return {}
 
-    # Methods that differ only in how they match share their templates.
-    keys = [(key_of(method) or id(method), profile) for method, profile in methods]
-    distinct = dict(zip(keys, methods, strict=True))
+    def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> _Templates:
+        made = {}
+        templates = []
+        for method, profile in methods:
+            # Methods that differ only in how they match share their templates.
+            key = shared_encoding(method), profile
+            if key not in made:
+                made[key] = eyes[profile] and _unless_it_fails(method.encode, image, eyes[profile])
+            templates.append(made[key])
+        return templates
 
-    def encode(image: Image, eyes: dict[Segmenter, Eye | None]) -> list[Template | None]:
-        made = {key: _unless_it_fails(m.encode, image, eyes[p]) for key, (m, p) in distinct.items()}
-        return [made[key] for key in keys]
-
-    original = sample.image(0)
+    original = probed.image(position)
     clean = encode(original, found)
-    templates = {(name, each.clean): clean for name, each in disturbances.items()}
-    for name, disturbance in disturbances.items():
-        for level in disturbance.levels:
-            if disturbance.spoil is None:
-                image = original
-                angle = _GOLDEN_ANGLE * number
-                eyes = {p: eye and misplace(eye, level, angle) for p, eye in found.items()}
+    angle = _GOLDEN_ANGLE * position
+    templates = {}
+    for name, (_, clean_level, levels, spoil) in disturbances.items():
+        templates[name, clean_level] = clean
+        for level in levels:
+            if spoil:
+                image = spoil(original, located, level)
+                eyes = {profile: _unless_it_fails(segment, image, profile) for profile in found}
             else:
-                image = disturbance.spoil(original, located, level)
-                eyes = {p: _unless_it_fails(segment, image, p) for p in found}
+                image = original
+                eyes = {
+                    profile: eye and misplace(eye, level, angle) for profile, eye in found.items()
+                }
             templates[name, level] = encode(image, eyes)
     return templates
 
 
-def _unless_it_fails(step: Callable[..., Template], image: Image, given: object) -> Template | None:
-    with suppress(SegmentationError):
-        return None if given is None else step(image.copy(), given)
-    return None
+def _unless_it_fails(step: Callable[..., Template], image: Image, given: object) -> Template:
+    """What a step makes of a copy of the image, or None."""
+    try:
+        return step(image.copy(), given)
+    except SegmentationError:
+        return None

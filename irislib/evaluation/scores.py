@@ -12,7 +12,7 @@ from irislib._support.arrays import Floats, Integers, Mask
 
 
 class Pairs(NamedTuple):
-    """Pairs of one kind, genuine or impostor.
+    """Some pairs of images that were compared.
 
     Attributes
     ----------
@@ -31,39 +31,44 @@ class Pairs(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """All the pairs of several parts."""
+        columns = zip(*parts, strict=True)
+        return cls(*map(np.concatenate, columns))
 
-    def take(self, chosen: Mask | Integers | slice) -> "Pairs":
-        columns: list[Any] = [column[chosen] for column in self]
-        return Pairs(*columns)
+    def take(self, chosen: Mask | Integers) -> "Pairs":
+        """Some of these pairs."""
+        return Pairs._make(column[chosen] for column in self)
 
     def thinned(self, tail: int, *, genuine: bool) -> "Pairs":
         """Keep the `tail` worst pairs. Beyond them, each stands for a run of ever more better ones.
 
         A run is 1 / `tail` as long as all before it, so no error rate rises by more than that.
         """
-        order = np.argsort(-self.distances if genuine else self.distances)
-        places = np.arange(len(order))
+        # The worst genuine pairs are the farthest, and the worst impostor pairs the nearest.
+        worst_first = np.argsort(-self.distances if genuine else self.distances)
+        places = np.arange(len(worst_first))
+        # A pair's run is its place up to the tail's end, and grows as a logarithm after it.
         runs = np.minimum(places, tail) + tail * np.log(np.maximum(places / tail, 1))
         starts = np.flatnonzero(np.diff(runs.astype(int), prepend=-1))
-        weights = np.add.reduceat(self.weights[order], starts)
-        return self.take(order[starts])._replace(weights=weights)
+        weights = np.add.reduceat(self.weights[worst_first], starts)
+        return self.take(worst_first[starts])._replace(weights=weights)
 
     @property
     def scores(self) -> "Scores":
         """The distribution of their distances."""
-        scores = Scores.of(self.distances)
-        # Few pairs stand for more than themselves, so this is far quicker than sorting them all.
+        values, counts = np.unique(self.distances, return_counts=True)
+        # Few pairs stand for more than themselves, so adding those is quicker than weighing all.
         heavy = self.take(self.weights > 1)
-        counts = scores.counts.copy()
-        np.add.at(counts, np.searchsorted(scores.values, heavy.distances), heavy.weights - 1)
-        return Scores(scores.values, counts)
+        np.add.at(counts, np.searchsorted(values, heavy.distances), heavy.weights - 1)
+        return Scores(values, counts)
 
     @property
-    def slip(self) -> float:
+    def share_of_one_image(self) -> float:
         """The share of these pairs that one bad image spoils."""
-        mates = np.bincount(np.r_[self.first, self.second], np.tile(self.weights, 2))
-        return float(2 * np.sum((mates / mates.sum()) ** 2))
+        images = np.r_[self.first, self.second]
+        partners = np.bincount(images, np.tile(self.weights, 2))
+        shares = partners / partners.sum()
+        return float(2 * np.sum(shares**2))  # a pair has two images to be spoilt by
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,30 +79,37 @@ class Scores:
     counts: Integers
 
     def __post_init__(self) -> None:
-        self.values.flags.writeable = self.counts.flags.writeable = False
+        # A result hands these arrays out, and must not change afterwards.
+        self.values.flags.writeable = False
+        self.counts.flags.writeable = False
 
     @classmethod
     def of(cls, distances: ArrayLike) -> Self:
         """Count some distances."""
-        return cls(*np.unique(np.asarray(distances, np.float64), return_counts=True))
+        values, counts = np.unique(np.asarray(distances, np.float64), return_counts=True)
+        return cls(values, counts)
 
     @cached_property
     def _cumulative(self) -> Integers:
-        return np.concatenate([[0], np.cumsum(self.counts)])
+        return np.append(0, self.counts.cumsum())
 
     def __len__(self) -> int:
         return int(self._cumulative[-1])
 
-    def _count_within(self, thresholds: ArrayLike) -> Integers:
-        return self._cumulative[np.searchsorted(self.values, np.asarray(thresholds), "right")]
+    def _count_within(self, thresholds: Any) -> Integers:
+        places: Integers = self.values.searchsorted(thresholds, "right")
+        return self._cumulative[places]
 
     def share_within(self, thresholds: ArrayLike) -> Floats:
         """The fraction of distances at or below each threshold; NaN if there are none."""
-        return np.asarray(self._count_within(thresholds) / (len(self) or np.nan))
+        return self._share(self._count_within(thresholds))
 
     def share_beyond(self, thresholds: ArrayLike) -> Floats:
         """The fraction above each threshold. Unlike 1 − `share_within`, it rounds only once."""
-        return np.asarray((len(self) - self._count_within(thresholds)) / (len(self) or np.nan))
+        return self._share(len(self) - self._count_within(thresholds))
+
+    def _share(self, counts: Integers) -> Floats:
+        return counts / (len(self) or np.nan)
 
     def moments(self) -> tuple[float, float]:
         """Mean and variance of the finite distances."""
@@ -106,5 +118,8 @@ class Scores:
             return np.nan, np.nan
         values = self.values[finite]
         counts = self.counts[finite]
-        mean = values[0] + np.average(values - values[0], weights=counts)  # exact for ties
-        return float(mean), float(np.average((values - mean) ** 2, weights=counts))
+        # Measured from the least, distances that all tie have a variance of exactly 0.
+        least = values[0]
+        mean = least + np.average(values - least, weights=counts)
+        variance = np.average((values - mean) ** 2, weights=counts)
+        return float(mean), float(variance)

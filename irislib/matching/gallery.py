@@ -218,7 +218,7 @@ def _search_as_strangers(encoded: Encoded, files: pd.DataFrame, fpir: float) -> 
         index = _enrol(encoded, files)  # a model of its own, since a user's may not be thread-safe
         probes = [encoded.templates[at] for at in positions]
         rivals: list[tuple[str, float]] = []
-        for block in index.blocks(probes, [files["label"][at] for at in positions]):
+        for block in index.blocks(probes, files["label"].loc[[*positions]].to_numpy()):
             entries, distances = block.nearest(genuine=False)
             rivals += zip(index.labels[entries], distances, strict=True)
         return rivals

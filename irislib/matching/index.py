@@ -12,7 +12,7 @@ from irislib._support.jit import compiled
 from irislib.errors import ParameterError
 from irislib.methods.base import Method, Model, Template
 
-BLOCK_CELLS = 1_000_000
+BLOCK_CELLS = 1_000_000  # the distances that are held at once
 
 
 class Block(NamedTuple):
@@ -20,7 +20,7 @@ class Block(NamedTuple):
 
     rows: slice
     distances: Floats
-    genuine: Mask
+    genuine: Mask  # whether the entry is of the probe's own class
 
     def nearest(self, *, genuine: bool) -> tuple[Integers, Floats]:
         """Each probe's nearest entry of its own class, or of any other, and the distance."""
@@ -39,8 +39,8 @@ class Index:
             )
         self.model = model
         self.labels = np.array([str(label) for label in model.labels], object)
-        self._codes, self.classes = pd.factorize(self.labels)
-        self._code_of = {label: code for code, label in enumerate(self.classes)}
+        # Each entry's class as a number, the classes' labels, and each class's first entry.
+        self._codes, self.classes = pd.Index(self.labels).factorize()
         _, self._first_entries = np.unique(self._codes, return_index=True)
 
     @classmethod
@@ -54,7 +54,7 @@ class Index:
                 "Keep that object outside the method, or on its class."
             ) from error
         index = cls(own.enrol(list(templates), list(labels)))
-        if not set(index.classes) <= set(labels) or not len(index.classes):
+        if index.classes.empty or not set(labels).issuperset(index.classes):
             raise ParameterError(
                 f"The model of {method!r} has no labels, or some that it was not given: "
                 "keep the labels passed to enrol, as text."
@@ -78,13 +78,14 @@ class Index:
             )
         return distances
 
-    def blocks(self, probes: Sequence[Template], labels: Sequence[str]) -> Iterator[Block]:
+    def blocks(self, probes: Sequence[Template], labels: np.ndarray) -> Iterator[Block]:
         """Compare labelled probes with the model, about a million pairs at a time."""
-        step = max(1, BLOCK_CELLS // len(self.labels))
+        codes = self.classes.get_indexer(labels)  # −1 for a class that is not enrolled
+        step = max(1, BLOCK_CELLS // self.labels.size)
         for start in range(0, len(probes), step):
-            rows = slice(start, min(start + step, len(probes)))
-            codes = np.array([self._code_of.get(label, -1) for label in labels[rows]])
-            yield Block(rows, self.distances(probes[rows]), codes[:, None] == self._codes)
+            rows = slice(start, start + step)
+            genuine = np.equal.outer(codes[rows], self._codes)
+            yield Block(rows, self.distances(probes[rows]), genuine)
 
     def by_class(self, values: Floats) -> Floats:
         """The least value among each class's entries: (probes, entries) to (probes, classes)."""
@@ -102,16 +103,18 @@ class Index:
         """
         distances = self.by_class(block.distances)
         own = block.genuine[:, self._first_entries]
-        own_distance = np.where(own, distances, np.inf).min(axis=1, keepdims=True)
-        rank = np.where(
-            own_distance[:, 0] < np.inf, (distances <= own_distance).sum(axis=1), np.inf
-        )
+        own_distance = distances.min(axis=1, where=own, initial=np.inf, keepdims=True)
+        place = (distances <= own_distance).sum(axis=1)
+        rank = np.where(own_distance[:, 0] < np.inf, place, np.inf)
+
         # Nudging the own class to the next float breaks exact ties, and only those, against it.
         keys = np.where(own, np.nextafter(own_distance, np.inf), distances)
-        top = min(top, len(self.classes))
-        nearest = np.sort(np.argpartition(keys, top - 1, axis=1)[:, :top], axis=1)
+        top = min(top, self.classes.size)
+        # Picking the nearest few, and sorting only those, is far quicker than sorting all.
+        nearest = np.sort(np.argpartition(keys, top - 1)[:, :top])
         rows = np.arange(len(keys))[:, None]
-        nearest = nearest[rows, np.lexsort((own[rows, nearest], distances[rows, nearest]))]
+        order = np.lexsort((own[rows, nearest], distances[rows, nearest]))
+        nearest = nearest[rows, order]
         return rank, nearest, distances[rows, nearest]
 
 
@@ -120,6 +123,6 @@ def _least_by_class(values: Floats, codes: Integers, classes: int) -> Floats:
     # np.minimum.reduceat would hold the GIL.
     least = np.full((len(values), classes), np.inf)
     for row in range(len(values)):
-        for entry in range(len(codes)):
-            least[row, codes[entry]] = min(least[row, codes[entry]], values[row, entry])
+        for entry, code in enumerate(codes):
+            least[row, code] = min(least[row, code], values[row, entry])
     return least

@@ -2,28 +2,26 @@
 
 import copy
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from irislib._support import parallel
 from irislib._support.arrays import Integers
-from irislib.datasets.dataset import Dataset, require_dataset
+from irislib.datasets.dataset import Dataset
 from irislib.errors import ParameterError
-from irislib.evaluation.identification.result import ANSWER, CANDIDATES, Result
-from irislib.evaluation.protocols import Protocol, hold_out_copies, members, plan
-from irislib.evaluation.verification.scoring import Trial
+from irislib.evaluation.identification.result import CANDIDATES, MISS, Result
+from irislib.evaluation.protocols import Fold, Protocol, folds_of, hold_out_copies, members
+from irislib.evaluation.verification.scoring import Scorer, is_repeatable
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
 from irislib.methods.base import Given, Method, Template, bind
 from irislib.methods.normalised import ranks_only
-from irislib.pipeline.keys import is_frozen
 from irislib.pipeline.stages import Encoded, encode_all
 from irislib.segmentation import Segmenter
 
 PROBES_PER_TASK = 400
-_MISS = np.array((np.inf, np.inf, np.inf, -1, -1, False, 0, 0, np.inf), ANSWER)
 
 
 def evaluate(
@@ -66,11 +64,14 @@ def evaluate_many(
     segmenter: Segmenter | None = None,
 ) -> list[Result]:
     """Evaluate several methods, decoding and segmenting each image once for them all."""
-    methods = list(methods) if isinstance(methods, Iterator) else methods
+    name, folds = _recognisable_folds(data, protocol)
+    if isinstance(methods, Iterator):
+        methods = list(methods)
     # A table's images may be ones that irislib cannot segment, so their labels are not checked.
-    tables = isinstance(methods, Iterable) and all(isinstance(each, Given) for each in methods)
-    encode = partial(encode_all, data, methods, segmenter)
-    return _evaluate(data, protocol, encode, check_labels=not tables)
+    if not (isinstance(methods, Iterable) and all(isinstance(each, Given) for each in methods)):
+        confirm_labels(data)
+    runs = encode_all(data, methods, segmenter, members(folds))
+    return _identify(data, protocol, name, folds, runs) if runs else []
 
 
 def evaluate_templates(
@@ -86,93 +87,102 @@ def evaluate_templates(
     templates
         One for each row of ``data.samples``, or None for a failure.
     """
-    require_dataset(data)
+    name, folds = _recognisable_folds(data, protocol)
     if len(templates) != len(data):
         raise ParameterError(
             f"templates has {len(templates)} items: give one, or None, for each of "
             f"the {len(data)} samples."
         )
+    confirm_labels(data)
     method = bind(method, data)
-    given = copy.deepcopy([*templates]) if is_frozen(method) else [*templates]  # scored later
+    templates = list(templates)
+    if is_repeatable(method):  # it is scored later, when the caller may have changed them
+        templates = copy.deepcopy(templates)
+    failed = [at for at in members(folds) if templates[at] is None]
+    failures = data.samples[["id", "label"]].iloc[failed].assign(reason="no template")
+    run = Encoded(method, templates, failures, list(data.digests))
+    (result,) = _identify(data, protocol, name, folds, [run])
+    return result
 
-    def encoded(used: Integers) -> list[Encoded]:
-        failed = data.samples[["id", "label"]].iloc[[at for at in used if given[at] is None]]
-        return [Encoded(method, given, failed.assign(reason="no template"), list(data.digests))]
 
-    return _evaluate(data, protocol, encoded, check_labels=True)[0]
-
-
-def _evaluate(
-    data: Dataset,
-    protocol: Protocol,
-    encode: Callable[[Integers], list[Encoded]],
-    *,
-    check_labels: bool,
-) -> list[Result]:
-    name, folds = plan(data, protocol)
+def _recognisable_folds(data: Dataset, protocol: Protocol) -> tuple[str, list[Fold]]:
+    name, folds = folds_of(data, protocol)
     labels = data.samples["label"].to_numpy(object)
-    if not any(set(labels[fold.gallery]) & set(labels[fold.probes]) for fold in folds):
+    if all(set(labels[fold.gallery]).isdisjoint(labels[fold.probes]) for fold in folds):
         raise ParameterError(
             "No probe's eye is in its gallery, so none can be recognised. To keep training and "
             "testing apart, use split_by_person, and evaluate on its second set."
         )
-    if check_labels:
-        confirm_labels(data)
-    if not (runs := encode(members(folds))):
-        return []
-    trial = Trial(data, members(folds), runs[0].digests, protocol, folds)
-    folds = hold_out_copies(data, name, folds, trial.photographs)
+    return name, folds
+
+
+def _identify(
+    data: Dataset, protocol: Protocol, name: str, folds: list[Fold], runs: list[Encoded]
+) -> list[Result]:
+    """Search each fold's gallery for its probes, with each method's templates."""
+    scorer = Scorer(data, members(folds), runs[0].digests, protocol, folds)
+    folds = hold_out_copies(data, name, folds, scorer.copy_keys.tolist())
+    labels = data.samples["label"].to_numpy(object)
     searches = [
-        (gallery, part)
-        for gallery, probes, strangers in folds
-        for part in np.array_split(np.r_[probes, strangers], 1 + len(probes) // PROBES_PER_TASK)
+        partial(search, run, labels, fold.gallery, part)
+        for run in runs
+        for fold in folds
+        for part in np.array_split(fold.searched, 1 + fold.probes.size // PROBES_PER_TASK)
     ]
+    found = np.concatenate([*parallel.run(operator.call, searches, "Comparing")])
     # An image may be one fold's probe and another's stranger.
-    is_probe = np.concatenate([np.isin(np.r_[f.probes, f.strangers], f.probes) for f in folds])
-    order = np.argsort(np.concatenate([fold.probes for fold in folds]))
-    tasks = [partial(search, r.method, r.templates, labels, *s) for r in runs for s in searches]
-    found = [*parallel.run(operator.call, tasks, "Comparing")]
+    is_probe = np.concatenate([np.isin(fold.searched, fold.probes) for fold in folds])
+
     results = []
-    for run in runs:
-        answers = np.concatenate(found[: len(searches)])
-        del found[: len(searches)]
-        # Any other method may have changed by the time that its EER is asked for.
-        scored = partial(trial.score, run) if is_frozen(run.method) else trial.score(run)
-        about = data.name, name, run.segmenter, trial.images, run.failures
-        searched = answers[is_probe][order], answers[~is_probe]
-        results.append(Result(*about, scored, *searched, ranks_only(run.method)))
+    for run, answers in zip(runs, np.split(found, len(runs)), strict=True):
+        # Scoring every pair doubles the time, so it waits until an EER is asked for, if it can.
+        scored = partial(scorer.score, run) if is_repeatable(run.method) else scorer.score(run)
+        probes = answers[is_probe]
+        result = Result(
+            dataset=data.name,
+            protocol=name,
+            segmenter=run.segmenter,
+            _images=scorer.images,
+            _failures=run.failures,
+            _scored=scored,
+            _probes=probes[probes["position"].argsort()],
+            _strangers=answers[~is_probe],
+            _ranks_only=ranks_only(run.method),
+        )
+        results.append(result)
     return results
 
 
-def search(
-    method: Method,
-    templates: list[Template | None],
-    labels: np.ndarray,
-    gallery: Integers,
-    searched: Sequence[int] | Integers,
-) -> np.ndarray:
+def search(run: Encoded, labels: np.ndarray, gallery: Integers, searched: Integers) -> np.ndarray:
     """An `ANSWER` for each of some images, from one gallery."""
-    acquired = np.array([each is not None for each in templates])
-    gallery = gallery[acquired[gallery]]
-    rows = np.flatnonzero(acquired[searched])
+    acquired = np.array([template is not None for template in run.templates])
     # Every search starts as a miss, which stands if it has no template or no gallery.
-    answers = np.full(len(searched), _MISS)
+    answers = np.full(len(searched), MISS)
     answers["position"] = searched
     answers["acquired"] = acquired[searched]
-    if not len(gallery):
+    gallery = gallery[acquired[gallery]]
+    if not gallery.size:
         return answers
-    index = Index.enrol(method, [templates[at] for at in gallery], labels[gallery].tolist())
-    entries_are_images = np.array_equal(index.labels, labels[gallery])
-    entries = gallery if entries_are_images else np.full(len(index.labels), -1)
-    image_of = dict(zip(labels[gallery], gallery, strict=True))
-    examples = np.array([image_of[label] for label in index.classes])
-    probes = answers["position"][rows]
-    for block in index.blocks([templates[at] for at in probes], labels[probes].tolist()):
+
+    enrolled = labels[gallery].tolist()
+    index = Index.enrol(run.method, [run.templates[at] for at in gallery], enrolled)
+    # An answer names images by their positions. An entry has none if it is a whole class.
+    entries_are_images = np.array_equal(index.labels, enrolled)
+    image_of_entry = gallery if entries_are_images else np.full(index.labels.size, -1)
+    an_image = dict(zip(enrolled, gallery, strict=True))
+    image_of_class = np.array([an_image[label] for label in index.classes])
+
+    rows = np.flatnonzero(answers["acquired"])
+    probes = searched[rows]
+    for block in index.blocks([run.templates[at] for at in probes], labels[probes]):
         own = rows[block.rows]
-        answers["rank"][own], classes, distances = index.rank(block, CANDIDATES)
-        answers["classes"][own, : classes.shape[1]] = examples[classes]
-        answers["distances"][own, : classes.shape[1]] = distances
-        for kind, image in (("genuine", "mate"), ("impostor", "rival")):
-            entry, answers[kind][own] = block.nearest(genuine=kind == "genuine")
-            answers[image][own] = np.where(answers[kind][own] < np.inf, entries[entry], -1)
+        ranks, classes, distances = index.rank(block, CANDIDATES)
+        places = slice(classes.shape[1])  # a gallery may have fewer classes than CANDIDATES
+        answers["rank"][own] = ranks
+        answers["classes"][own, places] = image_of_class[classes]
+        answers["distances"][own, places] = distances
+        for genuine, distance, image in (True, "genuine", "mate"), (False, "impostor", "rival"):
+            entry, nearest = block.nearest(genuine=genuine)
+            answers[distance][own] = nearest
+            answers[image][own] = np.where(nearest < np.inf, image_of_entry[entry], -1)
     return answers

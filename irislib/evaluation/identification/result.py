@@ -1,6 +1,5 @@
 """The outcome of one method under one protocol, and every metric that follows from it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from irislib.evaluation import metrics
 from irislib.evaluation.scores import Scores
 from irislib.evaluation.verification.rates import Verification
 
-CANDIDATES = 5
+CANDIDATES = 5  # the nearest classes that are kept for each probe
 ANSWER = np.dtype(
     [
         ("rank", float),
@@ -29,6 +28,9 @@ ANSWER = np.dtype(
     ]
 )
 """What one search found: the last columns of `Result.probes`, and the nearest classes."""
+
+MISS = np.array((np.inf, np.inf, np.inf, -1, -1, False, 0, 0, np.inf), ANSWER)
+"""The answer to a search that found nothing."""
 
 _SHOWN = "rank", "genuine", "impostor", "mate", "rival", "acquired"
 
@@ -54,8 +56,14 @@ class Result(Verification):
     @cached_property
     def verification(self) -> Verification:
         """What ``verify`` gives under this protocol."""
-        about = self.dataset, self.protocol, self.segmenter
-        return Verification(*about, self._images, self._failures, self._evidence)
+        return Verification(
+            self.dataset,
+            self.protocol,
+            self.segmenter,
+            self._images,
+            self._failures,
+            self._evidence,
+        )
 
     @property
     def probes(self) -> pd.DataFrame:
@@ -71,21 +79,28 @@ class Result(Verification):
         """
         nearest = self._probes["classes"][:, 0]
         distance = self._probes["distances"][:, 0]
-        return self._images.loc[self._probes["position"], ["id", "label"]].assign(
-            predicted=np.where(distance < np.inf, self._images["label"].iloc[nearest], ""),
-            distance=np.where(distance < np.inf, distance, np.nan),
+        found = distance < np.inf
+        table = self._images.loc[self._probes["position"], ["id", "label"]]
+        return table.assign(
+            predicted=np.where(found, self._images["label"].iloc[nearest], ""),
+            distance=np.where(found, distance, np.nan),
             **{name: self._probes[name].copy() for name in _SHOWN},
         )
 
     @property
     def candidates(self) -> pd.DataFrame:
         """The five nearest classes of each probe: ``id``, ``rank``, ``candidate``, ``distance``."""
-        row, place = np.nonzero(self._probes["distances"] < np.inf)
-        return pd.DataFrame({"id": self._images["id"].array[self._probes["position"][row]]}).assign(
-            rank=place + 1,
-            candidate=self._images["label"].array[self._probes["classes"][row, place]],
-            distance=self._probes["distances"][row, place],
-        )
+        distances = self._probes["distances"]
+        row, place = np.nonzero(distances < np.inf)
+        probe = self._probes["position"][row]
+        candidate = self._probes["classes"][row, place]
+        columns = {
+            "id": self._images["id"].array[probe],
+            "rank": place + 1,
+            "candidate": self._images["label"].array[candidate],
+            "distance": distances[row, place],
+        }
+        return pd.DataFrame(columns)
 
     @property
     def strangers(self) -> Floats:
@@ -100,7 +115,8 @@ class Result(Verification):
     @property
     def correct(self) -> Mask:
         """For each probe, whether its own class came strictly first."""
-        return np.asarray(self._probes["rank"] == 1)
+        first: Mask = self._probes["rank"] == 1
+        return first
 
     @property
     def n(self) -> int:
@@ -118,17 +134,19 @@ class Result(Verification):
         return self.hits / self.n
 
     @property
-    def interval(self) -> tuple[float, float]:
+    def interval(self) -> metrics.Interval:
         """A 95% interval for ``crr``, which allows for several probes of one person."""
         images = self._images.iloc[self._probes["position"]]
-        eye = np.sum(images["label"].value_counts(normalize=True) ** 2)
-        low, high = metrics.interval_by_people(~self.correct, images["person"], eye)
+        shares = images["label"].value_counts(normalize=True)
+        one_eye = np.sum(shares**2)  # the share of the probes that one failing eye takes with it
+        low, high = metrics.interval_by_people(~self.correct, images["person"], one_eye)
         return 1 - high, 1 - low
 
     @property
     def far(self) -> float:
         """The ARP + SDH paper's FAR (eqs. 9–12), which is not a false-match rate."""
-        return metrics.paper_far(self.probes["label"], self.probes["predicted"])
+        probes = self.probes
+        return metrics.paper_far(probes["label"], probes["predicted"])
 
     @property
     def frr(self) -> float:
@@ -139,7 +157,8 @@ class Result(Verification):
         """The share of probes whose class is among the nearest 1, 2, … ``ranks``."""
         checks.whole("ranks", ranks, 1)
         places = pd.RangeIndex(1, ranks + 1, name="rank")
-        return pd.Series(Scores.of(self._probes["rank"]).share_within(places), places, name="cmc")
+        shares = Scores.of(self._probes["rank"]).share_within(places)
+        return pd.Series(shares, places, name="cmc")
 
     def open_set(self) -> pd.DataFrame:
         """Open-set identification: ``threshold``, ``fpir``, ``fnir``.
@@ -163,14 +182,14 @@ class Result(Verification):
             return Scores.of([]), Scores.of([])
         found_at = np.where(self.correct, self._probes["genuine"], np.inf)
         set_aside = self._probes["impostor"][self._probes["acquired"]]
-        return Scores.of(found_at), Scores.of(np.r_[set_aside, self.strangers])
+        return Scores.of(found_at), Scores.of(np.append(set_aside, self.strangers))
 
     def confusion(self) -> pd.DataFrame:
         """Counts of true class (rows) against prediction; a last column "" holds any failures."""
         labels = self.probes["label"]
         predicted = self.probes["predicted"]
         classes = list(dict.fromkeys([*labels, *predicted[predicted != ""]]))
-        columns = classes + [""] * bool((predicted == "").any())
+        columns = classes if all(predicted) else [*classes, ""]
         return pd.crosstab(labels, predicted).reindex(index=classes, columns=columns, fill_value=0)
 
     def mcnemar(self, other: "Result") -> metrics.McNemar:
@@ -180,26 +199,3 @@ class Result(Verification):
                 "McNemar's test pairs probes: evaluate both methods on one data set and protocol."
             )
         return metrics.mcnemar(self.correct, other.correct)
-
-
-def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
-    """The headline metrics of named results, a row for each. Rates are in per cent."""
-    if not isinstance(results, Mapping):
-        raise ParameterError(f"results is a {type(results).__name__}: pass {{name: result}}.")
-    rows = {
-        name: {
-            "probes": result.n,
-            "rank1": 100 * result.crr,
-            "low": 100 * result.interval[0],
-            "high": 100 * result.interval[1],
-            "eer": 100 * result.eer,
-            "failure_to_acquire": 100 * result.failure_to_acquire,
-            "fnmr_at_fmr_1": 100 * result.fnmr_at(0.01),
-            "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
-            "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
-            "d_prime": result.d_prime,
-            "note": result.note,
-        }
-        for name, result in results.items()
-    }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")

@@ -2,24 +2,27 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from irislib._support import parallel
 from irislib._support.arrays import Floats, Mask
 from irislib.datasets.dataset import some
-from irislib.datasets.pair_lists import REJECTED
+from irislib.datasets.pair_lists import pair_key
 from irislib.errors import ParameterError
 from irislib.evaluation import metrics
+from irislib.evaluation.metrics import Interval
 from irislib.evaluation.scores import Pairs, Scores
 from irislib.evaluation.verification.bootstrap import replicate
+from irislib.evaluation.verification.export import write_scores
+from irislib.evaluation.verification.pairs import Tile
 from irislib.output import Output
 
 MOST_ROWS = 20_000_000
@@ -33,7 +36,7 @@ class Gap(NamedTuple):
     """One method's error rate less another's, its 95% interval, and a two-sided p-value."""
 
     difference: float
-    interval: tuple[float, float]
+    interval: Interval
     p_value: float
 
 
@@ -41,17 +44,30 @@ class Rate(NamedTuple):
     """An error rate, its 95% interval by people, and how many pairs it was measured on."""
 
     rate: float
-    interval: tuple[float, float]
+    interval: Interval
     pairs: int
 
 
 class Evidence(NamedTuple):
-    """What comparing the pairs gave. It shares nothing with the data set or a user's method."""
+    """What comparing the pairs gave. It shares nothing with the data set or a user's method.
+
+    Attributes
+    ----------
+    genuine, impostor
+        The pairs behind every rate. The impostor pairs of a large set are thinned.
+    rows
+        Every pair, tile by tile. Beyond `MOST_ROWS` they are all left empty.
+    tiles
+        In that case, the tiles to compare again for an export, if the method is repeatable.
+    checksum
+        Of which images, labels and people were paired.
+    """
 
     genuine: Pairs = NO_PAIRS
     impostor: Pairs = NO_PAIRS
-    rows: Sequence[Pairs] = ()  # every pair, if they are not too many; the two above may be thinned
-    checksum: int = 0  # of which images, labels and people were paired
+    rows: Sequence[Pairs] = ()
+    tiles: Sequence[Tile] = ()
+    checksum: int = 0
     note: str = ""
 
 
@@ -68,15 +84,14 @@ class Verification:
     dataset: str
     protocol: str
     segmenter: str
-    _images: pd.DataFrame  # id, label, and a person from 0, who is −1 for an image in no pair
+    _images: pd.DataFrame  # id, label, and numbers for its eye and person (−1 if in no pair)
     _failures: pd.DataFrame
-    _scored: Evidence | Callable[[], Evidence]
+    _scored: Evidence | Callable[[], Evidence]  # a function, to score only when it is needed
 
     def __getstate__(self) -> dict[str, object]:
         # A pickle gets the scores, and not the templates that they would come from.
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "_scored": self._evidence
-        }
+        evidence = self._evidence._replace(tiles=())
+        return vars(replace(self, _scored=evidence))
 
     def __repr__(self) -> str:
         said = self.note
@@ -106,7 +121,8 @@ class Verification:
     @property
     def failure_to_acquire(self) -> float:
         """Their share of the images."""
-        return len(self._failures) / int((self._images["person"] >= 0).sum())
+        paired = self._images[self._images["person"] >= 0]
+        return len(self._failures) / len(paired)
 
     @property
     def note(self) -> str:
@@ -116,7 +132,7 @@ class Verification:
     @property
     def has_scores(self) -> bool:
         """False for a method that gives no distance between two images. `note` says why."""
-        return self._pair_count > 0
+        return bool(self.genuine or self.impostor)
 
     @cached_property
     def eer(self) -> float:
@@ -129,13 +145,13 @@ class Verification:
         return metrics.eer(*self._without_failures)
 
     @property
-    def eer_interval(self) -> tuple[float, float]:
+    def eer_interval(self) -> Interval:
         """The interval of `eer`."""
         return self._interval(None)
 
     @property
     def d_prime(self) -> float:
-        """The separation of the finite genuine and impostor distances, in standard deviations."""
+        """Decidability: how many standard deviations part the two kinds of finite distance."""
         return metrics.d_prime(self.genuine, self.impostor)
 
     def fnmr_at(self, fmr: float) -> float:
@@ -146,7 +162,7 @@ class Verification:
         """The same for the pairs whose images both gave a template, as ISO/IEC 19795-1 has it."""
         return metrics.fnmr_at(*self._without_failures, fmr)
 
-    def fnmr_interval(self, fmr: float) -> tuple[float, float]:
+    def fnmr_interval(self, fmr: float) -> Interval:
         """The interval of `fnmr_at`."""
         return self._interval(fmr)
 
@@ -165,7 +181,8 @@ class Verification:
         Rate
             NaN if there is no such pair, or if the threshold is NaN.
         """
-        pairs = self._each_genuine_pair()
+        self._require_scores()
+        pairs = self._evidence.genuine
         self._check_threshold(threshold)
         if among is not None:
             pairs = pairs.take(self._listed(pairs, among))
@@ -174,7 +191,7 @@ class Verification:
             return Rate(np.nan, (np.nan, np.nan), count)
         rejected = (pairs.distances > threshold) | np.isinf(pairs.distances)
         persons = self._images["person"].iloc[pairs.first]
-        interval = metrics.interval_by_people(rejected, persons, pairs.slip)
+        interval = metrics.interval_by_people(rejected, persons, pairs.share_of_one_image)
         return Rate(float(rejected.mean()), interval, count)
 
     def error_vs_discard(self, quality: "pd.Series[float]", fmr: float = 1e-3) -> pd.DataFrame:
@@ -194,23 +211,28 @@ class Verification:
             ``discarded``, the share of the genuine pairs that are dropped, from 0 upwards, and the
             ``fnmr`` of the rest. It is NaN if the impostor pairs are too few to show `fmr`.
         """
-        pairs = self._each_genuine_pair()
+        self._require_scores()
+        pairs = self._evidence.genuine
         threshold = self.threshold_at(fmr)
         if not isinstance(quality, pd.Series) or not pd.api.types.is_numeric_dtype(quality):
             raise ParameterError("quality must be a Series of numbers, with the ids as its index.")
-        ends = np.c_[pairs.first, pairs.second]
-        used = np.unique(ends)
-        ids = pd.Index(self._images["id"].iloc[used])
-        values_given = quality.index.value_counts().reindex(ids)
-        if len(unclear := ids[values_given != 1]):
+        paired = self._images["id"].iloc[np.union1d(pairs.first, pairs.second)]
+        unclear = paired[paired.map(quality.index.value_counts()) != 1]
+        if unclear.size:
             raise ParameterError(
                 f"quality has no value, or several, for {some(unclear)}. Give one for each id, "
                 'as in measure(data).set_index("id")["sharpness"].'
             )
-        known = quality.loc[ids].astype(float).fillna(-np.inf).to_numpy()
-        worse = known[np.searchsorted(used, ends)].min(axis=1)
-        levels = pd.Series(pairs.distances > threshold).groupby(worse).agg(["size", "sum"])
-        kept, errors = levels.to_numpy()[::-1].cumsum(axis=0)[::-1].T
+        by_id = quality.loc[paired].astype(float)
+        known = self._images["id"].map(by_id).fillna(-np.inf).to_numpy()
+        worse = np.minimum(known[pairs.first], known[pairs.second])
+
+        # In order of quality, each level keeps the pairs from its first one on.
+        order = worse.argsort()
+        _, dropped = np.unique(worse[order], return_index=True)
+        kept = len(worse) - dropped
+        rejected = pairs.distances[order] > threshold
+        errors = rejected[::-1].cumsum()[kept - 1]
         fnmr = np.nan if np.isnan(threshold) else errors / kept
         return pd.DataFrame({"discarded": 1 - kept / len(worse), "fnmr": fnmr})
 
@@ -232,12 +254,14 @@ class Verification:
             return Gap(difference, (np.nan, np.nan), np.nan)
         if self.det().equals(other.det()):
             return Gap(0.0, (0.0, 0.0), 1.0)
+        spread = np.nanstd(self._draws(fmr) - other._draws(fmr))
         # Draws that never differ do not show that one bad image could not part the two.
-        spread = float(np.nanstd(self._draws(fmr) - other._draws(fmr)))
-        chance = scipy.stats.t(self._people - 1, scale=max(spread, self._evidence.genuine.slip / 2))
+        least_spread = self._evidence.genuine.share_of_one_image / 2
+        chance = scipy.stats.t(self._people - 1, scale=max(spread, least_spread))
         reach = float(chance.ppf(0.975))
+        interval = max(difference - reach, -1), min(difference + reach, 1)
         p_value = float(2 * chance.sf(abs(difference)))
-        return Gap(difference, (max(difference - reach, -1), min(difference + reach, 1)), p_value)
+        return Gap(difference, interval, p_value)
 
     def threshold_at(self, fmr: float) -> float:
         """The largest distance to accept within a false-match rate; NaN if scores are too few."""
@@ -253,7 +277,7 @@ class Verification:
         pairs = Pairs.joined(self._rows())
         a, b, distances, _ = pairs.take(np.lexsort((pairs.second, pairs.first)))
         ids = self._images["id"].to_numpy()
-        eyes = pd.factorize(self._images["label"])[0]
+        eyes = self._images["eye"].to_numpy()
         columns = {"a": ids[a], "b": ids[b], "genuine": eyes[a] == eyes[b], "distance": distances}
         return pd.DataFrame(columns)
 
@@ -263,43 +287,24 @@ class Verification:
         ``genuine.txt`` and ``impostor.txt`` are for pyeer, and ``bob.txt`` for bob.measure. Both
         take a higher score as a better match, so a score is minus the distance.
         """
-        rows = self._rows()
+        tiles = self._evidence.tiles
+        parts = parallel.run(Tile.compare, tiles, "Exporting") if tiles else self._rows()
         output = Output.at(folder)
-        ids = self._images["id"].map(partial(quote, errors="replace")).to_numpy(object)
-        eyes = pd.factorize(self._images["label"])[0]
-        with (
-            output.open("genuine.txt") as same,
-            output.open("impostor.txt") as different,
-            output.open("bob.txt") as bob,
-        ):
-            for a, b, distances, _ in rows:
-                genuine = eyes[a] == eyes[b]
-                names = ids[a] + " " + ids[b]
-                numbers = -distances.clip(max=REJECTED)
-                scores = np.array([*map(repr, numbers.tolist())], object)
-                lines = names + " " + scores + "\n"
-                same.write("".join(lines[genuine]).encode())
-                different.write("".join(lines[~genuine]).encode())
-                kinds = np.where(genuine, "1 ", "-1 ").astype(object)
-                bob.write("".join(kinds + scores + " # " + names + "\n").encode())
+        write_scores(output, self._images, parts)
         return output.folder
 
     def _rows(self) -> Sequence[Pairs]:
-        self._require_whole(self._evidence.rows, self._pair_count)
-        return self._evidence.rows
-
-    def _each_genuine_pair(self) -> Pairs:
-        self._require_whole([self._evidence.genuine], len(self.genuine))
-        return self._evidence.genuine
-
-    def _require_whole(self, kept: Sequence[Pairs], count: int) -> None:
-        if not self.has_scores:
-            raise ParameterError(f"There are no scores. {self.note}")
-        if sum(len(pairs.distances) for pairs in kept) < count:
+        self._require_scores()
+        if not any(part.distances.size for part in self._evidence.rows):
             raise ParameterError(
                 f"{self.dataset} has over {MOST_ROWS:,} pairs, too many to keep one by one. "
                 "Verify and export them in parts, with pairs=."
             )
+        return self._evidence.rows
+
+    def _require_scores(self) -> None:
+        if not self.has_scores:
+            raise ParameterError(f"There are no scores. {self.note}")
 
     def _check_threshold(self, threshold: object) -> None:
         if not isinstance(threshold, Real):
@@ -307,7 +312,7 @@ class Verification:
                 f"threshold is {threshold!r}: give a distance, as threshold_at does."
             )
         given = float(threshold)
-        values = np.r_[self.genuine.values, self.impostor.values]
+        values = np.append(self.genuine.values, self.impostor.values)
         farthest = values.max(initial=-np.inf, where=values < np.inf)
         if values.min() <= -given <= farthest < given:
             raise ParameterError(
@@ -320,25 +325,24 @@ class Verification:
         if not isinstance(among, pd.DataFrame) or not {"a", "b"} <= set(among):
             raise ParameterError("among must be some rows of scores, with the columns a and b.")
         ids = pd.Index(self._images["id"])
-        named = among[["a", "b"]].to_numpy().ravel()
-        positions = ids.get_indexer(pd.Index(named))
-        if (positions < 0).any():
+        unknown = pd.Index([*among["a"], *among["b"]]).difference(ids, sort=False)
+        if unknown.size:
             raise ParameterError(
-                f"among names {some(named[positions < 0])}, which {self.dataset} lacks. "
+                f"among names {some(unknown)}, which {self.dataset} lacks. "
                 "Give some rows of scores, whose a and b are ids."
             )
-        listed = pd.MultiIndex.from_arrays([*np.sort(positions.reshape(-1, 2)).T])
-        return pd.MultiIndex.from_arrays([pairs.first, pairs.second]).isin(listed)
+        listed = pair_key(ids.get_indexer_for(among["a"]), ids.get_indexer_for(among["b"]))
+        return np.isin(pair_key(pairs.first, pairs.second), listed)
 
     @cached_property
     def _without_failures(self) -> tuple[Scores, Scores]:
         """The genuine and the impostor scores of the pairs whose images both gave a template."""
         acquired = ~self._images.index.isin(self._failures.index)
-        genuine, impostor = (
-            pairs.take(acquired[pairs.first] & acquired[pairs.second]).scores
-            for pairs in (self._evidence.genuine, self._evidence.impostor)
-        )
-        return genuine, impostor
+
+        def scores_of(pairs: Pairs) -> Scores:
+            return pairs.take(acquired[pairs.first] & acquired[pairs.second]).scores
+
+        return scores_of(self._evidence.genuine), scores_of(self._evidence.impostor)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -350,26 +354,27 @@ class Verification:
         return replicate(self._evidence.genuine, self._evidence.impostor, person)
 
     def _rate(self, fmr: float | None) -> float:
+        """The FNMR at an `fmr`. Here and below, None stands for the EER."""
         return self.eer if fmr is None else self.fnmr_at(fmr)
 
     def _draws(self, fmr: float | None) -> Floats:
         """The EER, or an FNMR, in each draw of the people."""
         fmrs, fnmrs = self._replicates
         if fmr is None:
-            return np.asarray(np.maximum(fmrs, fnmrs).min(axis=1))
-        fnmrs = np.where(np.isnan(fmrs), np.nan, fnmrs)  # no impostors, so no threshold
-        return np.asarray(np.where(fmrs > fmr, 1, fnmrs).min(axis=1))
+            rates = np.maximum(fmrs, fnmrs)  # which is least where the two cross
+        else:
+            rates = np.where(fmrs > fmr, 1, fnmrs)  # so that too loose a threshold is never best
+            rates[np.isnan(fmrs)] = np.nan  # a draw with no impostors has no threshold
+        best: Floats = rates.min(axis=1)
+        return best
 
-    def _interval(self, fmr: float | None) -> tuple[float, float]:
-        if np.isnan(rate := self._rate(fmr)):
+    def _interval(self, fmr: float | None) -> Interval:
+        rate = self._rate(fmr)
+        if np.isnan(rate):
             return np.nan, np.nan
         variance = float(np.nanvar(self._draws(fmr)))
-        slip = self._evidence.genuine.slip
-        return metrics.clustered_interval(rate, variance, len(self.genuine), self._people, slip)
-
-    @property
-    def _pair_count(self) -> int:
-        return len(self.genuine) + len(self.impostor)
+        clump = self._evidence.genuine.share_of_one_image
+        return metrics.clustered_interval(rate, variance, len(self.genuine), self._people, clump)
 
     @property
     def _people(self) -> int:

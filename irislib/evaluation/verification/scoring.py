@@ -1,6 +1,8 @@
 """The one scorer. Every EER, FNMR, DET curve and histogram comes from the pairs counted here."""
 
+import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,22 +12,31 @@ from irislib._support.arrays import Integers, Mask
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.pair_lists import PairList, read_pairs
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation.protocols import Fold, Protocol, members, people, plan
+from irislib.evaluation.protocols import Fold, Protocol, folds_of, members, people
 from irislib.evaluation.scores import Pairs
 from irislib.evaluation.verification import pairs
 from irislib.evaluation.verification.rates import MOST_ROWS, NO_PAIRS, Evidence, Verification
 from irislib.matching.index import Index
 from irislib.matching.labels import confirm_labels
+from irislib.methods.arp_sdh import ArpSdh
 from irislib.methods.base import Given, Method
-from irislib.methods.normalised import learns, ranks_only
+from irislib.methods.distances import Distances
+from irislib.methods.embeddings import Embeddings
+from irislib.methods.iris_code import IrisCode
+from irislib.methods.normalised import Normalised, learns, ranks_only
+from irislib.methods.run_length import RunLength
 from irislib.pipeline import Encoded, encode_all
 from irislib.pipeline.copies import copy_groups
-from irislib.pipeline.keys import is_frozen
 from irislib.segmentation import Segmenter
 
-_ENOUGH_TO_FIT = 8  # images
+_ENOUGH_TO_FIT = 8  # a session with fewer images is too small to fit a method on alone
 _EXACT_PAIRS = 4_000_000  # the figures of more pairs come from a thinned sample
 _KEPT_TAIL = 100_000  # the worst pairs, which that sample holds whole
+
+_OUR_METHODS = (ArpSdh, RunLength, IrisCode, Embeddings, Distances)
+# A function of the user's in one of these places has done its work once the templates are made.
+_ENCODING_STEPS = {"borders", "neighbours", "statistics", "enhancement"}
+
 _RANKS_ONLY = (
     "No EER or FNIR: a classifier's scores rank the eyes that it was trained on, and are no "
     "distances between images. Verify the method that gives it its vectors."
@@ -38,11 +49,11 @@ _NO_EER = (
 )
 
 
-class Trial:
-    """All that an experiment needs of a data set, copied out once for all its methods.
+class Scorer:
+    """Scores some pairs of a data set, for any method. It copies out all that it needs of the set.
 
-    It compares the `listed` pairs of the `used` images, or those of a protocol's `folds`, or all.
-    Here, and in every result, an image goes by its position in ``data.samples``.
+    The pairs are the `listed` ones, or those of a `protocol`'s folds, or all among the `used`
+    images. Here, and in every result, an image goes by its position in ``data.samples``.
     """
 
     def __init__(
@@ -51,81 +62,105 @@ class Trial:
         used: Integers,
         digests: Sequence[str],
         protocol: Protocol | None,
-        folds: Sequence[Fold],
+        folds: list[Fold],
         listed: Integers | None = None,
     ) -> None:
         if isinstance(protocol, str) and protocol != "cross-session":
-            folds = ()  # its pairs are all those among its images
-        paired = used if listed is None else np.unique(listed)
-        self.photographs = np.full(len(data), "", object)
-        self.photographs[used] = copy_groups(data.subset(used), [digests[at] for at in used])
-        person = np.full(len(data), -1)
+            folds = []  # its pairs are all those among its images
+        count = len(data)
+        paired = used
+        self._choice = None
+        self._total = math.comb(len(used), 2)
+        if folds:
+            self._choice = pairs.across(folds, count)
+            across = sum(fold.gallery.size * fold.searched.size for fold in folds)
+            self._total = min(self._total, across)
+        if listed is not None:
+            paired = np.unique(listed)
+            self._choice = pairs.listed(listed, count)
+            self._total = len(listed)
+
+        keys = copy_groups(data.subset(used), [digests[at] for at in used])
+        self.copy_keys = np.full(count, -1)
+        _, self.copy_keys[used] = np.unique(keys, return_inverse=True)
+        person = np.full(count, -1)
         person[paired] = people(data.subset(paired))
-        self.images = data.samples[["id", "label"]].reset_index(drop=True).assign(person=person)
-        self._eyes = pd.factorize(self.images["label"])[0]
-        self._tags = pd.util.hash_pandas_object(self.images, index=False).to_numpy()
+        self._eyes, _ = pd.factorize(data.samples["label"])
+        named = data.samples[["id", "label"]].reset_index(drop=True)
+        self.images = named.assign(eye=self._eyes, person=person)
+        self._hashes = pd.util.hash_pandas_object(self.images, index=False).to_numpy()
         first = _fitted_on(data, used, folds)
         self._groups = used[first], used[~first]
-        sizes = np.bincount(self._eyes[used])
-        self._genuine = int(sizes @ (sizes - 1)) // 2
-        total = len(used) * (len(used) - 1) // 2
-        self._choice = None
-        if folds:
-            self._choice = pairs.across(folds, len(data))
-            across = sum(len(f.gallery) * (len(f.probes) + len(f.strangers)) for f in folds)
-            total = min(total, across)
-        if listed is not None:
-            self._choice = pairs.listed(listed, len(data))
-            total = len(listed)
-        self._total = total
 
     def score(self, encoded: Encoded) -> Evidence:
         """Compare the pairs, or say why the method has no EER."""
         method = encoded.method
         if ranks_only(method):
             return Evidence(note=_RANKS_ONLY)
-        photographs = self.photographs.tolist()
-        tiles = [*pairs.tiles(method, encoded.templates, photographs, self._groups, self._choice)]
+        tiles = [
+            *pairs.tiles(method, encoded.templates, self.copy_keys, self._groups, self._choice)
+        ]
         try:
             compared = [*parallel.run(self._compare, tiles, "Comparing")]
         except Exception as error:  # each library has errors of its own for a class of one
-            if not learns(method) or is_frozen(method):
+            if not learns(method):
                 raise
-            # A method that fails with the true labels too is simply broken: let its error show.
-            acquired = [at for at, each in enumerate(encoded.templates) if each is not None]
-            templates = [encoded.templates[at] for at in acquired]
-            labels = self.images["label"].iloc[acquired].tolist()
-            Index.enrol(method, templates, labels).distances(templates[:1])
+            self._try_true_labels(encoded)
             return Evidence(note=_NO_EER.format(error))
-        note = _UNLABELLED if learns(method) else ""
-        genuine, impostor, rows, tags = zip(*compared, strict=True)
-        checksum = sum(tags) % 2**64
-        return Evidence(Pairs.joined(genuine), Pairs.joined(impostor), rows, checksum, note)
+        genuine, impostor, rows, checksums = zip(*compared, strict=True)
+        return Evidence(
+            genuine=Pairs.joined(genuine),
+            impostor=Pairs.joined(impostor),
+            rows=rows,
+            tiles=tiles if self._total > MOST_ROWS and is_repeatable(method) else (),
+            checksum=sum(checksums) % 2**64,
+            note=_UNLABELLED if learns(method) else "",
+        )
+
+    def _try_true_labels(self, encoded: Encoded) -> None:
+        """A method that fails with the true labels too is simply broken: let its error show."""
+        acquired = [template is not None for template in encoded.templates]
+        templates = list(compress(encoded.templates, acquired))
+        labels = self.images["label"][acquired].tolist()
+        Index.enrol(encoded.method, templates, labels).distances(templates[:1])
 
     def _compare(self, tile: pairs.Tile) -> tuple[Pairs, Pairs, Pairs, int]:
         """A tile's genuine and impostor pairs, its rows of `scores`, and a checksum of who met."""
         compared = tile.compare()
         same = self._eyes.take(compared.first) == self._eyes.take(compared.second)
-        genuine, impostor = compared.take(same), compared.take(~same)
+        impostor = compared.take(~same)
         if self._total > _EXACT_PAIRS:
             # A tile is a random part of all pairs, so it holds its share of the worst.
             tail = 1 + _KEPT_TAIL * len(same) // self._total
             impostor = impostor.thinned(tail, genuine=False)
-            if self._genuine > MOST_ROWS:
-                genuine = genuine.thinned(tail, genuine=True)
-        tag = self._tags.take(compared.first) @ self._tags.take(compared.second)
+        checksum = self._hashes.take(compared.first) @ self._hashes.take(compared.second)
         rows = compared if self._total <= MOST_ROWS else NO_PAIRS
-        return genuine, impostor, rows, int(tag)
+        return compared.take(same), impostor, rows, int(checksum)
 
 
-def _fitted_on(data: Dataset, used: Integers, folds: Sequence[Fold]) -> Mask:
+def is_repeatable(method: Method) -> bool:
+    """Whether a bound method will give the same distances later: it matches by our code alone.
+
+    Code of the user's may read a variable that has changed by then.
+    """
+    if type(method) is Normalised:
+        return is_repeatable(method.method)
+    if type(method) not in _OUR_METHODS:
+        return False
+    functions = {name for name, value in vars(method).items() if callable(value)}
+    return functions <= _ENCODING_STEPS
+
+
+def _fitted_on(data: Dataset, used: Integers, folds: list[Fold]) -> Mask:
     """Of the `used` images: the galleries if no fold probes them, or else the first session."""
     enrolled = [at for fold in folds for at in fold.gallery]
-    if folds and not np.isin(members([fold[1:] for fold in folds]), enrolled).any():
+    if folds and not any(np.isin(fold.searched, enrolled).any() for fold in folds):
         return np.isin(used, enrolled)
     sessions = data.samples["session"].to_numpy()[used]
     first: Mask = data.in_kfold[used] & (sessions == sessions.min())
-    return first if min(first.sum(), (~first).sum()) >= _ENOUGH_TO_FIT else np.ones_like(first)
+    if min(first.sum(), (~first).sum()) < _ENOUGH_TO_FIT:
+        return np.ones_like(first)
+    return first
 
 
 def verify(
@@ -165,16 +200,17 @@ def verify(
     name = "all pairs"
     listed = None
     used: Integers = np.arange(len(data))
-    folds: Sequence[Fold] = ()
-    if protocol is not None and pairs is not None:
-        raise ParameterError("pairs and protocol both choose the pairs. Give one of them.")
+    folds: list[Fold] = []
     if protocol is not None:
-        name, folds = plan(data, protocol)
+        if pairs is not None:
+            raise ParameterError("pairs and protocol both choose the pairs. Give one of them.")
+        name, folds = folds_of(data, protocol)
         used = members(folds)
     elif pairs is not None:
         name = "listed pairs"
         listed = read_pairs(data, pairs)
-        used = used if learns(method) else np.unique(listed)
+        if not learns(method):  # one that does needs the other images, to give the same distances
+            used = np.unique(listed)
     labels = data.samples["label"].iloc[used]
     needs_both = DatasetError(
         f"{data.name} gives no pair of one eye, or none of two, copies aside, and verification "
@@ -183,10 +219,11 @@ def verify(
     if not 1 < labels.nunique() < len(labels):
         raise needs_both
     (encoded,) = encode_all(data, [method], segmenter, used)
-    trial = Trial(data, used, encoded.digests, protocol, folds, listed)
-    failures = encoded.failures[trial.images["person"][encoded.failures.index] >= 0]
-    evidence = trial.score(encoded)
-    check = Verification(data.name, name, encoded.segmenter, trial.images, failures, evidence)
-    if check.has_scores and not (len(check.genuine) and len(check.impostor)):
+    scorer = Scorer(data, used, encoded.digests, protocol, folds, listed)
+    in_a_pair = scorer.images["person"] >= 0
+    failures = encoded.failures[in_a_pair[encoded.failures.index]]
+    evidence = scorer.score(encoded)
+    check = Verification(data.name, name, encoded.segmenter, scorer.images, failures, evidence)
+    if check.has_scores and not (check.genuine and check.impostor):
         raise needs_both
     return check
