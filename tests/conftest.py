@@ -51,7 +51,7 @@ def kernel() -> Iterator[Kernel]:
         yield kernel
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
     """Headless chromium from the PATH. Playwright starts it with no background networking."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")

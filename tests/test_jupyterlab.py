@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -25,6 +26,7 @@ data = irislib.load_dataset("synthetic").subset(range(6))
 """
 EXPLORER = 'partition_explorer(course.examples(data, "auto"), irislib.ArpSdh())'
 REVIEWER = "course.Reviewer(data, pipeline.segment_all(data))"
+NO_GLANCE = "course.reviewer.GLANCE_SECONDS = 0"  # so that a test may click at once
 PROGRESS = """
 import time
 from joblib import parallel_config
@@ -32,50 +34,73 @@ from irislib._support import parallel
 with parallel_config(n_jobs=1):
     slow = list(parallel.run(time.sleep, [0.4] * 10, "Dawdling"))
 """
+OPEN_ALONE = """async path => {
+    const app = window.jupyterapp;
+    await app.restored;
+    for (const open of [...app.shell.widgets("main")]) open.dispose();
+    const panel = await app.commands.execute("docmanager:open", {path});
+    await panel.context.ready;
+    await panel.sessionContext.ready;
+    void app.commands.execute("notebook:run-all-cells");
+}"""
 
 
-@pytest.fixture
-def lab(tmp_path, browser):
-    """A function that opens a notebook of some cells, runs them all, and returns the page."""
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The folder in which the server starts."""
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def page(home, browser):
+    """One JupyterLab for all the tests, since it takes seconds to start and to load."""
     folders = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(tmp_path / name) for name in (*folders, "IRISLIB_DATA")}
+    environment = os.environ | {name: str(home / name) for name in (*folders, "IRISLIB_DATA")}
     environment.pop("TQDM_DISABLE", None)
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--expose-app-in-browser",
-    ]
-
-    def run(*cells):
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        notebook = new_notebook(cells=[*map(new_code_cell, (START, *cells))], metadata=kernel)
-        nbformat.write(notebook, tmp_path / "irislib-notebooks" / "trial.ipynb")
-        page = browser.new_page(viewport={"width": 1200, "height": 1600})
-        page.set_default_timeout(PATIENCE_MS)
-        page.goto(f"{about['url']}lab/tree/trial.ipynb?token={about['token']}")
-        page.get_by_text("| Idle").wait_for()
-        page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
-        return page
-
-    command = [sys.executable, "-m", "irislib", "lab", *options]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
+    command = [sys.executable, "-m", "irislib", "lab", "--no-browser", "--allow-root"]
+    command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    with subprocess.Popen(command, cwd=home, env=environment) as server:
         try:
             # The server writes its page of directions after the file that holds its address.
-            runtime = tmp_path / "JUPYTER_RUNTIME_DIR"
+            runtime = home / "JUPYTER_RUNTIME_DIR"
             for _ in range(PATIENCE_MS // 200):
                 if any(runtime.glob("*.html")) or server.poll() is not None:
                     break
                 time.sleep(0.2)
             about = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())
-            yield run
+            page = browser.new_page()
+            page.set_default_timeout(PATIENCE_MS)
+            page.goto(f"{about['url']}lab?token={about['token']}")
+            yield page
         finally:
             server.terminate()
 
 
-def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, tmp_path):
-    page = lab(PROGRESS, EXPLORER)
+@pytest.fixture
+def lab(home, page, tmp_path):
+    """A function that opens a notebook of some cells, runs them all, and returns its file."""
+
+    def run(*cells):
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        notebook = new_notebook(cells=[*map(new_code_cell, (START, *cells))], metadata=kernel)
+        file = home / "irislib-notebooks" / f"{tmp_path.name}.ipynb"
+        nbformat.write(notebook, file)
+        page.set_viewport_size({"width": 1200, "height": 1600})
+        page.wait_for_function("window.jupyterapp !== undefined")
+        page.evaluate(OPEN_ALONE, file.name)
+        return file
+
+    shutil.rmtree(home / "IRISLIB_DATA" / "reviews", ignore_errors=True)
+    return run
+
+
+def click(page, name, answer):
+    page.get_by_role("button", name=name).click()
+    expect(page.locator(".widget-html-content")).to_contain_text(answer, timeout=PATIENCE_MS)
+
+
+def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, page):
+    file = lab(PROGRESS, EXPLORER)
     bar = page.locator(".jp-OutputArea-output", has_text="Dawdling")
     bar.wait_for()
     handle, picture = page.locator(".noUi-handle").first, page.locator("img.widget-image")
@@ -95,18 +120,18 @@ def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, tmp
     page.reload()
     page.locator(".jp-RenderedImage img").wait_for()
     assert page.get_by_text("Error displaying widget").count() == 0
-    saved = nbformat.read(tmp_path / "irislib-notebooks" / "trial.ipynb", as_version=4)
+    saved = nbformat.read(file, as_version=4)
     assert "Dawdling" not in str(saved.cells[1].outputs)
 
 
-def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab, tmp_path):
+def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab, page, home):
     # Longer than in use, so that a busy machine cannot make the second click look deliberate.
-    page = lab("course.reviewer.GLANCE_SECONDS = 3", REVIEWER)
+    lab("course.reviewer.GLANCE_SECONDS = 3", REVIEWER)
     accept, number = page.get_by_role("button", name="Accept"), page.locator("input[type=number]")
     refused = page.get_by_text("the picture was not yet on screen")
 
     def judged():
-        file = tmp_path / "IRISLIB_DATA" / "reviews" / "synthetic.csv"
+        file = home / "IRISLIB_DATA" / "reviews" / "synthetic.csv"
         return [row["id"] for row in read_rows(file)]
 
     accept.wait_for()
@@ -133,17 +158,12 @@ def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab,
     assert judged() == ["1/1/4"]
 
 
-def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab):
+def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab, page):
     count = 'print("corrected:", irislib.load_dataset("synthetic", corrections=True).samples'
     count += '.filter(["pupil_x"]).count().sum())'
     evaluate = 'whole = irislib.load_dataset("synthetic", corrections=True).subset(range(12))\n'
     evaluate += "print(irislib.evaluate(whole, irislib.IrisCode()))"
-    page = lab(REVIEWER, count, evaluate)
-
-    def click(name, answer):
-        page.wait_for_timeout(1500)
-        page.get_by_role("button", name=name).click()
-        page.get_by_text(answer).wait_for()
+    lab(NO_GLANCE, REVIEWER, count, evaluate)
 
     def restart(corrected):
         page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
@@ -153,37 +173,32 @@ def test_a_correction_survives_a_restart_can_be_undone_and_is_evaluated(lab):
     page.get_by_text("segmenter auto").wait_for()
     for handle in page.locator(".noUi-handle").all():
         handle.click()
-    click("Accept", "1/1/1 is right")
+    click(page, "Accept", "1/1/1 is right")
     page.locator("input[list]").fill("1/1/1")
     expect(page.locator("input[type=number]")).to_have_value("1")
     page.locator(".noUi-handle").nth(2).focus()
     for _ in range(6):
         page.keyboard.press("ArrowRight")
-    click("Accept", "1/1/1 is corrected")
+    click(page, "Accept", "1/1/1 is corrected")
     restart(corrected=1)
     page.get_by_text("synthetic, kfold, segmenter listed circles, or auto").wait_for()
     expect(page.locator("input[type=number]")).to_have_value("2")
-    click("Undo", "1/1/1 was taken back")
+    click(page, "Undo", "1/1/1 was taken back")
     restart(corrected=0)
 
 
-def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(lab, tmp_path):
+def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(lab, page, tmp_path):
     for label, size in [("a", (640, 480)), ("b", (240, 180))]:
         atomic_write(tmp_path / "eyes" / label / "1.png", label.encode())
         Image.fromarray(render(1, 1, size=size)[0]).save(tmp_path / "eyes" / label / "2.png")
-    page = lab(f"data = irislib.load_dataset({str(tmp_path / 'eyes')!r})", REVIEWER)
+    lab(f"data = irislib.load_dataset({str(tmp_path / 'eyes')!r})", NO_GLANCE, REVIEWER)
     page.set_viewport_size({"width": 1366, "height": 650})
 
-    def click(name, answer):
-        page.wait_for_timeout(1500)
-        page.get_by_role("button", name=name).click()
-        expect(page.locator(".widget-html-content")).to_contain_text(answer, timeout=30_000)
-
-    click("Accept", "The file cannot be read")
-    click("Reject", "a/1.png is wrong")
+    click(page, "Accept", "The file cannot be read")
+    click(page, "Reject", "a/1.png is wrong")
     for sample_id in ["b/2.png", "a/2.png", "b/2.png"]:
         page.locator("input[list]").fill(sample_id)
-        click("Accept", f"{sample_id} is right")
+        click(page, "Accept", f"{sample_id} is right")
 
     page.locator("input[list]").fill("c/1.png")
     message, picture = (

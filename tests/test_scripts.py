@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_notebook
 
 from irislib import paths
-from irislib.course.exercises import WRONG
+from irislib.course.exercises import CORRECT, WRONG
 from irislib.files import atomic_write, files_below
 from irislib.output import Output
 from irislib.runner import plan
@@ -26,8 +26,6 @@ record = runpy.run_path(str(SCRIPTS / "record_reference.py"))["record"]
 CURVE = """
 import matplotlib.pyplot as plt
 import numpy as np
-from irislib.display import use_style
-use_style()
 x = np.linspace(0, 1, 500)
 figure, (left, right) = plt.subplots(1, 2)
 left.plot(x, x**2, label="a curve")
@@ -35,9 +33,10 @@ left.legend()
 figure.colorbar(right.imshow(np.outer(x, x)))
 plt.show()
 """
-ANOTHER_MACHINE = """use_style()
-plt.rcParams.update({"font.family": "DejaVu Serif", "font.size": 19, "text.hinting": "none"})"""
-CHECK = "from irislib.course import check\ncheck('04.3', length)"
+ANOTHER_MACHINE = """
+plt.rcParams.update({"font.family": "DejaVu Serif", "font.size": 19, "text.hinting": "none"})
+"""
+CHECK = f"print({CORRECT!r} if length == 6 else {WRONG!r})"
 
 
 def test_nbval_notices_a_changed_result_curve_or_solution_but_not_a_font_or_last_digits(tmp_path):
@@ -54,7 +53,7 @@ def test_nbval_notices_a_changed_result_curve_or_solution_but_not_a_font_or_last
     notebook = nbformat.read(tmp_path / "a.ipynb", as_version=4)
     flipped, elsewhere, result = notebook.cells[:3]
     flipped.source = CURVE.replace("x**2", "x[::-1]**2")
-    elsewhere.source = CURVE.replace("use_style()", ANOTHER_MACHINE).replace("**2", "**2.00001")
+    elsewhere.source = CURVE.replace("\nx =", ANOTHER_MACHINE + "x =").replace("**2", "**2.00001")
     result.source = "print(2)"
     nbformat.write(notebook, tmp_path / "a.ipynb")
 
