@@ -51,6 +51,16 @@ def kernel() -> Iterator[Kernel]:
         yield kernel
 
 
+@pytest.fixture(scope="session")
+def shared_kernel(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Kernel]:
+    """One kernel with an empty data folder, since to import the libraries takes seconds."""
+    with closing(Kernel()) as kernel:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("IRISLIB_DATA", str(tmp_path_factory.mktemp("no data")))
+            kernel.start_kernel(extra_arguments=[])
+        yield kernel
+
+
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
     """Headless chromium from the PATH. Playwright starts it with no background networking."""
