@@ -15,7 +15,7 @@ from benchmarks.overlays import OVERLAYS, lay_over
 from irislib import cli, compare
 from irislib.datasets import render
 from irislib.display import explain_comparison
-from irislib.matching.one_to_one import Photograph, judge
+from irislib.matching.one_to_one import Photograph, decide
 
 FIRST, AGAIN, OTHER = (render(*which)[0] for which in [(1, 1), (1, 2), (2, 1)])
 
@@ -76,9 +76,9 @@ def covered(person, shot, overlay):
 def test_one_pattern_makes_no_strangers_alike_and_no_eye_different(kind):
     for overlay in OVERLAYS[kind][-2:]:
         shown = [Photograph.of(covered(p, 1, overlay), "", "auto") for p in range(1, 7)]
-        assert not any(judge(a, b, 1e-4) for a, b in combinations(shown, 2))
+        assert not any(decide(a, b, 1e-4) for a, b in combinations(shown, 2))
         allowed = {"same"} if kind == "mild bands" else {"same", "unsure"}
-        assert judge(shown[0], Photograph.of(AGAIN, "", "auto"), 1e-4).verdict in allowed
+        assert decide(shown[0], Photograph.of(AGAIN, "", "auto"), 1e-4).verdict in allowed
 
 
 def faint(person, shot, overlay):
@@ -90,10 +90,10 @@ def faint(person, shot, overlay):
 @pytest.mark.parametrize("kind", ["a patterned lens", "a reflected room", "a ring of lamps"])
 def test_no_single_part_carries_a_match(kind):
     shown = [Photograph.of(faint(p, 1, OVERLAYS[kind][0]), "", "auto") for p in range(1, 11)]
-    given = [judge(a, b, 1e-4) for a, b in combinations(shown, 2)]
+    given = [decide(a, b, 1e-4) for a, b in combinations(shown, 2)]
     near = [answer for answer in given if answer.distance <= answer.threshold]
     assert near and {answer.verdict for answer in near} == {"unsure"}
-    assert judge(shown[0], Photograph.of(faint(1, 2, OVERLAYS[kind][0]), "", "auto"), 1e-4).same
+    assert decide(shown[0], Photograph.of(faint(1, 2, OVERLAYS[kind][0]), "", "auto"), 1e-4).same
 
 
 def test_a_pasted_wedge_is_no_match_and_the_figure_shows_where_it_lies():

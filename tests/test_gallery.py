@@ -109,7 +109,8 @@ def test_the_threshold_keeps_to_its_rate_at_any_size(searches, entries, centre):
     rates = []
     for _ in range(60):
         nearest = norm.ppf(rng.beta(1, entries, searches))  # the least of so many normal scores
-        rates.append(1 - norm.sf(open_set_threshold(centre + nearest, 0.01) - centre) ** entries)
+        threshold = open_set_threshold(centre + nearest, 0.01, range(searches))
+        rates.append(1 - norm.sf(threshold - centre) ** entries)
     assert np.mean(rates) < 0.012
     assert searches < 100 or np.mean(rates) > 0.005
 
@@ -119,7 +120,7 @@ def test_many_shots_of_two_eyes_are_not_many_observations():
     pairs, rates = np.repeat(np.arange(40), 8), []
     for _ in range(200):
         nearest = rng.normal(10, 1, 40)[pairs] + rng.normal(0, 0.1, len(pairs))
-        thresholds = [open_set_threshold(nearest, 0.01, keys) for keys in (pairs, None)]
+        thresholds = [open_set_threshold(nearest, 0.01, keys) for keys in (pairs, range(320))]
         rates.append(norm.cdf(thresholds, 10, np.hypot(1, 0.1)))
     by_pair, by_shot = np.mean(rates, axis=0)
     assert 0.002 < by_pair < 0.01 < by_shot
@@ -141,7 +142,7 @@ def test_what_cannot_work_is_refused(gallery, enrolled):
 
 
 def test_a_tiny_gallery_never_gets_a_threshold_below_every_distance(enrolled):
-    assert open_set_threshold(np.array([0.40, 0.40, 0.45]), 0.005) > 0
+    assert open_set_threshold(np.array([0.40, 0.40, 0.45]), 0.005, range(3)) > 0
     tiny = Gallery(enrolled.subset([0, 1, 3]), ArpSdh())
     assert tiny.identify(enrolled.samples["path"][0]).label == "1"
     assert not tiny.identify(render(101, 1)[0])

@@ -15,7 +15,7 @@ from irislib.display.eyes import show_eye
 from irislib.display.style import GENUINE, GREY, IMPOSTOR, plain
 from irislib.evaluation.experiments import recorded
 from irislib.images import Picture
-from irislib.matching.one_to_one import Comparison, Photograph, judge, photographs, rests_of
+from irislib.matching.one_to_one import Comparison, Photograph, decide, encode_both, rests_of
 from irislib.methods.iris_code import BANDS, DEPTHS
 from irislib.methods.iris_code.hamming import COLUMNS, at_each_turn, code_weights
 from irislib.methods.iris_code.rule import PARTS
@@ -39,8 +39,8 @@ def explain_comparison(
         any part that carries a doubtful match; the distance at each turn; and this pair beside
         strangers. Keep it out of git: it shows eyes.
     """
-    first, second = photographs(a, b, fmr, segmenter)
-    return draw_comparison(first, second, judge(first, second, fmr))
+    first, second = encode_both(a, b, fmr, segmenter)
+    return draw_comparison(first, second, decide(first, second, fmr))
 
 
 def draw_comparison(first: Photograph, second: Photograph, answer: Comparison) -> Figure:

@@ -1,8 +1,8 @@
-"""Look for the slips that spoil a data set's figures: copies, wrong labels and odd circles."""
+"""Look for the mistakes that spoil a data set's figures: copies, wrong labels and odd circles."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from irislib.methods.iris_code.hamming import Codes
 from irislib.methods.iris_code.rule import RuledIrisCode
 from irislib.pipeline.copies import copy_groups
 from irislib.pipeline.stages import encode_all, segment_all
-from irislib.segmentation import Segmenter
+from irislib.segmentation import Eye, Segmenter
 
 KINDS = {
     "too weak to judge": "most images match no other of their class, so labels cannot be checked",
@@ -33,9 +33,7 @@ MATCH = 0.35
 _METHOD = RuledIrisCode(within=MATCH)
 _IMAGES_PER_TASK = 256
 
-_ODD = 6
-"""Robust standard deviations from the set's usual circles."""
-
+_ODD = 6  # robust standard deviations from the set's usual circles
 _DEVIATIONS_IN_A_MEDIAN = 1.4826  # of absolute deviations, if they are normal
 _LEAST_SPREAD = 0.04  # eyes differ by this much even in a set that happens to be uniform
 
@@ -47,16 +45,6 @@ class Doubt(NamedTuple):
     order: float
     position: int
     other: int
-
-
-class _Match(NamedTuple):
-    """An image of the class `own`, and the nearest `other` that it matches in the class `label`."""
-
-    image: int
-    other: int
-    distance: float
-    own: int
-    label: int
 
 
 def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
@@ -75,133 +63,158 @@ def audit(data: Dataset, segmenter: Segmenter = "auto") -> pd.DataFrame:
     ['kind', 'id', 'other']
     """
     doubts = eye_doubts(data, segmenter)
-    first: dict[str, int] = {}
     labels = data.samples["label"].tolist()
-    for position, group in enumerate(copy_groups(data)):
-        if (other := first.setdefault(group, position)) != position:
-            doubts.append(Doubt("copy", labels[position] == labels[other], position, other))
+    originals: dict[str, int] = {}
+    for position, copy_key in enumerate(copy_groups(data)):
+        original = originals.setdefault(copy_key, position)
+        if original != position:
+            harmless = labels[position] == labels[original]  # a copy in another class comes first
+            doubts.append(Doubt("copy", harmless, position, original))
     return as_table(data, doubts)
 
 
 def as_table(data: Dataset, doubts: list[Doubt]) -> pd.DataFrame:
     """Doubts as `audit` gives them."""
     ids = data.samples["id"].tolist()
-    ordered = sorted(doubts, key=lambda doubt: ([*KINDS].index(doubt.kind), doubt))
-    rows = [(doubt.kind, ids[doubt.position], ids[doubt.other]) for doubt in ordered]
+    rows = [
+        (kind, ids[doubt.position], ids[doubt.other])
+        for kind in KINDS
+        for doubt in sorted(doubts)
+        if doubt.kind == kind
+    ]
     return pd.DataFrame(rows, columns=["kind", "id", "other"], dtype=str)
 
 
 def eye_doubts(data: Dataset, segmenter: Segmenter) -> list[Doubt]:
     """Odd circles, and where the iris codes disagree with the labels."""
-    odd = list(_odd_circles(data, segmenter))
+    odd = _odd_circles(data, segmenter)
     (encoded,) = encode_all(data, [_METHOD], segmenter)
-    files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
     # Circles that are wrong in the same way match each other, whoever the eyes belong to.
     unfit = [*encoded.failures.index, *(doubt.position for doubt in odd)]
+    files = data.samples[["label"]].assign(copy_key=copy_groups(data, encoded.digests))
     files = files.drop(index=unfit).drop_duplicates()
     if len(files) < 2:
         return odd
-    files = files.assign(label=pd.factorize(files["label"])[0])
-    near = _near_pairs(files, np.array([encoded.templates[at] for at in files.index]))
+    near = _near_pairs(files, [encoded.templates[at] for at in files.index])
     doubts = _across_classes(files, near)
     misfiled = [doubt.position for doubt in doubts if doubt.kind == "misfiled"]
     return [*odd, *doubts, *_within_classes(files.drop(index=misfiled), near)]
 
 
-def _near_pairs(files: pd.DataFrame, codes: Codes) -> pd.DataFrame:
-    """The matches, and the pairs of one class that are not plainly apart, each both ways round."""
-    labels = files["label"].to_numpy()
-    photographs = pd.factorize(files["photograph"])[0]
+def _near_pairs(files: pd.DataFrame, codes: list[Codes]) -> pd.DataFrame:
+    """The matches, and the pairs of one class that are not plainly apart, each both ways round.
+
+    The columns are an ``image``, its class ``own``, the ``other`` image, its class ``label``,
+    and their ``distance``.
+    """
+    eyes, _ = pd.factorize(files["label"])
+    copy_keys, _ = pd.factorize(files["copy_key"])
+    positions = files.index.to_numpy()
 
     def with_later_images(start: int) -> pd.DataFrame:
         rows = slice(start, start + _IMAGES_PER_TASK)
-        distances = _METHOD.enrol([*codes[start:]], []).distances([*codes[rows]])
-        one_class = labels[rows, None] == labels[start:]
-        linked = one_class & ((distances < APART) | np.isinf(distances))
-        no_copy = photographs[rows, None] != photographs[start:]
-        kept = np.triu((linked | (distances <= MATCH)) & no_copy)
-        image, other = files.index.to_numpy()[start + np.array(kept.nonzero())]
+        later = slice(start, None)
+        distances = _METHOD.enrol(codes[later], []).distances(codes[rows])
+        one_class = np.equal.outer(eyes[rows], eyes[later])
+        not_apart = (distances < APART) | np.isinf(distances)
+        near = (one_class & not_apart) | (distances <= MATCH)
+        no_copy = np.not_equal.outer(copy_keys[rows], copy_keys[later])
+        kept = np.triu(near & no_copy)
+        image, other = positions[later][np.array(kept.nonzero())]
         return pd.DataFrame({"image": image, "other": other, "distance": distances[kept]})
 
     starts = range(0, len(files), _IMAGES_PER_TASK)
     near = pd.concat(parallel.run(with_later_images, starts, "Auditing"))
     swapped = near.rename(columns={"image": "other", "other": "image"})
     near = pd.concat([near, swapped]).sort_values(["image", "other"], ignore_index=True)
-    return near.assign(
-        own=near["image"].map(files["label"]), label=near["other"].map(files["label"])
-    )
+    labels = files["label"]
+    return near.assign(own=near["image"].map(labels), label=near["other"].map(labels))
 
 
 def _across_classes(files: pd.DataFrame, near: pd.DataFrame) -> list[Doubt]:
     """If most of a class matches another, the two are one eye. If little does, that is misfiled."""
-    sizes = files["label"].value_counts().to_dict()
-    photograph = files["photograph"].to_dict()
-    holds = set(zip(files["label"], files["photograph"], strict=True))
+    labels = files["label"]
+    sizes = Counter(labels)
+    copy_keys = files["copy_key"].to_dict()
+    filed = set(files.itertuples(index=False))  # each (label, copy key)
     matches = near[near["distance"] <= MATCH].sort_values("distance", kind="stable")
-    counts = matches.groupby(["image", "label"]).size().to_dict()
+    counts = Counter(zip(matches["image"], matches["label"], strict=True))
 
-    def lead(image: int, among: int) -> int:
+    def lead(image: int, label: str) -> int:
         """The image's matches in a class, less its other comparisons there."""
-        compared = sizes[among] - ((among, photograph[image]) in holds)
-        return int(2 * counts.get((image, among), 0) - compared)
+        holds_it = (label, copy_keys[image]) in filed  # then that file was not compared with it
+        compared = sizes[label] - holds_it
+        return 2 * counts[image, label] - compared
 
+    # For each image, its nearest match in each other class that it mostly matches.
     nearest = matches.query("own != label").drop_duplicates(["image", "label"])
-    rows = nearest[["image", "other", "distance", "own", "label"]].itertuples(False, None)
-    rivals = [row for row in map(_Match._make, rows) if lead(row.image, row.label) > 0]
+    rows: Iterable[Any] = nearest.itertuples()
+    rivals = [row for row in rows if lead(row.image, row.label) > 0]
     votes = Counter((row.own, row.label) for row in rivals)
     # The nearest match speaks for each pair of classes, and for each misfiled image.
-    twins: dict[frozenset[int], Doubt] = {}
+    same_eyes: dict[frozenset[str], Doubt] = {}
     misfiled: dict[int, Doubt] = {}
-    for image, other, distance, own, rival in rivals:
-        if 2 * votes[own, rival] > sizes[own]:
-            twins.setdefault(frozenset([own, rival]), Doubt("same eye", distance, image, other))
-        elif lead(image, own) < 0:
-            misfiled.setdefault(image, Doubt("misfiled", distance, image, other))
-    return [*twins.values(), *misfiled.values()]
+    for row in rivals:
+        if 2 * votes[row.own, row.label] > sizes[row.own]:
+            doubt = Doubt("same eye", row.distance, row.image, row.other)
+            same_eyes.setdefault(frozenset([row.own, row.label]), doubt)
+        elif lead(row.image, row.own) < 0:
+            doubt = Doubt("misfiled", row.distance, row.image, row.other)
+            misfiled.setdefault(row.image, doubt)
+    return [*same_eyes.values(), *misfiled.values()]
 
 
 def _within_classes(files: pd.DataFrame, near: pd.DataFrame) -> Iterator[Doubt]:
-    links = near[near["image"].isin(files.index) & near["other"].isin(files.index)]
-    links = links.query("own == label")
-    files = files[files["label"].duplicated(keep=False)]
-    matched = files.index.isin(links["image"][links["distance"] <= THRESHOLDS[1e-4]])
-    if 2 * matched.sum() < len(files):
-        lone = files.index[~matched][0]
-        mates = files.index[files["label"] == files["label"][lone]].drop(lone)
-        yield Doubt("too weak to judge", 0, lone, mates[0])
+    """The classes whose images fall into groups that no near pair links."""
+    labels = files["label"]
+    labels = labels[labels.duplicated(keep=False)]  # a lone image has nothing to match
+    images = labels.index
+    links = near.query("own == label")
+    links = links[links[["image", "other"]].isin(images).all(axis=1)]
+    matched = links["image"][links["distance"] <= THRESHOLDS[1e-4]]
+    unmatched = images.difference(pd.Index(matched))
+    if 2 * unmatched.size > images.size:
+        lone = unmatched.min()
+        mates = images[labels == labels[lone]].drop(lone)
+        yield Doubt("too weak to judge", 0, lone, mates.min())
         return
-    ends = tuple(files.index.get_indexer(pd.Index(links[end])) for end in ("image", "other"))
-    graph = coo_array((np.ones(len(links)), ends), shape=(len(files),) * 2)
-    parts = pd.Series(connected_components(graph)[1], files.index)
-    for _, own in parts.groupby(files["label"]):
-        # One doubt for a class, or a set of poor images would bury every other.
-        sizes = own.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-        if len(sizes) > 1:
-            other, position = (own.index[own == part][0] for part in sizes.index[:2])
-            yield Doubt("two eyes", -sizes.iloc[1], position, other)
+
+    ends = np.searchsorted(images, links["image"]), np.searchsorted(images, links["other"])
+    graph = coo_array((np.ones(len(links)), ends), shape=(images.size, images.size))
+    _, group_of = connected_components(graph)
+    for _, own in pd.Series(group_of, images).groupby(labels, sort=False):
+        if own.nunique() > 1:
+            # One doubt for a class, or a set of poor images would bury every other.
+            (largest, _), (second, size) = Counter(own).most_common(2)
+            position = own.index[own == second].min()
+            other = own.index[own == largest].min()
+            yield Doubt("two eyes", -size, position, other)
 
 
-def _odd_circles(data: Dataset, segmenter: Segmenter) -> Iterator[Doubt]:
-    measures = {
-        position: (
-            np.log(eye.limbus.radius),
-            np.log(eye.limbus.radius / min(eye.mask.shape)),
-            eye.pupil.radius / eye.limbus.radius,
-            np.hypot(eye.pupil.x - eye.limbus.x, eye.pupil.y - eye.limbus.y) / eye.limbus.radius,
-        )
-        for position, eye in enumerate(segment_all(data, segmenter))
-        if eye is not None
-    }
+def _odd_circles(data: Dataset, segmenter: Segmenter) -> list[Doubt]:
+    """The images whose circles are far from the set's usual size and shape."""
+    eyes = segment_all(data, segmenter)
+    measures = {position: _measures(eye) for position, eye in enumerate(eyes) if eye}
     if not measures:
-        return
-    table = pd.DataFrame.from_dict(
-        measures, orient="index", columns=["size", "fill", "pupil", "offset"]
-    )
+        return []
+    table = pd.DataFrame.from_dict(measures, orient="index")
     gaps = (table - table.median()).abs()
-    scores = gaps / (_DEVIATIONS_IN_A_MEDIAN * gaps.median()).clip(lower=_LEAST_SPREAD)
+    spreads = (_DEVIATIONS_IN_A_MEDIAN * gaps.median()).clip(lower=_LEAST_SPREAD)
+    scores = gaps / spreads
     # A larger file, or a wider frame, alone makes no iris odd.
-    scores["size"] = np.minimum(scores["size"], scores.pop("fill"))
+    scores["size"] = np.minimum(scores["size"], scores.pop("share of the frame"))
     oddness = scores.max(axis=1)
-    typical = list(measures)[int(oddness.argmin())]
-    for position in oddness.index[oddness > _ODD]:
-        yield Doubt("odd circles", -oddness[position], position, typical)
+    typical: Any = oddness.idxmin()
+    odd = oddness.index[oddness > _ODD]
+    return [Doubt("odd circles", -oddness[position], position, typical) for position in odd]
+
+
+def _measures(eye: Eye) -> dict[str, float]:
+    radius = eye.limbus.radius
+    offset = np.hypot(eye.pupil.x - eye.limbus.x, eye.pupil.y - eye.limbus.y)
+    return {
+        "size": np.log(radius),
+        "share of the frame": np.log(radius / min(eye.mask.shape)),
+        "dilation": eye.pupil.radius / radius,
+        "offset": offset / radius,
+    }

@@ -1,13 +1,13 @@
 """Enrol a data set once, then ask who a new image shows."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from irislib import segmentation
 from irislib._support import checks, parallel
@@ -30,7 +30,7 @@ from irislib.pipeline.stages import Encoded, encode_all
 _SEARCHES_PER_TASK = 400
 _USUAL_SEARCHES = 2000  # for a threshold, unless the rate needs more
 _TAIL = 20  # the most distances that are fitted
-_SHORTEST_TAIL = 3
+_SHORTEST_TAIL = 3  # and the fewest, if there are that many pairs of eyes
 _SUSPECTS = 100  # the nearest searches, whose classes are audited
 
 
@@ -64,9 +64,9 @@ class Identification:
 
     def __repr__(self) -> str:
         ranked = ", ".join(f"{label} at {distance:.4g}" for label, distance in self.candidates)
-        return (
-            f"match: {ranked}" if self else f"no match (tied: {ranked})" if ranked else "no match"
-        )
+        if self:
+            return f"match: {ranked}"
+        return f"no match (tied: {ranked})" if ranked else "no match"
 
 
 class Gallery:
@@ -91,8 +91,8 @@ class Gallery:
     failures : DataFrame
         ``id``, ``label`` and ``reason`` for each image that could not be enrolled.
     doubts : DataFrame
-        The slips that would have spoilt the threshold, as rows of `irislib.audit`. A misfiled image
-        is left out. Two labels for one eye stay enrolled, but do not count as strangers.
+        The wrong labels that would have spoilt the threshold, as rows of `irislib.audit`. A
+        misfiled image is left out. Two labels for one eye stay enrolled, but are no strangers.
     """
 
     def __init__(
@@ -116,34 +116,20 @@ class Gallery:
         self.failures = encoded.failures
         self._segmenter = profile_of(self.method, data) if segmenter is None else segmenter
         self._ranges = data.ranges
-        files = data.samples[["label"]].assign(photograph=copy_groups(data, encoded.digests))
-        enrolled = evidence = files.drop(index=self.failures.index).drop_duplicates()
-        slips: list[Doubt] = []
-        while True:
-            if evidence["label"].nunique() < 2:
-                raise DatasetError(
-                    f"Fewer than two classes of {data.name} could be enrolled as different eyes, "
-                    "so no threshold can be set: add images of another open eye."
-                )
-            searches = _search_as_strangers(encoded, evidence, fpir)
-            if not (found := self._slips(data, evidence, searches)):
-                break
-            slips += found
-            misfiled = [slip.position for slip in found if slip.kind == "misfiled"]
-            twice = [slip.position for slip in found if slip.kind == "same eye"]
-            enrolled = enrolled.drop(index=misfiled)
-            evidence = evidence.drop(index=misfiled)
-            evidence = evidence[~evidence["label"].isin(files["label"].loc[twice])]
-        classes = evidence["label"].nunique()
-        pairs = [repr(sorted(pair)) for pair in searches[["label", "rival"]].to_numpy()]
+        files = data.samples[["label"]].assign(copy_key=copy_groups(data, encoded.digests))
+        files = files.drop(index=self.failures.index).drop_duplicates()
+
+        searches, classes, doubts = self._search_without_wrong_labels(data, encoded, files)
         # Those searches met one class fewer than a real stranger does.
-        self.threshold = open_set_threshold(
-            searches["distance"].to_numpy(), fpir * (classes - 1) / classes, pairs
-        )
+        lower_fpir = fpir * (classes - 1) / classes
+        eyes_met = list(map(frozenset, searches[["label", "rival"]].to_numpy()))
+        self.threshold = open_set_threshold(searches["distance"].to_numpy(), lower_fpir, eyes_met)
+
         self._ruled = _under_the_rule(self.method, self.threshold)
-        self._index = _enrol(replace(encoded, method=self._ruled), enrolled)
-        self.doubts = as_table(data, slips)
-        if slips:
+        misfiled = [doubt.position for doubt in doubts if doubt.kind == "misfiled"]
+        self._index = _enrol(self._ruled, encoded, files.drop(index=misfiled))
+        self.doubts = as_table(data, doubts)
+        if doubts:
             warnings.warn(
                 f"{self._named_doubts()}. The threshold was set without them, and a misfiled "
                 "image is not enrolled. Check their labels: see gallery.doubts.",
@@ -170,21 +156,50 @@ class Gallery:
         eye = segmentation.segment(pixels, self._segmenter)
         template = self._ruled.encode(pixels.copy(), eye)  # a method may write to its arguments
         (distances,) = self._index.by_class(self._index.distances([template]))
-        order = np.argsort(distances, kind="stable")
-        nearest = [Candidate(self._index.classes[at], float(distances[at])) for at in order[:top]]
-        candidates = [each for each in nearest if each.distance <= self.threshold]
-        clear = candidates and distances[order[0]] < distances[order[1]]
-        label = candidates[0].label if clear else None
-        return Identification(label, tuple(candidates), tuple(nearest))
+        order = np.argsort(distances, kind="stable")[: top + 1]  # one more, to see a tie
+        ranked = list(map(Candidate, self._index.classes[order], distances[order].tolist()))
+        nearest = tuple(ranked[:top])
+        candidates = tuple(each for each in nearest if each.distance <= self.threshold)
+        best, runner_up, *_ = ranked
+        if candidates and best.distance < runner_up.distance:
+            return Identification(best.label, candidates, nearest)
+        return Identification(None, candidates, nearest)
 
-    def _slips(self, data: Dataset, files: pd.DataFrame, searches: pd.DataFrame) -> list[Doubt]:
+    def _search_without_wrong_labels(
+        self, data: Dataset, encoded: Encoded, files: pd.DataFrame
+    ) -> tuple[pd.DataFrame, int, list[Doubt]]:
+        """`_search_as_strangers`, how many classes took part, and the doubts that kept others out.
+
+        One eye under two labels would pass for a very near stranger, and lower the threshold.
+        """
+        labels = files["label"]
+        doubts: list[Doubt] = []
+        while (classes := files["label"].nunique()) > 1:
+            searches = _search_as_strangers(encoded, files, self.fpir)
+            found = self._wrong_labels(data, files, searches)
+            if not found:
+                return searches, classes, doubts
+            doubts += found
+            for doubt in found:
+                if doubt.kind == "misfiled":
+                    files = files[files.index != doubt.position]
+                else:  # its whole class shows the eye of another
+                    files = files[files["label"] != labels[doubt.position]]
+        raise DatasetError(
+            f"Fewer than two classes of {data.name} could be enrolled as different eyes, "
+            "so no threshold can be set: add images of another open eye."
+        )
+
+    def _wrong_labels(
+        self, data: Dataset, files: pd.DataFrame, searches: pd.DataFrame
+    ) -> list[Doubt]:
         """The wrong labels among the classes that pull the threshold down.
 
-        Iris codes decide, whatever the method: to excuse a method's own false matches as slips
-        would let strangers in.
+        Iris codes decide, whatever the method: to excuse a method's own false matches as wrong
+        labels would let strangers in.
         """
         closest = searches.nsmallest(_SUSPECTS, "distance")
-        shared = files["label"][files.duplicated("photograph", keep=False)]
+        shared = files["label"][files.duplicated("copy_key", keep=False)]
         labels = [*closest["label"], *closest["rival"], *shared]
         suspects = files.index[files["label"].isin(labels)].tolist()
         return [
@@ -209,16 +224,18 @@ def _under_the_rule(method: Method, within: float) -> Method:
 def _search_as_strangers(encoded: Encoded, files: pd.DataFrame, fpir: float) -> pd.DataFrame:
     """Each image's ``label``, with the ``rival`` class that is nearest and its ``distance``."""
     # A file enrolled under two labels would find itself, which says nothing about strangers.
-    searched = files.drop_duplicates("photograph", keep=False)[["label"]]
+    searched = files.drop_duplicates("copy_key", keep=False)[["label"]]
     enough = max(_USUAL_SEARCHES, _TAIL / fpir)
     every = max(1, int(len(searched) / enough))
     searched = searched.iloc[::every]
 
     def search(positions: Sequence[int]) -> list[tuple[str, float]]:
-        index = _enrol(encoded, files)  # a model of its own, since a user's may not be thread-safe
+        # A model of its own, since a user's may not be thread-safe.
+        index = _enrol(encoded.method, encoded, files)
         probes = [encoded.templates[at] for at in positions]
+        labels = files["label"].loc[[*positions]].to_numpy()
         rivals: list[tuple[str, float]] = []
-        for block in index.blocks(probes, files["label"].loc[[*positions]].to_numpy()):
+        for block in index.blocks(probes, labels):
             entries, distances = block.nearest(genuine=False)
             rivals += zip(index.labels[entries], distances, strict=True)
         return rivals
@@ -227,12 +244,12 @@ def _search_as_strangers(encoded: Encoded, files: pd.DataFrame, fpir: float) -> 
     return searched.join(pd.DataFrame(rows, searched.index, ["rival", "distance"]))
 
 
-def _enrol(encoded: Encoded, files: pd.DataFrame) -> Index:
+def _enrol(method: Method, encoded: Encoded, files: pd.DataFrame) -> Index:
     templates = [encoded.templates[position] for position in files.index]
-    return Index.enrol(encoded.method, templates, files["label"].tolist())
+    return Index.enrol(method, templates, files["label"].tolist())
 
 
-def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = None) -> float:
+def open_set_threshold(nonmated: Floats, fpir: float, pairs: Sequence[Any]) -> float:
     """The distance that a new stranger's search falls within with probability ``fpir``.
 
     With enough searches it is their quantile. A small gallery has too few to reach so far into the
@@ -257,19 +274,24 @@ def open_set_threshold(nonmated: Floats, fpir: float, pairs: ArrayLike | None = 
             "The gallery gives fewer than two different impostor distances, so no threshold can "
             "be set: enrol more images or more classes."
         )
-    within = int(fpir * (len(ordered) + 1))
     tail = min(_TAIL, len(distinct) - 1)
-    if pairs is not None:
-        peaks = np.intersect1d(pd.Series(nonmated).groupby(np.asarray(pairs)).min(), distinct)
-        if len(peaks) > _SHORTEST_TAIL:
-            # Past the lowest third lies the bulk, which is no exponential.
-            distinct = peaks
-            tail = min(_TAIL, max(_SHORTEST_TAIL, len(peaks) // 3))
+    nearest_of_each_pair = pd.Series(nonmated).groupby(pd.Series(pairs), sort=False).min()
+    peaks = np.intersect1d(nearest_of_each_pair, distinct)
+    if len(peaks) > _SHORTEST_TAIL:
+        distinct = peaks
+        # Past the lowest third lies the bulk, which is no exponential.
+        tail = np.clip(len(peaks) // 3, _SHORTEST_TAIL, _TAIL)
+
+    # The tail hangs from an anchor, which so large a share of new searches would reach.
     anchor = distinct[tail]
-    reach = (np.searchsorted(ordered, anchor) + 1) / (len(ordered) + 1)
-    if reach <= fpir:
-        return float(np.nextafter(ordered[within - 1], -np.inf))
+    lowest = distinct[:tail]
+    places = len(ordered) + 1  # that a new search could take among these
+    reach = (ordered.searchsorted(anchor) + 1) / places
+    if reach <= fpir:  # the searches show the rate themselves
+        first_beyond = ordered[int(fpir * places) - 1]
+        return math.nextafter(first_beyond, -math.inf)
+    # How many of the tail's mean gaps below the anchor the share falls to `fpir`.
     stretch = tail * ((reach / fpir) ** (1 / tail) - 1)
-    if distinct[0] > 0:
-        return float(anchor * np.exp(-stretch * np.log(anchor / distinct[:tail]).mean()))
-    return float(anchor - stretch * (anchor - distinct[:tail]).mean())
+    if lowest[0] > 0:
+        return float(anchor * np.exp(-stretch * np.log(anchor / lowest).mean()))
+    return float(anchor - stretch * (anchor - lowest).mean())

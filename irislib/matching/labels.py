@@ -1,13 +1,14 @@
 """Names only propose a grouping: before a figure is measured on it, the irises must agree."""
 
 import warnings
-from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from irislib._support.arrays import Floats, Integers
+from irislib._support.arrays import Integers, Mask
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.datasets.folders import PATTERN_EXAMPLE
 from irislib.errors import DatasetError, ImageError, SegmentationError
@@ -17,16 +18,19 @@ from irislib.pipeline.stages import encode_all
 
 MATCH = THRESHOLDS[1e-5]
 
-_Pair = tuple[int, int]
+_Pair = tuple[Any, Any]  # the positions of two images
 
 _METHOD = RuledIrisCode(within=MATCH)
 _CLASSES = 32  # the most that are examined
 _IMAGES = 192  # shared among them
 _TRIES = 6  # the most pairs of a class that `compare` is asked about
 _NEIGHBOURS = 3  # files that sort together are the likeliest to show one eye
-_SYSTEMATIC_SHARE = 0.25  # of the classes examined. Fewer faults are slips, for the audit.
-_SYSTEMATIC_SLIPS = 3
-_NEARLY_ALL = 0.6  # of the classes: a lone image that differs is weaker evidence than a group
+
+# A misread layout spoils many classes. Fewer faults are single mistakes, for the audit to list.
+_MANY = 3  # faults
+_LARGE_SHARE = 0.25  # of the classes examined
+_NEARLY_ALL = 0.6  # of them, where the evidence is only a lone image that differs
+
 _REMEDY = (
     "Move any misfiled images. Or say which images show one eye: with a pattern for the file "
     f'names (--pattern, or pattern= in Python), such as "{PATTERN_EXAMPLE}", or with a CSV that '
@@ -52,44 +56,43 @@ def confirm_labels(data: Dataset) -> None:
 def _examine(data: Dataset) -> None:
     """Compare some classes, each with itself and with one image of every other class."""
     classes = list(data.samples.groupby("label", sort=False).indices.values())
-    chosen = np.random.default_rng(0).permutation(len(classes))[:_CLASSES].tolist()
-    samples = [_runs(np.asarray(classes[at]), _IMAGES // len(chosen)) for at in chosen]
-    firsts = np.array([members[0] for members in classes])
-    needed = np.unique(np.concatenate([firsts, *samples]))
-    (encoded,) = encode_all(data.subset(needed), [_METHOD])
-    codes = {at: t for at, t in zip(needed, encoded.templates, strict=True) if t is not None}
-    others = [number for number, at in enumerate(firsts) if at in codes]
-    gallery = _METHOD.enrol([codes[firsts[number]] for number in others], [])
+    chosen = np.random.default_rng(0).permutation(len(classes))[:_CLASSES]
+    examined = len(chosen)
+    samples = [_runs(np.asarray(classes[number]), _IMAGES // examined) for number in chosen]
+    class_of_first: dict[Any, int] = {members[0]: number for number, members in enumerate(classes)}
+    distances = _distances(data, np.concatenate(samples), list(class_of_first))
+    firsts = distances.columns.intersection(list(class_of_first))
 
     mixed = []  # for each class that holds two eyes, a pair that shows it
     strays = []  # the same, counting a lone image of another eye too
-    spread = {}  # for each class whose eye is in another, the two classes and such a pair
+    shared = []  # for each class whose eye is in another class too, such a pair
+    shared_eyes = set()  # each as the two classes that hold it
     matches = []
     for number, sample in zip(chosen, samples, strict=True):
-        shown = [at for at in sample if at in codes]
-        own = [codes[at] for at in shown]
-        inside = _METHOD.enrol(own, []).distances(own)
-        outside = gallery.distances(own)
-        matches += (inside[np.triu_indices(len(own), 1)] <= MATCH).tolist()
-        in_groups, alone = _unmatched(shown, inside)
-        found = _different(data, in_groups)
+        own = distances.index.intersection([*sample])
+        inside = distances.loc[own, own].to_numpy() <= MATCH
+        matches += inside[np.triu_indices_from(inside, 1)].tolist()
+        across_groups, from_lone = _unmatched(own, inside)
+        found = _different(data, across_groups)
         mixed += found
-        strays += found or _different(data, alone)
-        for column in np.flatnonzero(2 * (outside <= MATCH).sum(axis=0) > len(own)):
+        strays += found or _different(data, from_lone)
+
+        outside = distances.loc[own, firsts]
+        for first in firsts[(outside <= MATCH).mean() > 0.5]:
+            other = class_of_first[first]
             # Another image of that class must match too, since its first may be misfiled.
-            pair = shown[outside[:, column].argmin()], classes[others[column]][-1]
-            if others[column] != number and _verdict(data, *pair) == "same":
-                spread[number] = frozenset([number, others[column]]), pair
+            pair = outside[first].idxmin(), classes[other][-1]
+            if other != number and _verdict(data, pair) == "same":
+                shared.append(pair)
+                shared_eyes.add(frozenset([number, other]))
                 break
 
-    twins = {eye for eye, _ in spread.values()}
-    if _systematic(len(mixed), len(mixed), len(chosen)):
-        _stop(data, f"{len(mixed)} of {len(chosen)}", "hold two eyes or more", *mixed[0])
-    if len(strays) >= max(_SYSTEMATIC_SLIPS, _NEARLY_ALL * len(chosen)):
-        _stop(data, f"{len(strays)} of {len(chosen)}", "hold another eye's image", *strays[0])
-    if _systematic(len(twins), len(spread), len(chosen)):
-        _, pair = next(iter(spread.values()))
-        _stop(data, f"{len(spread)} of {len(chosen)}", "share their eye with another class", *pair)
+    if _systematic(len(mixed), len(mixed), examined):
+        _stop(data, mixed, examined, "hold two eyes or more")
+    if len(strays) >= max(_MANY, _NEARLY_ALL * examined):
+        _stop(data, strays, examined, "hold another eye's image")
+    if _systematic(len(shared_eyes), len(shared), examined):
+        _stop(data, shared, examined, "share their eye with another class")
     if 2 * sum(matches) <= len(matches):
         warnings.warn(
             f"The labels of {data.name} could not be confirmed: too few of its irises match, even "
@@ -98,47 +101,62 @@ def _examine(data: Dataset) -> None:
         )
 
 
+def _distances(data: Dataset, probes: Integers, others: list[int]) -> pd.DataFrame:
+    """From each probe to each probe and other image, by position. Failed images are left out."""
+    needed = np.union1d(probes, others)
+    (encoded,) = encode_all(data.subset(needed), [_METHOD])
+    codes = pd.Series(encoded.templates, needed, object).dropna()
+    probed = codes[codes.index.isin(probes)]
+    found = _METHOD.enrol([*codes], []).distances([*probed])
+    return pd.DataFrame(found, probed.index, codes.index)
+
+
 def _runs(members: Integers, most: int) -> Integers:
     """Up to `most` of a class's images, in short runs from its start to its end."""
     if len(members) <= most:
         return members
     starts = np.linspace(0, len(members) - _NEIGHBOURS, most // _NEIGHBOURS).astype(int)
-    return np.unique(members[starts[:, None] + np.arange(_NEIGHBOURS)])
+    return np.unique(members[np.add.outer(starts, range(_NEIGHBOURS))])
 
 
-def _unmatched(shown: list[int], distances: Floats) -> tuple[list[_Pair], list[_Pair]]:
-    """Pairs of a class that nothing links: both with a match of their own, and only one with."""
-    _, eyes = connected_components(distances <= MATCH, directed=False)
-    sizes = np.bincount(eyes)
-    repeated = [np.flatnonzero(eyes == eye) for eye in np.flatnonzero(sizes > 1)]
-    in_groups = [(shown[a[k]], shown[b[k]]) for k in (0, -1) for a, b in pairwise(repeated)]
-    lone = np.flatnonzero(sizes[eyes] == 1)
-    return in_groups, [(shown[at], shown[group[0]]) for at in lone for group in repeated[:1]]
+def _unmatched(images: pd.Index, matching: Mask) -> tuple[list[_Pair], list[_Pair]]:
+    """Pairs of a class that no chain of matches links: across groups, and from a lone image."""
+    count, part_of = connected_components(matching, directed=False)
+    parts = [images[part_of == part] for part in range(count)]
+    groups = [part for part in parts if part.size > 1]
+    if not groups:
+        return [], []
+    across_groups = [(a[end], b[end]) for end in (0, -1) for a, b in pairwise(groups)]
+    from_lone = [(part[0], groups[0][0]) for part in parts if part.size == 1]
+    return across_groups, from_lone
 
 
 def _different(data: Dataset, pairs: list[_Pair]) -> list[_Pair]:
     """The first pair whose images are good, and differ; if there is one."""
     for pair in pairs[:_TRIES]:
-        if _verdict(data, *pair) == "different":
+        if _verdict(data, pair) == "different":
             return [pair]
     return []
 
 
-def _verdict(data: Dataset, first: int, second: int) -> str:
-    with suppress(ImageError, SegmentationError):
-        return compare(data.image(first), data.image(second), 1e-5).verdict
-    return "unsure"
+def _verdict(data: Dataset, pair: _Pair) -> str:
+    try:
+        first, second = map(data.image, pair)
+        return compare(first, second, 1e-5).verdict
+    except (ImageError, SegmentationError):
+        return "unsure"
 
 
-def _systematic(slips: int, affected: int, examined: int) -> bool:
-    many = slips >= _SYSTEMATIC_SLIPS and affected >= _SYSTEMATIC_SHARE * examined
-    return many or (slips > 1 and affected == examined)
+def _systematic(faults: int, affected: int, examined: int) -> bool:
+    """Whether so many faults, which affect so many classes, are no mere mistakes."""
+    many = faults >= _MANY and affected >= _LARGE_SHARE * examined
+    return many or (faults > 1 and affected == examined)
 
 
-def _stop(data: Dataset, count: str, fault: str, first: int, second: int) -> None:
-    files = data.samples.iloc[[first, second]]
+def _stop(data: Dataset, pairs: list[_Pair], examined: int, fault: str) -> None:
+    files = data.samples.iloc[[*pairs[0]]]
     shown = "".join(f"\n  {row.path} (class {row.label})" for row in files.itertuples())
     raise DatasetError(
-        f"The irises in {data.name} do not fit its grouping by {data.layout}: {count} classes "
-        f"examined {fault}. Look at these two:{shown}\n{_REMEDY}"
+        f"The irises in {data.name} do not fit its grouping by {data.layout}: {len(pairs)} of "
+        f"{examined} classes examined {fault}. Look at these two:{shown}\n{_REMEDY}"
     )

@@ -28,8 +28,11 @@ Notebook 08b measures them, and a test holds them to the reference run.
 APART = 0.42
 """Iris codes this far apart are no nearer than strangers' are."""
 
+Verdict = Literal["same", "different", "unsure"]
+
 _METHOD = RuledIrisCode()
-_ALL_ROUND = COLUMNS // 2
+_ALL_ROUND = COLUMNS // 2  # shifts, either way
+_SAME_SHAPE = 0.01  # two frames are in proportion if their sides' ratios agree so closely
 
 # These were tuned on MMU, UBIRIS.v1 and CASIA V1, spoilt as in benchmarks/answers.py.
 _CAUTION = 1.25  # times further from chance, for a match of a picture that has a flaw
@@ -58,7 +61,7 @@ class Comparison:
         Degrees by which the second eye is turned anticlockwise from the first, where they fit best.
     """
 
-    verdict: Literal["same", "different", "unsure"]
+    verdict: Verdict
     reasons: tuple[str, ...]
     distance: float
     threshold: float
@@ -81,7 +84,8 @@ class Comparison:
             f"for one false match in {1 / self.fmr:,.0f}"
         )
         caveat = "That rate holds for bare irises. A print that covers both wholly can defeat it."
-        return "\n  ".join([answer, *([caveat] if self.same else self.reasons)])
+        remarks = (caveat,) if self.same else self.reasons
+        return "\n  ".join([answer, *remarks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +100,9 @@ class Photograph:
 
     @classmethod
     def of(cls, picture: Picture, name: str, segmenter: Segmenter) -> "Photograph":
-        name = os.fspath(picture) if isinstance(picture, str | os.PathLike) else name
+        """Segment and encode a picture. Messages call it by its path, or else by `name`."""
+        if isinstance(picture, str | os.PathLike):
+            name = os.fspath(picture)
         whole = as_image(picture)
         image = red_channel(whole)
         try:
@@ -108,6 +114,7 @@ class Photograph:
 
     @property
     def code(self) -> Codes:
+        """The iris code and its mask, without the rows that only the rule needs."""
         return self.template[:2]
 
     @cached_property
@@ -156,18 +163,18 @@ def compare(a: Picture, b: Picture, fmr: float = 1e-4, segmenter: Segmenter = "a
     >>> compare(first, again).verdict, compare(first, other).verdict
     ('same', 'different')
     """
-    first, second = photographs(a, b, fmr, segmenter)
-    return judge(first, second, fmr)
+    first, second = encode_both(a, b, fmr, segmenter)
+    return decide(first, second, fmr)
 
 
-def photographs(a: Picture, b: Picture, fmr: float, segmenter: Segmenter) -> list[Photograph]:
+def encode_both(a: Picture, b: Picture, fmr: float, segmenter: Segmenter) -> list[Photograph]:
     """Check the arguments of `compare`, and encode both pictures."""
     checks.one_of("fmr", fmr, THRESHOLDS)
     named = {"The first image": a, "The second image": b}
     return [Photograph.of(picture, name, segmenter) for name, picture in named.items()]
 
 
-def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
+def decide(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     """`compare`, for pictures that are segmented and encoded already."""
     distance = _distance(first.code, second.code)
     flaws = first.flaws + second.flaws
@@ -177,9 +184,11 @@ def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
             "pictures without them."
         )
     caution = _CAUTION if flaws else 1
-    threshold, strict = (round(0.5 - (0.5 - THRESHOLDS[rate]) * caution, 6) for rate in (fmr, 1e-5))
+    threshold = _threshold(fmr, caution)
+
     # An iris can be much like its own mirror image, so even a match may have a far better one.
-    reasons = list(_other_ways_up(first, second, min(strict, distance - _FAR_BETTER)))
+    far_better = min(_threshold(1e-5, caution), distance - _FAR_BETTER)
+    reasons = list(_other_ways_up(first, second, far_better))
     if distance > threshold:
         reasons += flaws or _doubts(first, second, distance)
     elif carrier := rests_of(first, second, distance).carrier:
@@ -187,10 +196,21 @@ def judge(first: Photograph, second: Photograph, fmr: float) -> Comparison:
             f"The match rests on {carrier} alone. A patterned lens or a reflection may lie over "
             "both eyes, or the rest may show too little texture. Try other pictures."
         )
-    numbers = distance, threshold, fmr, _rotation(first.code, second.code)
+
+    verdict: Verdict = "same" if distance <= threshold else "different"
     if reasons:
-        return Comparison("unsure", tuple(reasons), *numbers)
-    return Comparison("same" if distance <= threshold else "different", (), *numbers)
+        verdict = "unsure"
+    rotation = _rotation(first.code, second.code)
+    return Comparison(verdict, tuple(reasons), distance, threshold, fmr, rotation)
+
+
+judge = decide
+
+
+def _threshold(fmr: float, caution: float) -> float:
+    """The threshold for a rate, moved `caution` times as far from chance, which is 0.5."""
+    margin = 0.5 - THRESHOLDS[fmr]
+    return round(0.5 - margin * caution, 6)
 
 
 def rests_of(first: Photograph, second: Photograph, distance: float) -> Rests:
@@ -210,20 +230,24 @@ def _rotation(first: Codes, second: Codes, shifts: int = _METHOD.shifts) -> floa
 def _shared_marks(first: Photograph, second: Photograph) -> float:
     """How alike two irises are where they lie in the frame, as under one watermark."""
     down, across = np.divide(first.image.shape, second.image.shape)
-    if abs(down / across - 1) > 0.01:  # one was cropped, and nothing tells where
+    if abs(down / across - 1) > _SAME_SHAPE:  # one was cropped, and nothing tells where
         return 0
-    circles = second.eye.pupil, second.eye.limbus
-    pupil, limbus = (circle.moved(across, (across - 1) * (0.5 + 0.5j)) for circle in circles)
+    # The second eye, as it would lie if its picture had the first one's size.
+    shift = (across - 1) * (0.5 + 0.5j)  # x + yj; resizing keeps pixels' corners, not their centres
+    pupil = second.eye.pupil.moved(across, shift)
+    limbus = second.eye.limbus.moved(across, shift)
     eyes = first.eye, replace(second.eye, pupil=pupil, limbus=limbus)
     return fixed_agreement([first.texture.relief, second.texture.relief], eyes)
 
 
-def _other_ways_up(first: Photograph, second: Photograph, strict: float) -> Iterator[str]:
-    if _distance(first.code, second.code, _ALL_ROUND) <= strict:
+def _other_ways_up(first: Photograph, second: Photograph, within: float) -> Iterator[str]:
+    """A reason for doubt if the second picture comes `within` a distance when turned or flipped."""
+    if _distance(first.code, second.code, _ALL_ROUND) <= within:
         turn = _rotation(first.code, second.code, _ALL_ROUND)
-        by = f"{abs(turn):.0f}° {'anticlockwise' if turn < 0 else 'clockwise'}"
+        direction = "anticlockwise" if turn < 0 else "clockwise"
+        by = f"{abs(turn):.0f}° {direction}"
         yield f"{second.name} matches when turned {by}. Turn it, and compare again."
-    if _distance(first.code, second.mirrored_code, _ALL_ROUND) <= strict:
+    if _distance(first.code, second.mirrored_code, _ALL_ROUND) <= within:
         yield (
             f"{second.name} matches when mirrored, as a front camera may save it. Flip "
             "whichever is the mirror image, and compare again."

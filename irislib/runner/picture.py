@@ -7,7 +7,7 @@ from irislib.display.comparison import draw_comparison
 from irislib.display.style import use_style
 from irislib.errors import ParameterError
 from irislib.images import SIGNATURE
-from irislib.matching.one_to_one import judge, photographs
+from irislib.matching.one_to_one import decide, encode_both
 from irislib.output import MARKER, PLAIN_RECORD, Output, in_repository, is_ignored
 
 
@@ -18,8 +18,8 @@ def write_comparison(a: str, b: str, fmr: float, picture: str) -> None:
         raise ParameterError(f"--picture is {picture!r}. Give a name that ends in .png.")
     output = _output_for(file.parent)
     output.claim([file.name])
-    first, second = photographs(a, b, fmr, "auto")
-    print(answer := judge(first, second, fmr))
+    first, second = encode_both(a, b, fmr, "auto")
+    print(answer := decide(first, second, fmr))
     use_style()
     png = BytesIO()
     figure = draw_comparison(first, second, answer)
