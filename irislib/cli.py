@@ -4,8 +4,9 @@ import argparse
 import io
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 # Nothing here loads NumPy, so that help and usage errors come at once.
 import irislib
@@ -49,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"irislib {irislib.__version__}")
     commands = parser.add_subparsers(required=True)
 
-    run = commands.add_parser("run", help="run the notebooks and write a report")
+    run = _command(commands, "run", _run, "run the notebooks and write a report")
     run.add_argument(
         "--dataset",
         action="append",
@@ -77,9 +78,8 @@ def _parser() -> argparse.ArgumentParser:
         help="a number of the series, such as 06, or a notebook of your own; may be repeated",
     )
     run.add_argument("--jobs", type=int, metavar="N", help="how many notebooks run at once")
-    run.set_defaults(command=_run)
 
-    evaluate = commands.add_parser("evaluate", help="print the table of methods on a data set")
+    evaluate = _command(commands, "evaluate", _evaluate, "print the table of methods on a data set")
     evaluate.add_argument("dataset", metavar="NAME_OR_PATH")
     evaluate.add_argument("--pattern", help=_PATTERN_HELP)
     evaluate.add_argument("--out", metavar="DIR", help="for CSV, LaTeX, scores and a DET chart")
@@ -94,46 +94,45 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--corrections", action="store_true", help="use the circles that you moved in notebook 02"
     )
-    evaluate.set_defaults(command=_evaluate)
 
-    measuring = commands.add_parser("measure", help="find circles and quality; needs no labels")
+    measuring = _command(commands, "measure", _measure, "find circles and quality; needs no labels")
     measuring.add_argument("folder", nargs="+", metavar="FOLDER_OR_IMAGE")
     measuring.add_argument("--out", metavar="DIR", help="for measures.csv; or else print it")
     for kind in _PICTURES:
         measuring.add_argument(f"--{kind}", action="store_true", help=f"write the {kind} too")
-    measuring.set_defaults(command=_measure)
 
-    comparing = commands.add_parser("compare", help="say whether two images show the same eye")
+    comparing = _command(commands, "compare", _compare, "say whether two images show the same eye")
     comparing.add_argument("images", nargs=2, metavar="IMAGE")
     comparing.add_argument("--fmr", type=float, default=1e-4, help="1e-3, 1e-4 (default) or 1e-5")
     comparing.add_argument("--picture", metavar="FILE.png", help="draw why; it shows both eyes")
-    comparing.set_defaults(command=_compare)
 
     data = commands.add_parser("data", help="list, get and inspect data sets")
     actions = data.add_subparsers(required=True)
-    actions.add_parser("list", help="say which known sets are here").set_defaults(command=_list)
-    download = actions.add_parser("download", help="download a set that is openly published")
+    _command(actions, "list", _list, "say which known sets are here")
+    download = _command(actions, "download", _download, "download a set that is openly published")
     download.add_argument("name", metavar="NAME")
     download.add_argument("--mirror", default="", metavar="URL", help="another home of its files")
-    download.set_defaults(command=_download)
-    add = actions.add_parser("add", help="add a known set that you got from its owners")
+    add = _command(actions, "add", _add, "add a known set that you got from its owners")
     add.add_argument("name", metavar="NAME")
     add.add_argument("sources", nargs="+", metavar="ARCHIVE_OR_FOLDER")
-    add.set_defaults(command=_add)
-    show = actions.add_parser("show", help="show how a set's files are grouped into classes")
+    show = _command(actions, "show", _show, "show how a set's files are grouped into classes")
     show.add_argument("dataset", metavar="NAME_OR_PATH")
     show.add_argument("--pattern", help=_PATTERN_HELP)
-    show.set_defaults(command=_show)
 
-    handout = commands.add_parser("handout", help="make an nbgrader course of the notebooks")
+    handout = _command(commands, "handout", _handout, "make an nbgrader course of the notebooks")
     handout.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
-    handout.set_defaults(command=_handout)
 
-    commands.add_parser(
-        "lab",
-        help="open the notebooks in JupyterLab",
-        epilog="Other options, such as --no-browser and --port, go to JupyterLab.",
-    ).set_defaults(command=_lab)
+    lab = _command(commands, "lab", _lab, "open the notebooks in JupyterLab")
+    lab.epilog = "Other options, such as --no-browser and --port, go to JupyterLab."
+    return parser
+
+
+def _command(
+    group: Any, name: str, action: Callable[[argparse.Namespace], None], summary: str
+) -> argparse.ArgumentParser:
+    """Add a subcommand, which calls `action` with its options."""
+    parser: argparse.ArgumentParser = group.add_parser(name, help=summary)
+    parser.set_defaults(command=action)
     return parser
 
 
@@ -142,10 +141,9 @@ def _run(options: argparse.Namespace) -> None:
 
     if options.out == "" or "" in options.dataset:
         raise ParameterError("--out or --dataset is empty. Give a path, or omit the option.")
-    pairs = options.parameter + ([("pattern", options.pattern)] if options.pattern else [])
-    parameters = dict(pairs)
-    for name, value in pairs:
-        if parameters[name] != value:
+    parameters = {"pattern": options.pattern} if options.pattern else {}
+    for name, value in options.parameter:
+        if parameters.setdefault(name, value) != value:
             raise ParameterError(f"The parameter {name} is given two values. Keep one.")
     report = runner.run(options.dataset, options.out, parameters, options.jobs, options.only)
     print(f"Report: {report}")
@@ -171,7 +169,10 @@ def _measure(options: argparse.Namespace) -> None:
     failed = table["pupil_x"].isna().sum()
     noted = (table["problem"] != "").sum()
     print(f"{len(table)} images: {failed} failed, and {noted - failed} more have a problem.")
-    print(f"Written to {table.attrs['file']}" if options.out else "Give --out DIR to keep them.")
+    if options.out:
+        print(f"Written to {table.attrs['file']}")
+    else:
+        print("Give --out DIR to keep them.")
 
 
 def _compare(options: argparse.Namespace) -> None:
@@ -186,12 +187,11 @@ def _compare(options: argparse.Namespace) -> None:
 
 def _list(_: argparse.Namespace) -> None:
     print(f"Data folder: {paths.data_folder()}")
-    for name, images, state, credit, how, note in irislib.datasets.catalogue().to_numpy():
-        print(f"{name:15}{images:5} images  {state}\n    {credit}")
-        if note:
-            print(f"    {note}")
-        if state.startswith(("absent", "incomplete")):
-            print(f"    {how}")
+    for known in irislib.datasets.catalogue().to_dict("records"):
+        print(f"{known['name']:15}{known['images']:5} images  {known['state']}")
+        for column in "credit", "note", "how to get it":
+            if text := known[column]:
+                print(f"    {text}")
 
 
 def _download(options: argparse.Namespace) -> None:

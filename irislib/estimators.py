@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
@@ -60,10 +60,11 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def set_params(self, **params: Any) -> Self:
         """Returns this transformer. It takes the method's parameters too, as ``method__rings``."""
-        super().set_params(**{name: params[name] for name in params if "__" not in name})
+        own = {name: value for name, value in params.items() if "__" not in name}
+        super().set_params(**own)
         for name, value in params.items():
-            if "__" in name:
-                owner, *path = name.split("__")
+            owner, *path = name.split("__")
+            if path:
                 checks.one_of(name, owner, ["method"])
                 self.method = _with_parameter(self.method, path, value)
         return self
@@ -102,7 +103,8 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with TemporaryDirectory() as folder:
             images = _as_set(X, self.data, Path(folder))
             (encoded,) = encode_all(images, [self.method])
-        if len(failed := encoded.failures):
+        failed = encoded.failures
+        if not failed.empty:
             text = (
                 f"{len(failed)} of {len(images)} images gave no template: {some(failed['id'])}. "
                 f"The first failed because: {failed['reason'].iloc[0]}"
@@ -129,10 +131,10 @@ class Classifier:
     ranks_only: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        predicts = hasattr(self.estimator, "predict") and not isinstance(self.estimator, type)
-        if not predicts or (
-            isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator)
-        ):
+        estimator = self.estimator
+        predicts = hasattr(estimator, "predict") and not isinstance(estimator, type)
+        regresses = isinstance(estimator, BaseEstimator) and is_regressor(estimator)
+        if regresses or not predicts:
             raise ParameterError(
                 f"estimator is {self.estimator!r}, which is no classifier: pass one such as SVC() "
                 "or RidgeClassifier()."
@@ -159,7 +161,8 @@ class Classifier:
         """Fit a copy of the estimator. Returns a model with an entry for each class."""
         gallery = _matrix(self.method, templates)
         # Failed images can leave a gallery with one class, which many classifiers refuse.
-        estimator = self.estimator if len(set(labels)) > 1 else DummyClassifier()
+        eyes = len(set(labels))
+        estimator = self.estimator if eyes > 1 else DummyClassifier()
         # With "ovo" an SVM predicts the same, but scores pairs of classes in place of classes.
         shapes = {
             name: "ovr" for name in estimator.get_params() if "decision_function_shape" in name
@@ -168,7 +171,7 @@ class Classifier:
             fitted = clone(estimator).set_params(**shapes).fit(gallery, labels)
         except ValueError as error:
             raise ParameterError(
-                f"{self.estimator!r} cannot learn from {len(labels)} images of {len(set(labels))} "
+                f"{self.estimator!r} cannot learn from {len(labels)} images of {eyes} "
                 f"eyes: {error} Change its parameters, or add images."
             ) from error
         return Entries(fitted.classes_, partial(_distances, self.method, fitted))
@@ -214,37 +217,46 @@ def _distances(method: Method, fitted: Any, probes: Sequence[Template]) -> Float
             f"{fitted!r} cannot score each class: {error}. Change its parameters."
         ) from error
     # The prediction comes first even in a tie, so that rank-1 is scikit-learn's accuracy.
-    return -np.where(chosen, np.maximum(scores, np.nextafter(rival, np.inf)), scores)
+    winning = np.maximum(scores, np.nextafter(rival, np.inf))
+    return -np.where(chosen, winning, scores)
 
 
 def _as_set(images: Any, data: Dataset | None, folder: Path) -> Dataset:
     """The images with what `data` knows of them. Arrays go to `folder`, since files are cached."""
-    images = images.squeeze(axis="columns") if isinstance(images, pd.DataFrame) else images
+    if isinstance(images, pd.DataFrame):
+        images = images.squeeze(axis="columns")
     if isinstance(images, str | pd.DataFrame) or not isinstance(images, Iterable):
         raise ParameterError(
             f"X is a {type(images).__name__}: pass a list of paths or images, or one column such "
             'as data.samples["path"].'
         )
-    names = []
-    paths = []
-    for at, image in enumerate(images):
-        is_file = isinstance(image, str | os.PathLike)
-        names.append(str(image) if is_file else f"X[{at}]")
-        paths.append(Path(os.path.realpath(image)) if is_file else folder / f"{at}.bmp")
-        if not is_file:
-            PIL.Image.fromarray(as_image(image)).save(paths[-1])
-    data = Dataset("images", pd.DataFrame(columns=["id", "path"]), ()) if data is None else data
+    if data is None:
+        data = Dataset("images", pd.DataFrame(columns=["id", "path"]), ())
     require_dataset(data)
-    position = {Path(os.path.realpath(path)): at for at, path in enumerate(data.samples["path"])}
-    rows = data.samples.reindex([position.get(path, -1) for path in paths]).reset_index(drop=True)
-    ids = rows["id"].fillna(pd.Series(names))
-    return replace(data, samples=rows.assign(id=ids, label="", path=pd.Series(paths, dtype=object)))
+    files = []
+    for at, image in enumerate(images):
+        if isinstance(image, str | os.PathLike):
+            name = str(image)
+            path = os.path.realpath(image)
+        else:
+            name = f"X[{at}]"
+            path = f"{folder}/{at}.bmp"
+            PIL.Image.fromarray(as_image(image)).save(path)
+        files.append((name, path))
+    given = pd.DataFrame(files, columns=["name", "path"], dtype=object)
+
+    # A file that is one of the set's gets its row, with its id and any circles.
+    position = {os.path.realpath(path): at for at, path in enumerate(data.samples["path"])}
+    rows = data.samples.reindex(given["path"].map(position)).reset_index(drop=True)
+    ids = rows["id"].fillna(given["name"])
+    return replace(data, samples=rows.assign(id=ids, label="", path=given["path"].map(Path)))
 
 
 def _matrix(method: Method, templates: Sequence[Template | None], width: int = 0) -> Floats:
     """A row for each template, and one of NaN for each None."""
     method = matcher(method)
-    found = [each for each in templates if each is not None]
+    acquired = [template is not None for template in templates]
+    found: list[Template] = list(compress(templates, acquired))
     if isinstance(method, RunLength):
         found = [each[list(method.features)] for each in found]
     numeric = all(np.asarray(each).dtype.kind in "biuf" for each in found)
@@ -255,7 +267,7 @@ def _matrix(method: Method, templates: Sequence[Template | None], width: int = 0
             "ArpSdh, RunLength or a method whose encode returns an array of numbers."
         )
     matrix = np.full((len(templates), *sizes), np.nan)
-    matrix[[each is not None for each in templates]] = np.reshape(found, (-1, *sizes))
+    matrix[acquired] = np.reshape(found, (-1, *sizes))
     return matrix
 
 

@@ -96,8 +96,8 @@ def no_kernels(monkeypatch):
         target.parent.mkdir(exist_ok=True)
         target.write_bytes(source.read_bytes())
         try:
-            for text, _ in plan.cells(source)[1:]:
-                exec(text, names)
+            for cell in plan.cells(source)[1:]:
+                exec(cell.text, names)
         except KeyError as error:
             return RunError(f"KeyError: {error}")
         return None
@@ -166,7 +166,12 @@ def test_the_series_takes_what_the_runner_injects():
 def test_a_lettered_notebook_follows_its_number(series):
     for name in ("07_a", "06b_more", "notes"):
         notebook(series / f"{name}.ipynb", DEFAULTS)
-    assert [path.stem for path in plan.assign({}, [])] == ["01_each", "06_all", "06b_more", "07_a"]
+    assert [each.path.stem for each in plan.assign({}, [])] == [
+        "01_each",
+        "06_all",
+        "06b_more",
+        "07_a",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -200,16 +205,15 @@ def test_each_set_gets_a_name_of_its_own_and_keeps_its_pattern(series, tmp_path)
     sets = [folder_of_eyes(tmp_path / name) for name in ("x/eyes", "y/Eyes", "unfinished")]
     settings = {"pattern": r"(?P<label>\d)"}
     notebooks = plan.assign(settings, sets)
-    choices = plan.choose([*sets, sets[0]], settings)
-    choices = list(choices.values())
-    todo = plan.plan(dict.fromkeys(notebooks, choices), notebooks)
+    chosen = plan.Sets([*sets, sets[0]], settings)
+    todo = plan.schedule(notebooks, chosen)
 
     sources = {step.name: step.parameters.get("dataset") for step in todo}
     names = ["eyes", "Eyes-2", "unfinished-2"]
     each = {f"{name}/{each}.ipynb" for name in names for each in ("01_each", "09_own")}
     assert sources.keys() == each | {"06_all.ipynb"}
     reloaded = plan.load_dataset(sources["Eyes-2/01_each.ipynb"])
-    assert (reloaded.name, reloaded.checksum) == ("Eyes-2", choices[1].data.checksum)
+    assert (reloaded.name, reloaded.checksum) == ("Eyes-2", chosen.loaded[1].checksum)
 
 
 def test_a_later_run_replaces_only_what_is_ours(series, no_kernels, tmp_path, capsys):
@@ -288,7 +292,7 @@ def test_a_finished_notebook_is_kept_only_while_nothing_changes(
         target.write_text("executed")
 
     def resumed(context="data", rings=6):
-        step = plan.Step("a.ipynb", series / "01_each.ipynb", {"rings": rings})
+        step = plan.Step("a.ipynb", plan.Notebook.read(series / "01_each.ipynb"), {"rings": rings})
         steps.execute([step], tmp_path / "work", context, jobs=1)
         return "kept from before" in capsys.readouterr().out
 
@@ -409,9 +413,7 @@ def test_a_notebook_starts_early_by_its_tag(series):
     tagged = nbformat.read(path, as_version=4)
     tagged.cells[0].metadata.tags.append("start-early")
     nbformat.write(tagged, path)
-    notebooks = plan.assign({}, [])
-    choices = [*plan.choose(["eyes"], {}).values()]
-    assert plan.plan(dict.fromkeys(notebooks, choices), notebooks)[0].notebook == path
+    assert plan.schedule(plan.assign({}, []), plan.Sets(["eyes"], {}))[0].notebook.path == path
 
 
 def test_the_lab_of_a_checkout_opens_a_copy(series, tmp_path, monkeypatch):

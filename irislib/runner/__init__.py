@@ -1,4 +1,4 @@
-"""Run the notebooks through papermill, and gather what they write into one folder."""
+"""Run the notebooks through papermill, and collect what they write into one folder."""
 
 from irislib.runner.series import run
 

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
@@ -18,13 +18,19 @@ from jupyter_client.manager import KernelManager
 from jupyter_core.utils import run_sync
 
 from irislib import errors
+from irislib._support.parameters import Parameters
 from irislib.errors import IrisError, RunError
 from irislib.files import atomic_write
 from irislib_jupyter import WIDGET_VIEW
 
 _WIDGET_STATE = "application/vnd.jupyter.widget-state+json"
-_PAPERMILL = {"kernel_name": "python3", "progress_bar": False, "start_timeout": 300}
-_PAPERMILL |= {"language": "python", "request_save_on_cell_execute": False}
+_PAPERMILL = {
+    "kernel_name": "python3",
+    "language": "python",
+    "progress_bar": False,
+    "request_save_on_cell_execute": False,
+    "start_timeout": 300,
+}
 _FORGET = """
 import ipywidgets, warnings
 ipywidgets.Widget.close_all()
@@ -84,16 +90,15 @@ class Kernel(KernelManager):
         self._client = super().client(**options)  # papermill would leave it open
         return self._client
 
-    def execute(self, source: Path, target: Path, given: Mapping[str, object]) -> IrisError | None:
+    def execute(self, source: Path, target: Path, given: Parameters) -> IrisError | None:
         """Run `source`, save it with its outputs as `target`, and return why it failed, if so."""
         copy = Path(self._scratch.name, source.name)
         copy.write_bytes(source.read_bytes())
         name = str(copy).replace("{", "{{").replace("}", "}}")  # papermill reads a template
         # The kernel runs in UTF-8 mode, so a path must reach it as that mode would spell it.
-        text = json.dumps(dict(given), default=os.fspath, ensure_ascii=False)
-        parameters = json.loads(
-            text.encode(errors="surrogateescape").decode(errors="surrogateescape")
-        )
+        text = json.dumps(given, default=os.fspath, ensure_ascii=False)
+        as_bytes = text.encode(errors="surrogateescape")
+        parameters = json.loads(as_bytes.decode(errors="surrogateescape"))
         try:
             with suppress(papermill.PapermillExecutionError):  # the saved notebook holds the error
                 papermill.execute_notebook(name, name, parameters, km=self, **_PAPERMILL)
@@ -107,8 +112,9 @@ class Kernel(KernelManager):
         failure = next(_failures(notebook), None)
         # Leave each explorer's picture, which shows without a kernel; a dead widget hides it.
         notebook.metadata.pop("widgets", None)
-        for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+        for cell in notebook.cells:
+            for output in cell.get("outputs", []):
+                output.get("data", {}).pop(WIDGET_VIEW, None)
         atomic_write(target, nbformat.writes(notebook).encode())  # type: ignore[no-untyped-call]
         return failure
 

@@ -17,31 +17,35 @@ COPY = Path("irislib-notebooks")
 def copy_notebooks(folder: Path) -> list[str]:
     """Put the notebooks and solutions in `folder`, and name the changed ones, which are kept."""
     # A saved notebook holds the eyes that it showed, which must not slip into a repository.
-    if not (folder / ".gitignore").exists():
-        atomic_write(folder / ".gitignore", b"*\n")
+    rules = folder / ".gitignore"
+    if not rules.exists():
+        atomic_write(rules, b"*\n")
     output = Output(folder, PLAIN_RECORD)
-    shipped = files_below(paths.NOTEBOOKS)
-    changed = [name for name in shipped if not output.may_replace(name)]
-    for name in shipped.keys() - changed:
-        output.write(name, shipped[name].read_bytes())
+    changed = []
+    for name, path in files_below(paths.NOTEBOOKS).items():
+        if output.may_replace(name):
+            output.write(name, path.read_bytes())
+        else:
+            changed.append(name)
     return changed
 
 
-def edited_copies(notebooks: Iterable[Path]) -> Iterator[Path]:
+def edited_copies(notebooks: Iterable[plan.Notebook]) -> Iterator[Path]:
     """The lab's copies of these notebooks in which a cell was edited, and not merely run."""
     folder = Path() if Path.cwd().name == COPY.name else COPY
     output = Output(folder, PLAIN_RECORD)
     for original in notebooks:
+        if original.is_users or output.may_replace(original.name):
+            continue
         copy = folder / original.name
-        if not (plan.is_users(original) or output.may_replace(copy.name)):
-            with suppress(ParameterError):  # a damaged copy need not stop the original
-                if _texts(copy) != _texts(original):
-                    yield copy
+        with suppress(ParameterError):  # a damaged copy need not stop the original
+            if _texts(plan.cells(copy)) != _texts(original.cells):
+                yield copy
 
 
-def _texts(notebook: Path) -> list[str]:
+def _texts(cells: list[plan.Cell]) -> list[str]:
     # JupyterLab adds an empty cell when the last one is run.
-    return [text for text, _ in plan.cells(notebook) if text.strip()]
+    return [cell.text for cell in cells if cell.text.strip()]
 
 
 def holds_assignments(folder: Path) -> bool:
@@ -58,11 +62,12 @@ def launch(arguments: Sequence[str] = ()) -> None:
         folder /= COPY
         for name in copy_notebooks(folder):
             print(f"Keeping your {name}. Delete it to get the original back.", flush=True)
-    # Otherwise a "python3" kernel of some other environment may come first.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    os.environ["PYTHONUTF8"] = "1"
     settings = [str(paths.SETTINGS / "lab"), os.environ.get("JUPYTER_CONFIG_PATH")]
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
+    os.environ.update(
+        JUPYTER_CONFIG_PATH=os.pathsep.join(filter(None, settings)),
+        JUPYTER_PREFER_ENV_PATH="1",  # or a "python3" kernel of another environment may come first
+        PYTHONUTF8="1",
+    )
     from jupyterlab.labapp import LabApp
 
     LabApp.launch_instance([str(folder), *arguments])  # type: ignore[no-untyped-call]

@@ -19,13 +19,15 @@ def write_comparison(a: str, b: str, fmr: float, picture: str) -> None:
     output = _output_for(file.parent)
     output.claim([file.name])
     first, second = encode_both(a, b, fmr, "auto")
-    print(answer := decide(first, second, fmr))
+    answer = decide(first, second, fmr)
+    print(answer)
     use_style()
     png = BytesIO()
     figure = draw_comparison(first, second, answer)
     figure.savefig(png, format="png", dpi=120, metadata=SIGNATURE)
     file = output.write(file.name, png.getvalue())
-    print(f"Written to {file}" + ", which git ignores" * is_ignored(output.folder))
+    remark = ", which git ignores" if is_ignored(output.folder) else ""
+    print(f"Written to {file}{remark}")
 
 
 def _output_for(folder: Path) -> Output:

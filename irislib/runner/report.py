@@ -8,17 +8,19 @@ from typing import Any
 
 import pandas as pd
 import PIL.Image
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from irislib.datasets import KNOWN
+from irislib.datasets import KNOWN, Dataset
 from irislib.datasets.dataset import natural_key
 from irislib.datasets.folders import as_text
 from irislib.display import readable
 from irislib.evaluation import METHODS, best_method, experiments
+from irislib.evaluation.metrics import SIGNIFICANCE
 from irislib.files import atomic_write, read_csv
 from irislib.papers.comparison import side_by_side
 from irislib.papers.judging import TOLERANCE
 from irislib.papers.paper import Judged
+from irislib.runner.manifest import Manifest, steps_by_file
 from irislib.runner.plan import on_disk
 
 MOST_ROWS = 300
@@ -35,6 +37,49 @@ def write_report(out: str | Path) -> Path:
     out = Path(out)
     manifest = json.loads((out / "manifest.json").read_bytes())
     runs = [manifest, *manifest.get("earlier", [])]
+    old = {name for run in runs[1:] for name in run["files"]}
+    steps = steps_by_file(runs)
+
+    # The newest run comes first, and its account of a set or a chart is the one that stands.
+    sets = {}
+    charts = {}
+    for run in runs:
+        for data in run.get("datasets", []):
+            if data["name"] not in sets:
+                sets[data["name"]] = _with_findings(out, data)
+        for name in run.get("charts", []):
+            if (path := out / on_disk(name)).is_file():
+                charts[name] = _chart(path)
+
+    # A paper takes with it the charts that its notebook drew.
+    judged = {f"published/{as_text(p.name)}": Judged.read(p) for p in out.glob("published/*.json")}
+    papers = []
+    for file in sorted(judged, key=lambda name: (name in old, name)):
+        beside = steps[file]["files"] if file in steps else []
+        own_charts = {name: charts.pop(name) for name in [*charts] if name in beside}
+        papers.append((file, judged[file], own_charts))
+
+    predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
+    page = _template().render(
+        manifest=manifest,
+        old=old,
+        steps=steps,
+        methods=METHODS,
+        sets=sets.values(),
+        papers=papers,
+        charts=charts,
+        predictions=[(path.stem, _as_written(path)) for path in predictions],
+        most_rows=MOST_ROWS,
+        credits=_credits(out, sets.values(), judged.values()),
+        tolerance=TOLERANCE,
+        significance=SIGNIFICANCE,
+    )
+    report = out / "report.html"
+    atomic_write(report, page.encode(errors="replace"))
+    return report
+
+
+def _template() -> Template:
     pages = Environment(
         loader=PackageLoader("irislib.runner", "."),
         autoescape=True,
@@ -42,46 +87,13 @@ def write_report(out: str | Path) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(side_by_side=side_by_side, beside=_beside)
-    pages.filters.update(readable=readable, best=best_method)
-    predictions = sorted(out.glob("predictions/*.csv"), key=lambda path: natural_key(path.stem))
-    sets: dict[str, dict[str, Any]] = {}
-    for data in (data for run in runs for data in run.get("datasets", [])):
-        sets.setdefault(data["name"], data | _findings(out, data))
-    old = {name for run in runs[1:] for name in run["files"]}
-    steps = _steps(runs)
-    drawn = dict.fromkeys(name for run in runs for name in run.get("charts", []))
-    charts = {name: _chart(out / on_disk(name)) for name in drawn if _has(out, name)}
-    files = [f"published/{as_text(path.name)}" for path in out.glob("published/*.json")]
-    papers = []
-    for file in sorted(files, key=lambda name: (name in old, name)):
-        beside = steps[file]["files"] if file in steps else []
-        own_charts = {name: charts.pop(name) for name in [*charts] if name in beside}
-        papers.append((file, Judged.read(out / on_disk(file)), own_charts))
-    page = pages.get_template("report.html.jinja").render(
-        manifest=manifest,
-        old=old,
-        settings={file: step["parameters"] for file, step in steps.items()},
-        methods=METHODS,
-        sets=sets.values(),
-        papers=papers,
-        charts=charts,
-        predictions=[(path.stem, _as_written(path)) for path in predictions],
-        most_rows=MOST_ROWS,
-        credits=_credits(out, sets.values(), [judged for _, judged, _ in papers]),
-        tolerance=TOLERANCE,
+    pages.filters.update(
+        side_by_side=side_by_side, beside=_beside, readable=readable, best=best_method
     )
-    atomic_write(out / "report.html", page.encode(errors="replace"))
-    return out / "report.html"
+    return pages.get_template("report.html.jinja")
 
 
-def _steps(runs: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """For each file, the ``parameters`` and ``files`` of the notebook that last wrote it."""
-    steps = (step for run in reversed(runs) for step in run.get("steps", {}).values())
-    return {name: step for step in steps for name in step["files"]}
-
-
-def _credits(out: Path, sets: Iterable[dict[str, Any]], papers: list[Judged]) -> list[str]:
+def _credits(out: Path, sets: Iterable[Manifest], papers: Iterable[Judged]) -> list[str]:
     """The owners of the known sets behind the page's figures, whether measured or recorded."""
     used = {data["known"] for data in sets}
     for paper in papers:
@@ -91,35 +103,35 @@ def _credits(out: Path, sets: Iterable[dict[str, Any]], papers: list[Judged]) ->
     return list(dict.fromkeys(known.credit for name, known in KNOWN.items() if name in used))
 
 
-def _has(out: Path, name: str) -> bool:
-    return (out / on_disk(name)).is_file()
-
-
-def _findings(out: Path, data: dict[str, str]) -> dict[str, object]:
-    """What the run found on one set."""
+def _with_findings(out: Path, data: Manifest) -> Manifest:
+    """A manifest's entry for one set, with what the run found on it."""
     name = data["name"]
+    described = Dataset(name, pd.DataFrame(), (), known=data["known"], whole=data["whole"])
     file = out / _STANDINGS
-    standings = read_csv(file, ["dataset"]) if file.exists() else pd.DataFrame({"dataset": []})
-    standings = standings[standings["dataset"].isin([name, f"{name} (incomplete)"])]
-    lists = {k: _as_written(out / k / on_disk(f"{name}.csv")) for k in ("failures", "doubts")}
-    found = data["note"] or len(standings) or any(rows is not None for rows in lists.values())
-    return lists | {"standings": standings, "found": found}
+    standings = pd.DataFrame()
+    if file.exists():
+        standings = read_csv(file, ["dataset"])
+        standings = standings[standings["dataset"] == experiments.title(described)]
+    failures = _as_written(out / on_disk(f"failures/{name}.csv"))
+    doubts = _as_written(out / on_disk(f"doubts/{name}.csv"))
+    found = data["note"] or not standings.empty or failures is not None or doubts is not None
+    return {**data, "standings": standings, "failures": failures, "doubts": doubts, "found": found}
 
 
 def _beside(rows: pd.DataFrame) -> pd.DataFrame:
     """Each method's equal error rate beside its range on the real sets of the reference run."""
     recorded = experiments.recorded(_STANDINGS).reindex(columns=["protocol", "method", "eer"])
     spans = recorded.query("protocol == 'kfold'").groupby("method")["eer"].agg(["min", "max"])
+    both = rows.query("protocol == 'kfold'").join(spans, "method", "inner")
     compared = []
-    for row in rows.query("protocol == 'kfold'").join(spans, "method", "inner").to_dict("records"):
-        worse = row["eer_low"] > row["max"]
-        better = row["eer_high"] < row["min"]
-        verdict = (
-            "worse than all" if worse else "better than all" if better else "not clearly apart"
-        )
-        compared.append(
-            (row["method"], row["eer"], f"{row['min']:.2f} to {row['max']:.2f}", verdict)
-        )
+    row: Any
+    for row in both.itertuples():
+        verdict = "not clearly apart"
+        if row.eer_low > row.max:
+            verdict = "worse than all"
+        elif row.eer_high < row.min:
+            verdict = "better than all"
+        compared.append((row.method, row.eer, f"{row.min:.2f} to {row.max:.2f}", verdict))
     return pd.DataFrame(compared, columns=["method", "your EER", "recorded EERs", "yours is"])
 
 
@@ -130,4 +142,7 @@ def _chart(path: Path) -> dict[str, object]:
 
 
 def _as_written(path: Path) -> pd.DataFrame | None:
-    return read_csv(path, text=read_csv(path).columns) if path.exists() else None
+    """A table with every cell as text, or None if there is no such file."""
+    if not path.exists():
+        return None
+    return read_csv(path, text=read_csv(path).columns)

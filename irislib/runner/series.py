@@ -13,21 +13,23 @@ import filelock
 from joblib import cpu_count
 
 from irislib import paths
+from irislib._support.parameters import Parameters
 from irislib.datasets import Dataset
-from irislib.datasets.known import KNOWN, present
+from irislib.datasets.folders import as_text
 from irislib.datasets.summary import describe
 from irislib.errors import ParameterError, RunError
 from irislib.matching.labels import confirm_labels
 from irislib.output import MARKER, Output, foreign_image
 from irislib.papers.paper import Judged
 from irislib.runner import lab, plan, steps
-from irislib.runner.gather import SUMMARIES, earlier_runs, gather
-from irislib.runner.manifest import describe_run
+from irislib.runner.collect import SUMMARIES, collect, earlier_runs
+from irislib.runner.manifest import Manifest, describe_run
 
 RECORD = f"{MARKER}/files.jsonl"
 """A run has a record of its own, since it removes what an earlier run wrote, and no more."""
 
 _MOST_JOBS = 4  # each notebook also uses every core for its heavy steps
+_PRIVATE = ("source", "mirror")  # parameters that name places, which a manifest must not
 
 
 def run(
@@ -64,83 +66,92 @@ def run(
         raise ParameterError(f"jobs is {jobs}. Give 1 or more.")
     if isinstance(only, str | os.PathLike):
         only = [only]
-    notebooks = plan.assign(parameters or {}, datasets, plan.select(only))
-    settings = {name: value for given in notebooks.values() for name, value in given.items()}
-    if parameters and "pattern" in parameters:
+    parameters = parameters or {}
+    notebooks = plan.assign(parameters, datasets, only)
+    settings = _settings(notebooks, parameters)
+    for copy in lab.edited_copies(notebooks):
+        print(
+            f"This runs the original {copy.name}, and not your edited copy. "
+            f"For yours, give: --only {shlex.quote(copy.as_posix())}"
+        )
+    sets = plan.Sets(datasets, settings)
+    todo = plan.schedule(notebooks, sets)
+    for data in sets.loaded:
+        print(describe(data), flush=True)
+    recorded = {name: value for name, value in settings.items() if name not in _PRIVATE}
+    manifest = describe_run(sets.loaded, recorded)
+
+    out = Path(out).expanduser().absolute()
+    with _claim(out, sets.loaded) as output:
+        output.claim(SUMMARIES)
+        if output.hides_users_files():
+            todo = [*map(_in_a_folder, todo)]
+        output.claim((step.name for step in todo), shows_eyes=True)
+        for data in sets.loaded:
+            confirm_labels(data)
+        work = out / MARKER / "work"
+        context = manifest["libraries"], manifest["datasets"]
+        done = steps.execute(todo, work, context, jobs or min(cpu_count(), _MOST_JOBS))
+        _publish(done, manifest, output, work, keep_earlier=bool(only))
+        shutil.rmtree(work, ignore_errors=True)
+    return out / "report.html"
+
+
+def _settings(notebooks: list[plan.Notebook], parameters: Mapping[str, object]) -> Parameters:
+    """The run's parameters, each with the type that its notebooks gave it."""
+    settings = {name: value for notebook in notebooks for name, value in notebook.given.items()}
+    if "pattern" in parameters:  # it labels the sets, even if no notebook takes it
         settings["pattern"] = parameters["pattern"]
     if variant := str(settings.get("variant", "")):
         from irislib.course import load_variant  # slow to import
 
         load_variant(variant)  # so that a fault in it stops the run before any work
         settings["variant"] = Path(variant).name  # the manifest names no folder
-    for copy in lab.edited_copies(notebooks):
-        print(
-            f"This runs the original {copy.name}, and not your edited copy. "
-            f"For yours, give: --only {shlex.quote(copy.as_posix())}"
-        )
-    usual = datasets or ([] if all(map(plan.is_users, notebooks)) else _default_sets())
-    wanted = {n: (datasets or plan.own_sets(n)) if plan.is_users(n) else usual for n in notebooks}
-    choices = plan.choose([source for sources in wanted.values() for source in sources], settings)
-    sets = [choice.data for choice in choices.values()]
-    for data in sets:
-        print(describe(data), flush=True)
-    settings = {name: settings[name] for name in settings if name not in ("source", "mirror")}
-    manifest = describe_run(sets, settings)
-    places = {n: dict.fromkeys(map(plan.place, sources)) for n, sources in wanted.items()}
-    todo = plan.plan({n: [choices[place] for place in places[n]] for n in places}, notebooks)
+    return settings
 
-    out = Path(out).expanduser().absolute()
-    with _claim(out, sets) as output:
-        output.claim(SUMMARIES)
-        if output.hides_users_files():  # git must ignore the folder that the notebooks lie in
-            todo = [s if "/" in s.name else s._replace(name=f"notebooks/{s.name}") for s in todo]
-        output.claim((step.name for step in todo), shows_eyes=True)
-        for data in sets:
-            confirm_labels(data)
-        work = out / MARKER / "work"
-        context = (manifest["libraries"], manifest["datasets"])
-        done, failed = steps.execute(todo, work, context, jobs or min(cpu_count(), _MOST_JOBS))
-        earlier = earlier_runs(output, done) if only and not failed else []
-        manifest |= {"failed": failed, "earlier": earlier}
-        files = gather(done, manifest, output, Path(tempfile.mkdtemp(dir=work)))
-        if failed:
-            files = {f"unfinished/{name}": path for name, path in files.items()}
-        output.claim(files)
-        for name, path in files.items():
-            output.write(name, path.read_bytes(), shows_eyes=path.suffix == ".ipynb")
-        if failed:
-            name, message = next(iter(failed.items()))
-            raise RunError(
-                f"{name} stopped: {message}\n{len(failed)} of {len(todo)} notebooks failed. What "
-                f"was made is in {out / 'unfinished'}; the same command resumes the run."
-            )
-        kept = [name for run in earlier for name in run["files"]]
-        output.remove_all_but([*files, *kept])
-        _print_verdicts(done)
-        shutil.rmtree(work, ignore_errors=True)
+
+def _in_a_folder(step: plan.Step) -> plan.Step:
+    """Notebooks show eyes, so they must lie in a folder that git can ignore whole."""
+    if step.name == step.notebook.name:
+        return step._replace(name=f"notebooks/{step.name}")
+    return step
+
+
+def _publish(
+    done: list[steps.Outcome], manifest: Manifest, output: Output, work: Path, *, keep_earlier: bool
+) -> None:
+    """Write what the notebooks made to the output folder, or to ``unfinished`` if any failed."""
+    failed = {as_text(step.name): str(failure) for step, _, failure in done if failure}
+    earlier = earlier_runs(output, done) if keep_earlier and not failed else []
+    manifest = {**manifest, "failed": failed, "earlier": earlier}
+    files = collect(done, manifest, output, Path(tempfile.mkdtemp(dir=work)))
+    if failed:
+        files = {f"unfinished/{name}": path for name, path in files.items()}
+    output.claim(files)
+    for name, path in files.items():
+        output.write(name, path.read_bytes(), shows_eyes=path.suffix == ".ipynb")
+    if failed:
+        first = min(failed)
+        raise RunError(
+            f"{first} stopped: {failed[first]}\n{len(failed)} of {len(done)} notebooks failed. "
+            f"What was made is in {output.folder / 'unfinished'}; the same command resumes the run."
+        )
+
+    kept = [name for run in earlier for name in run["files"]]
+    output.remove_all_but([*files, *kept])
+    _print_verdicts(done)
     if kept:
         print(f"{len(kept)} files of an earlier run stay. The report and the manifest mark them.")
-    return out / "report.html"
 
 
-def _print_verdicts(done: list[tuple[plan.Step, Path]]) -> None:
-    for step, folder in done:
-        verdicts = [Judged.read(path).verdict for path in sorted(folder.glob("published/*.json"))]
-        for verdict in verdicts:
-            print(fill(str(verdict), 100), end="\n\n")
-        of_the_series = (paths.NOTEBOOKS / step.notebook.name).exists()
-        if not (verdicts or of_the_series):
+def _print_verdicts(done: list[steps.Outcome]) -> None:
+    for step, folder, _ in done:
+        papers = sorted(folder.glob("published/*.json"))
+        for path in papers:
+            print(fill(str(Judged.read(path).verdict), 100), end="\n\n")
+        of_the_series = (paths.NOTEBOOKS / step.notebook.name).exists()  # or an edited copy of one
+        if not (papers or of_the_series):
             print(f"{step.name} gave no verdict. For one, pass out to its Paper's reproduce.")
-
-
-def _default_sets() -> list[str]:
-    if names := present():
-        return names
-    print("No real data set is on this machine, so this run uses synthetic eyes and fills none")
-    print("of the papers' tables. To get the real images:")
-    for name, known in KNOWN.items():
-        print(f"  {name}: {known.how_to_get}")
-    return ["synthetic"]
 
 
 @contextmanager

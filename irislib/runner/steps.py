@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 from threading import Event, get_ident
+from typing import NamedTuple
 
 from irislib import paths
 from irislib._support import source
@@ -15,17 +16,21 @@ from irislib.datasets.folders import as_text
 from irislib.errors import IrisError, ParameterError
 from irislib.files import file_digest, files_below
 from irislib.runner.kernel import Kernel
-from irislib.runner.plan import Step, is_users
+from irislib.runner.plan import Step
 
 _READ_BESIDE_THE_SETS = ("mmu-masks", "casia-interval-circles", "reviews")
 
-Outcome = tuple[Path, IrisError | str]
+
+class Outcome(NamedTuple):
+    """A step, the folder that it wrote, and why it stopped, if it did."""
+
+    step: Step
+    folder: Path
+    failure: IrisError | None = None
 
 
-def execute(
-    steps: Sequence[Step], work: Path, context: object, jobs: int
-) -> tuple[list[tuple[Step, Path]], dict[str, str]]:
-    """Each step with the folder that it wrote, in the series' order, and why any step stopped.
+def execute(steps: Sequence[Step], work: Path, context: object, jobs: int) -> list[Outcome]:
+    """Run the steps, and give their outcomes in the series' order.
 
     A step that an earlier run finished under `work` is not repeated if the code, the data,
     `context` and its parameters are all the same. One that runs a user's code always is, since
@@ -33,51 +38,55 @@ def execute(
     """
     stored = (paths.data_folder() / name for name in _READ_BESIDE_THE_SETS)
     shared = _digest(paths.PACKAGE, paths.DATA, paths.REFERENCE, *stored, salt=source.fingerprint())
-    idle: dict[int, Kernel] = {}
+    idle: dict[int, Kernel] = {}  # by thread
+    kept = set()  # the names of the steps that were not repeated
+    stop = Event()
     work.mkdir(parents=True, exist_ok=True)
 
     def run(step: Step) -> Outcome:
-        if is_users(step.notebook) or step.parameters.get("variant"):
-            out = Path(tempfile.mkdtemp(dir=work))
-            start_in = step.notebook.parent if is_users(step.notebook) else None
+        notebook = step.notebook
+        if notebook.is_users or step.parameters.get("variant"):
+            start_in = notebook.path.parent if notebook.is_users else None
             with closing(Kernel(stop, start_in)) as kernel:
-                return out, _run(kernel, step, out) or "done"
+                return _run(kernel, step, work)
+
         named = [Path(value) for value in step.parameters.values() if isinstance(value, str)]
-        inputs = [file_digest(path) for path in [step.notebook, *named] if path.is_file()]
-        home = work / _digest(salt=(context, shared, step, inputs))
+        inputs = [file_digest(path) for path in named if path.is_file()]
+        home = work / _digest(salt=(context, shared, step, inputs))  # `step` holds its cells
         home.mkdir(exist_ok=True)
         # A finished folder is named after its content, so a damaged one is passed over.
         for folder in home.iterdir():
             if folder.name == _digest(folder):
-                return folder, "kept from before"
-        # A new folder each time, because a killed run's kernel may still be writing to its own.
-        out = Path(tempfile.mkdtemp(dir=home))
-        kernel = idle.pop(get_ident()) if get_ident() in idle else Kernel(stop)
-        if failure := _run(kernel, step, out):
-            kernel.close()
-            return out, failure
-        idle[get_ident()] = kernel
-        finished = home / _digest(out)
-        shutil.rmtree(finished, ignore_errors=True)
-        return out.rename(finished) if source.fingerprint() else out, "done"
+                kept.add(step.name)
+                return Outcome(step, folder)
 
-    print(f"Notebooks to run: {len(steps)}, {min(jobs, len(steps))} at a time.", flush=True)
-    stop = Event()
+        thread = get_ident()
+        kernel = idle.pop(thread) if thread in idle else Kernel(stop)
+        outcome = _run(kernel, step, home)
+        if outcome.failure:
+            kernel.close()
+            return outcome
+        idle[thread] = kernel
+        if not source.fingerprint():  # the code was edited meanwhile, so this must not be kept
+            return outcome
+        finished = home / _digest(outcome.folder)
+        shutil.rmtree(finished, ignore_errors=True)
+        return Outcome(step, outcome.folder.rename(finished))
+
+    total = len(steps)
+    print(f"Notebooks to run: {total}, {min(jobs, total)} at a time.", flush=True)
     pool = ThreadPoolExecutor(jobs)
-    failed = {}
     try:
-        futures = {pool.submit(run, step): step for step in steps}
-        for number, future in enumerate(_as_finished(futures), 1):
-            name = as_text(futures[future].name)
-            _, state = future.result()
-            if isinstance(state, ParameterError):
-                raise ParameterError(f"{name}: {state}")
-            if isinstance(state, IrisError):
-                failed[name] = str(state)
-                state = "FAILED"
-            print(f"[{number}/{len(steps)}] {name}: {state}", flush=True)
-        done = [(step, future.result()[0]) for future, step in futures.items()]
-        return sorted(done, key=lambda pair: pair[0].notebook.name), failed
+        futures = [pool.submit(run, step) for step in steps]
+        for number, (step, _, failure) in enumerate(_as_finished(futures), 1):
+            name = as_text(step.name)
+            if isinstance(failure, ParameterError):  # the other notebooks would meet it too
+                raise ParameterError(f"{name}: {failure}")
+            state = "FAILED" if failure else "done"
+            if step.name in kept:
+                state = "kept from before"
+            print(f"[{number}/{total}] {name}: {state}", flush=True)
+        return sorted(map(Future.result, futures), key=lambda done: done.step.notebook.name)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -85,16 +94,19 @@ def execute(
             kernel.close()
 
 
-def _run(kernel: Kernel, step: Step, out: Path) -> IrisError | None:
-    return kernel.execute(step.notebook, out / step.name, step.parameters | {"out": out})
+def _run(kernel: Kernel, step: Step, parent: Path) -> Outcome:
+    # A new folder each time, because a killed run's kernel may still be writing to its own.
+    out = Path(tempfile.mkdtemp(dir=parent))
+    failure = kernel.execute(step.notebook.path, out / step.name, {**step.parameters, "out": out})
+    return Outcome(step, out, failure)
 
 
-def _as_finished(futures: Iterable[Future[Outcome]]) -> Iterator[Future[Outcome]]:
-    """Like ``as_completed``, whose endless wait Ctrl-C cannot break on Windows."""
+def _as_finished(futures: Iterable[Future[Outcome]]) -> Iterator[Outcome]:
+    """The outcomes as they come. On Windows, Ctrl-C cannot break the wait of ``as_completed``."""
     pending = set(futures)
     while pending:
         done, pending = wait(pending, 0.5, FIRST_COMPLETED)
-        yield from done
+        yield from map(Future.result, done)
 
 
 def _digest(*folders: Path, salt: object = None) -> str:

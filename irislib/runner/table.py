@@ -1,10 +1,7 @@
 """The table of methods on one data set, with no notebook run."""
 
-import json
 import os
 import re
-from functools import partial
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -16,9 +13,10 @@ from irislib.evaluation import Standings, best_method
 from irislib.evaluation.verification.rates import MOST_ROWS
 from irislib.matching.audit import KINDS, audit
 from irislib.output import Output
-from irislib.runner.manifest import describe_run
+from irislib.runner.manifest import as_json, describe_run
 
-_ENDINGS = ("", "-cross-session")  # of the names of the first protocol's files, and the second's
+_MOST_PRINTED = 5  # failures, and doubts of each kind
+_SECOND = "-cross-session"  # the ending of the names of a second protocol's files
 _FILES = (
     "methods.csv",
     "methods.tex",
@@ -39,60 +37,68 @@ def write_table(
     """Print the table, as ``irislib evaluate`` does, and write it with its scores into `out`."""
     for fmr in fmrs:
         checks.rate("fmr", fmr)
-    output = Output.at(out) if out else None
-    if output:
+    output = None
+    if out:
+        output = Output.at(out)
         output.claim(_FILES)
     standings = Standings.of(data, protocol=protocol)
     table = standings.table(fmrs)
+    _print_rates(table)
     failures = standings.failures()
-    for name, rows in table.groupby("protocol", sort=False):
-        shown = readable(rows.drop(columns=["dataset", "protocol", "probes"])).set_index("method")
-        text = shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="–")
-        print(f"\n{name}, in per cent, with 95% intervals\n{text}\n{best_method(rows)}")
-    for sample_id, _, reason, _ in failures.head(5).to_numpy():
-        print(f"Failed: {reason}" if sample_id in reason else f"Failed: {sample_id}: {reason}")
-    if len(failures) > 5:
-        print(f"And {len(failures) - 5} more images failed.")
-    doubts = _report_doubts(data)
+    _print_failures(failures)
+    doubts = audit(data)
+    _print_doubts(doubts)
     if not output:
         print("Give --out DIR for CSV, LaTeX, every failure and doubt, the scores and a DET chart.")
         return
+
     output.write("methods.csv", table.round(4))
     output.write("failures.csv", failures)
     output.write("doubts.csv", doubts)
     output.write("methods.tex", to_latex(table).encode())
-    use_style()
     # Whatever an earlier table left would pass for this one's.
-    output.remove(["charts/det-cross-session.png"])
-    for ending, method in product(_ENDINGS, standings.checks):
-        Output(_scores_folder(output, ending, method)).discard()
-    charts = [*map(partial(_write_scores, output), [standings, *standings.further], _ENDINGS)]
-    given = {"protocols": table["protocol"].unique().tolist(), "fmrs": fmrs, "pattern": pattern}
-    manifest = describe_run([data], given) | {"charts": charts}
-    output.write("manifest.json", f"{json.dumps(manifest, indent=2)}\n".encode())
+    output.remove([f"charts/det{_SECOND}.png"])
+    for method in standings.checks:
+        for ending in "", _SECOND:
+            Output(_scores_folder(output, ending, method)).discard()
+    use_style()
+    charts = [_write_scores(output, standings, "")]
+    charts += [_write_scores(output, second, _SECOND) for second in standings.further]
+    given = {"protocols": [*table["protocol"].unique()], "fmrs": fmrs, "pattern": pattern}
+    output.write("manifest.json", as_json({**describe_run([data], given), "charts": charts}))
     print(f"Written to {output.folder}")
 
 
-def _report_doubts(data: Dataset) -> pd.DataFrame:
-    """Print the first few of each kind that the audit has, and return them all."""
-    doubts = audit(data)
-    print(
-        "\nThe audit has " + ("doubts, which may move every rate." if len(doubts) else "no doubts.")
-    )
+def _print_rates(table: pd.DataFrame) -> None:
+    for name, rows in table.groupby("protocol", sort=False):
+        shown = readable(rows.drop(columns=["dataset", "protocol", "probes"])).set_index("method")
+        text = shown.to_string(float_format="{:.2f}".format, na_rep="–", index_names=False)
+        print(f"\n{name}, in per cent, with 95% intervals\n{text}\n{best_method(rows)}")
+
+
+def _print_failures(failures: pd.DataFrame) -> None:
+    for row in failures.head(_MOST_PRINTED).itertuples():
+        print(f"Failed: {row.id}: {row.reason}")
+    if (more := len(failures) - _MOST_PRINTED) > 0:
+        print(f"And {more} more images failed.")
+
+
+def _print_doubts(doubts: pd.DataFrame) -> None:
+    found = "no doubts" if doubts.empty else "doubts, which may move every rate"
+    print(f"\nThe audit has {found}.")
     for kind, rows in doubts.groupby("kind", sort=False):
         print(f"{len(rows)} of the kind '{kind}': {KINDS[str(kind)]}")
-        for _, sample_id, other in rows.head(5).to_numpy():
-            print(f"  {sample_id} and {other}")
-    return doubts
+        for row in rows.head(_MOST_PRINTED).itertuples():
+            print(f"  {row.id} and {row.other}")
 
 
 def _write_scores(output: Output, standings: Standings, ending: str) -> str:
     """Write one protocol's scores and DET chart, and return the chart's name."""
-    one = next(iter(standings.checks.values()))
+    one, *_ = standings.checks.values()  # they all have the same pairs
     figure = plot_verification(standings.checks, f"{one.dataset}, {one.protocol}")
     save_chart(figure, output.folder, f"det{ending}")
     if len(one.impostor) > MOST_ROWS:
-        print(f"The scores are left out, as over {MOST_ROWS:,}. Verify them in parts.")
+        print(f"The scores are left out, as over {MOST_ROWS:,}. In Python, export writes them.")
     else:
         for name, check in standings.checks.items():
             check.export(_scores_folder(output, ending, name))
