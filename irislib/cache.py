@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from irislib._support import source
 from irislib.files import atomic_write
@@ -29,31 +29,33 @@ class Cache:
     """The entries made by this version of the code. New ones reach the disk on ``save``."""
 
     def __init__(self) -> None:
+        # None once the source is edited. Nothing is saved under that name, so nothing is found.
         self._fingerprint = source.fingerprint()
-        self._folder = cache_folder() / "stages" / str(self._fingerprint)
+        self._folder = cache_folder() / f"stages/{self._fingerprint}"
         self._unsaved: dict[str, bytes] = {}
 
     def get(self, key: str) -> dict[str, Any]:
         """The values stored under a key; none if the entry is absent or damaged."""
-        if self._fingerprint is None:
-            return {}
         try:
             entry = self._path(key).read_bytes()
         except OSError:
             return {}
         checksum = entry[:_CHECKSUM_BYTES]
         payload = entry[_CHECKSUM_BYTES:]
-        return dict(pickle.loads(payload)) if checksum == self._checksum(key, payload) else {}
+        if checksum != self._checksum(key, payload):
+            return {}
+        values: dict[str, Any] = pickle.loads(payload)
+        return values
 
     def put(self, key: str, values: dict[str, Any]) -> None:
-        if self._fingerprint is not None:
-            self._unsaved[key] = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
+        """Keep values under a key, for `save` to write."""
+        self._unsaved[key] = pickle.dumps(values, pickle.HIGHEST_PROTOCOL)
 
     def save(self) -> None:
         """Write the new entries, unless the source was edited while they were computed."""
         unsaved = self._unsaved
         self._unsaved = {}
-        if not unsaved or source.fingerprint() is None:
+        if not unsaved or None in (self._fingerprint, source.fingerprint()):
             return
         try:
             # Templates are biometric data, so only their owner may list or read them.
@@ -72,7 +74,7 @@ class Cache:
         """Mark this version's entries as in use, and delete those of long unused versions."""
         with suppress(OSError):
             os.utime(self._folder)
-        for folder in self._folder.parent.glob("[0-9a-f]" * 32):
+        for folder in self._folder.parent.glob("[0-9a-f]" * 32):  # only a fingerprint's folder
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > KEEP_UNUSED_SECONDS:
                     shutil.rmtree(folder)
@@ -91,4 +93,5 @@ def remembered(key: str, compute: Callable[[], Value]) -> Value:
         entry = {"value": compute()}
         cache.put(key, entry)
         cache.save()
-    return cast(Value, entry["value"])
+    value: Value = entry["value"]
+    return value

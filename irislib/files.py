@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ TEXT_COLUMNS = ("id", "label", "predicted", "person")
 
 # A leading apostrophe is guarded too, so that removing the guard is never ambiguous.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
+_HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
 
 
 @contextmanager
@@ -38,12 +40,12 @@ def atomic_write(path: str | os.PathLike[str], content: bytes) -> None:
 
 def files_below(folder: Path) -> dict[str, Path]:
     """Every file below a folder that is not hidden, by its relative name."""
-    found = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    return {
-        name.as_posix(): path
-        for name, path in found.items()
-        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
-    }
+    found = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not _HIDDEN.search(name):
+            found[name] = path
+    return found
 
 
 def file_digest(path: Path) -> str:
@@ -61,6 +63,7 @@ def digest_if_readable(path: Path) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table's `csv_bytes`, whole or not at all."""
     atomic_write(path, csv_bytes(frame))
 
 
@@ -97,14 +100,18 @@ def read_csv(path: str | os.PathLike[str], text: Iterable[str] = TEXT_COLUMNS) -
         path, encoding="utf-8-sig", dtype=kinds, keep_default_na=False, na_values=[""]
     )
     for column in frame.select_dtypes(exclude=["number", "bool"]):
-        cells = frame[column].fillna("") if column in kinds else frame[column]
-        frame[column] = cells.map(lambda cell: unguard(cell) if isinstance(cell, str) else cell)
+        cells = frame[column]
+        if column in kinds:
+            cells = cells.fillna("")
+        frame[column] = cells.map(unguard)
     return frame.rename(columns=unguard)
 
 
-def unguard(cell: str) -> str:
+def unguard(cell: Any) -> Any:
     """Remove the apostrophe that `write_csv` puts before text that looks like a formula."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    if isinstance(cell, str) and _FORMULA.match(cell):
+        return cell.removeprefix("'")
+    return cell
 
 
 def guard(cell: object) -> object:

@@ -31,27 +31,32 @@ EYE_FOLDERS = (EYE_PICTURES, "masks", "strips", "strip-masks", "overlays")
 PLAIN_RECORD = ".irislib-files.jsonl"  # for a folder that must not be marked
 _LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 _RECORD = f"{MARKER}/written.jsonl"
-_ONE_WRITER = Lock()  # on Windows, threads that append to one file overwrite each other
+_ONE_WRITER = Lock()  # on Windows, threads that write to one file overwrite each other
 
 
 class Output:
-    """A folder, with a record of the files that irislib wrote there and of their digests."""
+    """A folder, with a record of the files that irislib wrote there and of their digests.
+
+    Attributes
+    ----------
+    digests : dict
+        For each name, the digests of the versions that are ours. A removed file has none.
+    """
 
     def __init__(self, folder: Path, record: str = _RECORD) -> None:
         self.folder = folder
         self._record = folder / record
         self.digests = self._read_record()
-        self._ignored: set[str] = set()
 
     @classmethod
-    def at(cls, out: str | os.PathLike[str], record: str = _RECORD) -> "Output":
+    def at(cls, out: str | os.PathLike[str]) -> "Output":
         """Make and mark `out`; or ``irislib-output`` in it, if the mark would hide its images."""
         folder = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on "~eyes")
-        with _named(folder):
+        with _ONE_WRITER, _named(folder):
             while foreign_image(folder):
                 folder /= "irislib-output"
             _ignore_whole(folder / MARKER)
-        return cls(folder, record)
+        return cls(folder)
 
     def may_replace(self, name: str) -> bool:
         """Whether the file is absent, or is just as irislib left it."""
@@ -62,24 +67,43 @@ class Output:
 
     def hides_users_files(self, folder: str = "") -> bool:
         """Whether to have git ignore a subfolder, or all of this one, would hide the user's own."""
-        ours = {self.folder / name for name, digests in self.digests.copy().items() if digests}
-        there = set(files_below(self.folder / folder).values())
-        # What the user put among our pictures, such as a painted copy, may show an eye too.
-        if there <= ours or (folder and there & ours):
+        subfolder = self.folder / folder
+        if is_ignored(subfolder):
             return False
-        return not is_ignored(self.folder / folder)
+        # A copy, since other threads may be adding to the record.
+        ours = {self.folder / name for name, digests in self.digests.copy().items() if digests}
+        are_ours = [path in ours for path in files_below(subfolder).values()]
+        # What the user put among our pictures, such as a painted copy, may show an eye too.
+        if folder and any(are_ours):
+            return False
+        return not all(are_ours)
 
     def claim(self, names: Iterable[str], *, shows_eyes: bool = False) -> None:
         """Stop if something of the user's is in the way of these files. Call it before any work."""
+        eye_folders = set()
         for name in names:
-            if os.path.lexists(self.folder / name) and not self._wrote(name):
+            path = self.folder / name
+            if os.path.lexists(path) and not self._wrote(name):
                 raise ParameterError(
-                    f"{self.folder / name} is there already, and this command did not write it. "
+                    f"{path} is there already, and this command did not write it. "
                     "Move it away, or choose another folder for the output."
                 )
             first_folder = name.partition("/")[0] if "/" in name else ""
             if shows_eyes or first_folder in EYE_FOLDERS:
-                self.ignore(first_folder)
+                eye_folders.add(first_folder)
+        for folder in sorted(eye_folders):
+            self.ignore(folder)
+
+    def ignore(self, folder: str = "") -> None:
+        """Have git ignore a subfolder, or all of this one. Stop if that hides the user's files."""
+        subfolder = self.folder / folder
+        with _ONE_WRITER, _named(subfolder):
+            if self.hides_users_files(folder):
+                raise ParameterError(
+                    f"{subfolder} holds files of yours, and git would have to ignore it for its "
+                    "pictures of eyes. Move them away, or choose another folder for the output."
+                )
+            _ignore_whole(subfolder)
 
     def write(self, name: str, content: bytes | pd.DataFrame, *, shows_eyes: bool = False) -> Path:
         """Write bytes, or a table as a CSV, as `open` does. Return the file's path."""
@@ -100,7 +124,8 @@ class Output:
                 yield file
             self._move_edit_aside(name)
             # Both versions are on record first, so that a kill leaves no file that looks foreign.
-            self._note(name, [*map(file_digest, filter(Path.is_file, (path, partial)))])
+            versions = filter(Path.is_file, (path, partial))
+            self._note(name, [*map(file_digest, versions)])
             partial.replace(path)
 
     def remove_all_but(self, kept: Collection[str]) -> None:
@@ -115,11 +140,7 @@ class Output:
                 with _named(path):
                     self._move_edit_aside(name)
                     path.unlink(missing_ok=True)
-                for parent in path.parents:
-                    if parent == self.folder or parent.is_symlink() or not _is_bare(parent):
-                        break
-                    shutil.rmtree(parent)
-                    self._ignored.clear()
+                self._remove_bare_folders(path)
             self._note(name, [])
 
     def discard(self) -> None:
@@ -128,6 +149,12 @@ class Output:
         shutil.rmtree(self.folder / MARKER, ignore_errors=True)
         with suppress(OSError):
             os.removedirs(self.folder)
+
+    def _remove_bare_folders(self, removed: Path) -> None:
+        for parent in removed.parents:
+            if parent == self.folder or parent.is_symlink() or not _is_bare(parent):
+                break
+            shutil.rmtree(parent)
 
     def _wrote(self, name: str) -> bool:
         if not self.digests.get(name):
@@ -143,20 +170,8 @@ class Output:
             other = path.rename(next(each for each in others if not os.path.lexists(each)))
             warnings.warn(f"Your edited {name} is now {other}", stacklevel=1)
 
-    def ignore(self, folder: str = "") -> None:
-        """Have git ignore a subfolder, or all of this one. Stop if that hides the user's files."""
-        if folder in self._ignored:
-            return
-        if self.hides_users_files(folder):
-            raise ParameterError(
-                f"{self.folder / folder} holds files of yours, and git would have to ignore it "
-                "for its pictures of eyes. Move them away, or choose another folder for the output."
-            )
-        with _named(self.folder / folder):
-            _ignore_whole(self.folder / folder)
-        self._ignored.add(folder)
-
     def _read_record(self) -> dict[str, list[str]]:
+        """The record has a line of JSON for each change. A later line outranks an earlier one."""
         digests: dict[str, list[str]] = {}
         for line in _lines(self._record):
             with suppress(ValueError, TypeError):  # a kill may have cut it short
@@ -197,6 +212,7 @@ def foreign_image(folder: Path) -> bool:
 
 
 def _leads_back(link: Path) -> bool:
+    """Whether following the link would go round in a circle."""
     return any(above.resolve().is_relative_to(link.resolve()) for above in link.parents)
 
 
@@ -221,10 +237,10 @@ def _is_bare(folder: Path) -> bool:
 
 
 def _ignore_whole(folder: Path) -> None:
-    with _ONE_WRITER:
-        if not is_ignored(folder):
-            rules = folder / ".gitignore"
-            atomic_write(rules, b"\n".join([*_lines(rules), b"*", b""]))
+    rules = folder / ".gitignore"
+    lines = _lines(rules)
+    if b"*" not in lines:
+        atomic_write(rules, b"\n".join([*lines, b"*", b""]))
 
 
 @contextmanager

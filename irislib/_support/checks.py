@@ -9,6 +9,7 @@ from irislib.errors import ParameterError
 def one_of(
     name: str, value: object, choices: Collection[object], *, or_function: bool = False
 ) -> None:
+    """Require one of the choices or, with `or_function`, a function."""
     if or_function and callable(value):
         return
     is_array = getattr(value, "ndim", 0)  # which would be compared item by item
@@ -30,6 +31,7 @@ def whole(name: str, value: object, least: int, most: int | None = None) -> int:
 
 
 def number(name: str, value: object, least: float, most: float) -> None:
+    """Require a number within the limits, which NaN never is."""
     if not (isinstance(value, Real) and least <= float(value) <= most):
         raise ParameterError(
             f"{name}={value!r} is not allowed: use a number from {least} to {most}."
@@ -37,6 +39,7 @@ def number(name: str, value: object, least: float, most: float) -> None:
 
 
 def rate(name: str, value: object) -> None:
+    """Require a fraction that is neither 0 nor 1."""
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ParameterError(
             f"{name}={value!r} is not allowed: use a fraction between 0 and 1, such as 0.01."

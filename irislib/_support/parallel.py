@@ -10,10 +10,13 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from irislib._support import notebook
+
 Task = TypeVar("Task")
 Output = TypeVar("Output")
 
 _TASKS_AT_ONCE = 64
+_TASKS_PER_WORKER = 8  # at least, so that few workers sit idle at the end of a batch
 
 
 def run(work: Callable[[Task], Output], tasks: Sequence[Task], title: str) -> Iterator[Output]:
@@ -23,15 +26,12 @@ def run(work: Callable[[Task], Output], tasks: Sequence[Task], title: str) -> It
     ``joblib.parallel_config`` overrides both the backend and the number of jobs.
     """
     backend, jobs = get_active_backend()
-    streams = backend.supports_return_generator
-    pool = Parallel(jobs or -1, prefer="threads", return_as="generator" if streams else "list")
+    return_as = "generator" if backend.supports_return_generator else "list"
+    pool = Parallel(jobs or -1, prefer="threads", return_as=return_as)
     # In batches, so that outputs cannot pile up in front of a slower reader.
-    step = max(_TASKS_AT_ONCE, 8 * (jobs or os.cpu_count() or 1))
-    outputs = (
-        output
-        for start in range(0, len(tasks), step)
-        for output in pool(delayed(work)(task) for task in tasks[start : start + step])
-    )
+    workers = jobs or os.cpu_count() or 1
+    batches = _batches(tasks, max(_TASKS_AT_ONCE, _TASKS_PER_WORKER * workers))
+    outputs = (output for batch in batches for output in pool(map(delayed(work), batch)))
     # The tasks fill the cores already, and BLAS's own threads would spin against them.
     with threadpool_limits(1):
         yield from _progress(outputs, title, len(tasks))
@@ -41,8 +41,11 @@ def in_batches(
     work: Callable[[Sequence[Task]], Iterable[Output]], items: Sequence[Task], size: int, title: str
 ) -> list[Output]:
     """The outputs of ``work(batch)``, in order, for items too small to be a task each."""
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    return [output for outputs in run(work, batches, title) for output in outputs]
+    return [output for outputs in run(work, _batches(items, size), title) for output in outputs]
+
+
+def _batches(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 class _NotebookBar(tqdm):  # type: ignore[type-arg]
@@ -53,6 +56,7 @@ class _NotebookBar(tqdm):  # type: ignore[type-arg]
     def display(self, msg: str | None = None, pos: int | None = None) -> None:
         from IPython.display import display
 
+        # tqdm passes an empty message to erase the bar.
         shown = {"text/plain": str(self)} if msg is None else {}
         if self._line:
             self._line.update(shown, raw=True)
@@ -62,9 +66,9 @@ class _NotebookBar(tqdm):  # type: ignore[type-arg]
 
 def _progress(items: Iterable[Output], title: str, total: int) -> Iterator[Output]:
     """Show a bar after a second, in a terminal or a notebook, but never in a log."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    in_notebook = hasattr(shell, "kernel")
-    if (in_notebook or (sys.stderr and sys.stderr.isatty())) and not os.getenv("IRISLIB_HEADLESS"):
+    in_notebook = notebook.shell()
+    in_terminal = sys.stderr and sys.stderr.isatty()
+    if (in_notebook or in_terminal) and not os.getenv("IRISLIB_HEADLESS"):
         bar = _NotebookBar if in_notebook else tqdm
         shape = "{l_bar}{bar:20}| {remaining} left"
         items = bar(items, title, total, leave=False, delay=1, bar_format=shape)

@@ -3,12 +3,12 @@
 import ast
 import difflib
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
+from irislib._support import notebook
 from irislib.errors import ParameterError
 
 Parameters = dict[str, object]
@@ -29,11 +29,10 @@ def check_parameters() -> None:
     ``false`` becomes False and ``1,4,9`` a list. A name that the parameters cell lacks is an
     error. Call it after that cell. Where papermill passed nothing, it does nothing.
     """
-    from IPython.core.getipython import get_ipython
-
-    shell: Any = get_ipython()
-    cells = shell.history_manager.input_hist_parsed if hasattr(shell, "kernel") else []
-    for before, cell in pairwise(cells):
+    shell = notebook.shell()
+    if not shell:
+        return
+    for before, cell in pairwise(shell.history_manager.input_hist_parsed):
         # A kernel is never told a cell's tags, and the user's own cell may have the same heading.
         if cell.startswith(_INJECTED) and _only_assigns(before):
             defaults = literals(before)
@@ -43,7 +42,7 @@ def check_parameters() -> None:
                 require_known(passed, defaults)
             except ParameterError:
                 # Somebody at a keyboard may run cells in any order, and add names of their own.
-                if not shell.get_parent()["content"].get("allow_stdin"):
+                if notebook.is_unattended(shell):
                     raise
 
 
@@ -83,38 +82,51 @@ def require_known(given: Collection[str], names: Collection[str]) -> None:
 def typed(given: Mapping[str, object], defaults: Parameters) -> Parameters:
     """Those of the given values that have a default, each read as its default's type."""
     values = {}
-    for name in (name for name in given if name in defaults):
+    for name, value in given.items():
+        if name not in defaults:
+            continue
+        default = defaults[name]
         try:
-            values[name] = _convert(given[name], defaults[name])
+            values[name] = _convert(value, default)
         except ValueError:
-            kind = _KINDS.get(type(defaults[name]), "a list such as 1,2,3")
+            kind = _KINDS.get(type(default), "a list such as 1,2,3")
             raise ParameterError(
-                f"{name}={given[name]!r} is not allowed: its default is {defaults[name]!r}, and it "
-                f"takes {kind}."
+                f"{name}={value!r} is not allowed: its default is {default!r}, and it takes {kind}."
             ) from None
     return values
 
 
 def _convert(value: object, default: object) -> object:
+    """The value as its default's type. It raises ValueError if it cannot be one."""
     text = str(value).strip()
-    match default:
-        case str() if isinstance(value, str | Path | dict):  # a dict spells out a data set
-            return str(value) if isinstance(value, Path) else value
-        case bool():
-            return bool(("false", "true").index(text.lower()))
-        case int():
-            return int(text)
-        case float() if math.isfinite(float(text)):
+    word = text.lower()
+    match default, value:
+        case str(), str() | dict():  # a dict spells out a data set
+            return value
+        case str(), Path():
+            return str(value)
+        case bool(), _ if word in ("true", "false"):
+            return word == "true"
+        case float(), _ if math.isfinite(float(text)):
             return float(text)
-        case str() | float():
+        case str() | bool() | float(), _:
             raise ValueError
-        case list() | tuple():
-            if not isinstance(value, list | tuple | range):
-                items = text[1:-1] if text.startswith(("[", "(")) else text
-                value = [item.strip(" '\"") for item in items.split(",") if item.strip()]
+        case int(), _:
+            return int(text)
+        case (list() | tuple()) as examples, _:
+            example = examples[0] if examples else ""
             # A list, since papermill would pass a tuple as text.
-            return [_convert(item, default[0] if default else "") for item in value]
+            return [_convert(item, example) for item in _items(value, text)]
     # A default of None has no type, so the text decides and the method checks the result.
     with suppress(ValueError, SyntaxError):
         return ast.literal_eval(text)
-    return _WORDS.get(text.lower(), value)
+    return _WORDS.get(word, value)
+
+
+def _items(value: object, text: str) -> Iterable[object]:
+    """A list's items, or those of text such as ``1,4,9`` or ``['a', 'b']``."""
+    if isinstance(value, list | tuple | range):
+        return value
+    if text.startswith(("[", "(")):
+        text = text[1:-1]
+    return [item.strip(" '\"") for item in text.split(",") if item.strip()]

@@ -2,20 +2,12 @@
 
 from irislib.datasets.acquire import add, download
 from irislib.datasets.dataset import Dataset
-from irislib.datasets.known import KNOWN
+from irislib.datasets.known import KNOWN as KNOWN
 from irislib.datasets.loading import load_dataset
-from irislib.datasets.summary import catalogue, caveat, describe, grouping
+from irislib.datasets.summary import catalogue as catalogue
+from irislib.datasets.summary import caveat as caveat
+from irislib.datasets.summary import describe
+from irislib.datasets.summary import grouping as grouping
 from irislib.datasets.synthetic import render
 
-__all__ = [
-    "KNOWN",
-    "Dataset",
-    "add",
-    "catalogue",
-    "caveat",
-    "describe",
-    "download",
-    "grouping",
-    "load_dataset",
-    "render",
-]
+__all__ = ["Dataset", "add", "describe", "download", "load_dataset", "render"]

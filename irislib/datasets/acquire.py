@@ -4,14 +4,12 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from irislib import paths
 from irislib.datasets.archives import unpack_images
-from irislib.datasets.dataset import Dataset
+from irislib.datasets.dataset import Dataset, Sample
 from irislib.datasets.folders import find_images
 from irislib.datasets.known import KNOWN, KnownSet, known_set, load_known, stored_samples
 from irislib.errors import DatasetError
@@ -29,8 +27,7 @@ def add(name: str, *sources: str | os.PathLike[str]) -> Dataset:
     """
     known = known_set(name)
     with _scratch() as scratch:
-        folders = [_as_folder(Path(source), scratch / str(n)) for n, source in enumerate(sources)]
-        _store(known, [_find_set(known, *pair) for pair in zip(folders, sources, strict=True)])
+        _store(known, [each for source in sources for each in _samples_in(source, known, scratch)])
     return load_known(known, known.folder)
 
 
@@ -48,24 +45,27 @@ def download(name: str, mirror: str = "") -> Dataset:
     known = known_set(name)
     if not known.downloads:
         raise DatasetError(f"{name} has no open download. {known.how_to_add}")
-    if stored_samples(known) and (data := load_known(known, known.folder)).whole and data.verified:
-        return data
-    kept = paths.data_folder() / ".downloads" / name
+    if stored_samples(known):
+        data = load_known(known, known.folder)
+        if data.whole and data.verified:
+            return data
+    kept = paths.data_folder() / f".downloads/{name}"
     with _scratch() as scratch:
-        parts = []
+        samples = []
         for url in known.downloads:
-            archive = kept / url.rpartition("/")[2]
-            address = f"{mirror.rstrip('/')}/{archive.name}" if mirror else url
+            owners, _, file_name = url.rpartition("/")
+            address = f"{mirror.rstrip('/') or owners}/{file_name}"
+            archive = kept / file_name
             try:
                 _fetch(address, archive)
-                parts.append(_find_set(known, _as_folder(archive, scratch / archive.name), address))
+                samples += _samples_in(archive, known, scratch)
             except (OSError, ValueError, DatasetError) as error:
                 archive.unlink(missing_ok=True)
                 raise DatasetError(
                     f"{address} could not be downloaded ({_cause(error)}). Try again, or add the "
                     f"files by hand. {known.how_to_add}"
                 ) from error
-        _store(known, parts)
+        _store(known, samples)
     shutil.rmtree(kept, ignore_errors=True)
     return load_known(known, known.folder)
 
@@ -88,66 +88,65 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or f"no connection, or it broke: {type(error).__name__}"
 
 
-@contextmanager
-def _scratch() -> Iterator[Path]:
+def _scratch() -> tempfile.TemporaryDirectory[str]:
     """A temporary folder on the data folder's disk, which has room for a set."""
-    paths.data_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".adding-", dir=paths.data_folder()) as scratch:
-        yield Path(scratch).absolute()
+    folder = paths.data_folder().absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix=".adding-", dir=folder)
 
 
-def _as_folder(source: Path, scratch: Path) -> Path:
-    source = source.expanduser().absolute()
-    if source.is_dir():
-        return source
-    if not source.exists():
-        raise DatasetError(f"{source} does not exist. Give an archive or a folder.")
-    scratch.mkdir()
-    unpack_images(source, scratch)
-    return scratch
-
-
-def _find_set(known: KnownSet, folder: Path, source: object) -> Dataset:
-    images = [image for image in find_images(folder)[0] if known.match(image)]
-    homes = {parent for image in images for parent in image.parents}
-    named = sorted(p for p in homes if p.name == known.edition and p.is_relative_to(folder))
-    if not images:
+def _samples_in(source: str | os.PathLike[str], known: KnownSet, scratch: str) -> list[Sample]:
+    """The set's images in a folder, or in an archive, which is unpacked below `scratch`."""
+    folder = Path(source).expanduser().absolute()
+    if not folder.exists():
+        raise DatasetError(f"{folder} does not exist. Give an archive or a folder.")
+    if not folder.is_dir():
+        archive = folder
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        unpack_images(archive, folder)
+    images, _ = find_images(folder)
+    # UBIRIS's archive holds all three editions, each in a folder of its name.
+    of_edition = [path for path in images if known.edition in path.relative_to(folder).parts]
+    samples = known.recognise(of_edition or images)
+    if not samples:
         raise DatasetError(
             f"{source} holds no image named like {known.example}, so it is not {known.name}. "
             "For other images, use: irislib run --dataset FOLDER"
         )
-    part = load_known(known, named[0] if named else folder)
-    if found := known.other_edition(part.samples.path):
-        fits = [other.name for other in KNOWN.values() if other.edition == found]
-        remedy = f"Add it as {fits[0]}" if fits else f"Load it by its path, or add {known.edition}"
+    if found := known.other_edition([sample.path for sample in samples]):
+        remedy = f"Load it by its path, or add {known.edition}"
+        for other in KNOWN.values():
+            if other.edition == found:
+                remedy = f"Add it as {other.name}"
         raise DatasetError(
             f"{source} holds {found}, not {known.name}, which is {known.edition}. {remedy}."
         )
-    return part
+    return samples
 
 
-def _store(known: KnownSet, parts: list[Dataset]) -> None:
-    if known.other_edition(sample.path for sample in stored_samples(known)):
+def _store(known: KnownSet, samples: list[Sample]) -> None:
+    """Copy these into the set's folder: all of them or, if one clashes, none."""
+    places = {sample.id: sample.path for sample in stored_samples(known)}
+    if known.other_edition([*places.values()]):
         aside = (known.folder.with_name(f"{known.name}-other-edition-{n}") for n in count(1))
         known.folder.rename(next(folder for folder in aside if not folder.exists()))
+        places = {}
     recorded = known.checksums()
-    places = {sample.id: sample.path for sample in stored_samples(known)}
+    levels = len(Path(known.example).parts)  # MMU's folders are part of its images' names
     held = {sample_id: file_digest(place) for sample_id, place in places.items()}
-    depth = len(Path(known.example).parts)
     copies = {}
-    for part in parts:
-        for sample_id, path, digest in zip(
-            part.samples.id, part.samples.path, part.digests, strict=True
-        ):
-            if held.get(sample_id) == digest:
-                continue
-            if sample_id in held and digest != recorded.get(sample_id):
-                raise DatasetError(
-                    f"There are two different versions of {sample_id} of {known.name}, so nothing "
-                    f"was added. To replace the stored set, first move {known.folder} away."
-                )
-            place = places.setdefault(sample_id, known.folder.joinpath(*path.parts[-depth:]))
-            copies[place] = path
-            held[sample_id] = digest
+    for sample in samples:
+        digest = file_digest(sample.path)
+        earlier = held.get(sample.id)
+        if earlier == digest:
+            continue
+        if earlier and digest != recorded.get(sample.id):
+            raise DatasetError(
+                f"There are two different versions of {sample.id} of {known.name}, so nothing was "
+                f"added. Give only one. To replace the stored set, first move {known.folder} away."
+            )
+        new_place = known.folder.joinpath(*sample.path.parts[-levels:])
+        copies[places.setdefault(sample.id, new_place)] = sample.path
+        held[sample.id] = digest
     for place, path in copies.items():
         atomic_write(place, path.read_bytes())

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,13 +16,15 @@ from numpy.typing import ArrayLike
 from irislib._support import parallel
 from irislib._support.arrays import Image, Mask
 from irislib.cache import remembered
-from irislib.errors import DatasetError, ParameterError
+from irislib.errors import ParameterError
 from irislib.files import digest_if_readable
 from irislib.images import file_range, read_image, warn_of_frames
-from irislib.images.formats import camera_ranges
+from irislib.images.depth import camera_ranges
 from irislib.images.unread import has_frames
 
-_SHALLOW = (".bmp", ".jpg", ".jpeg")  # one frame, and never more than 8 bits a channel
+_PLAIN_FORMATS = (".bmp", ".jpg", ".jpeg")  # one frame, and never more than 8 bits a channel
+_FILES_PER_TASK = 64
+_READING_THREADS = 4  # hashing releases the GIL
 
 
 class Sample(NamedTuple):
@@ -30,7 +33,7 @@ class Sample(NamedTuple):
     id: str
     label: str
     session: int
-    shot: int
+    shot: int | None  # `assemble` numbers those that have none
     path: Path
     person: str = ""
 
@@ -90,27 +93,31 @@ class Dataset:
     @property
     def in_kfold(self) -> Mask:
         """Which images the k-fold uses."""
-        return np.array(self.samples.eval(self.kfold) if self.kfold else [True] * len(self), bool)
+        if self.kfold:
+            return np.array(self.samples.eval(self.kfold), bool)
+        return np.ones(len(self), bool)
 
     @property
     def checksum(self) -> str:
         """One SHA-256 over every image's bytes and all that `samples` says of it, masks too."""
-        rows = self.samples.drop(columns="path").assign(digest=list(self.digests))
+        rows = self.samples.drop(columns="path").assign(digest=self.digests)
         if "mask" in rows:
-            rows["mask"] = [_digest(path) if path else "" for path in rows["mask"]]
+            rows["mask"] = rows["mask"].map(_digest, na_action="ignore")
         return hashlib.sha256(rows.to_csv(lineterminator="\n").encode()).hexdigest()
 
     def image(self, position: int) -> Image:
         """Read a sample's image as the methods see it: at its camera's gain."""
-        return read_image(self.samples["path"].iloc[position], self.ranges)
+        return read_image(self.samples.path.iloc[position], self.ranges)
 
     def subset(self, rows: ArrayLike) -> "Dataset":
         """The images chosen by a boolean mask or by positions. A subset is never `whole`."""
         if isinstance(rows, pd.Series) and rows.dtype == bool:
             rows = rows.sort_index()  # a mask made from a sorted copy of `samples`
         chosen = np.atleast_1d(rows)
+        if not chosen.size:
+            chosen = chosen.astype(int)  # NumPy takes an empty list for floats
         try:
-            positions = np.arange(len(self))[chosen if chosen.size else slice(0)]
+            positions = np.arange(len(self))[chosen]
         except IndexError:
             raise ParameterError(
                 f"rows does not fit {self.name}: give {len(self)} booleans, "
@@ -125,10 +132,10 @@ class Dataset:
 
     def identical_files(self) -> list[list[str]]:
         """The ids of each group of files that have the same bytes."""
-        groups: dict[str, list[str]] = {}
+        ids_by_digest = defaultdict(list)
         for digest, sample_id in zip(self.digests, self.samples.id, strict=True):
-            groups.setdefault(digest, []).append(sample_id)
-        return [ids for ids in groups.values() if len(ids) > 1]
+            ids_by_digest[digest].append(sample_id)
+        return [ids for ids in ids_by_digest.values() if len(ids) > 1]
 
 
 def require_dataset(data: object) -> None:
@@ -138,49 +145,63 @@ def require_dataset(data: object) -> None:
 
 def natural_key(text: str) -> tuple[list[str | int], str]:
     """A sort key that puts 2 before 10."""
-    parts = re.split(r"(\d+)", text.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
+    parts = re.split(r"(\d+)", text.casefold())  # text and numbers, by turns
+    return [int(part) if part.isdecimal() else part for part in parts], text
 
 
 def assemble(name: str, samples: Iterable[Sample]) -> Dataset:
     """Put samples in their natural order and take the digest of each file."""
-    ordered = sorted(
-        samples, key=lambda s: (natural_key(s.label), s.session, s.shot, natural_key(s.id))
-    )
+    ordered = _with_shots(samples)
+    ordered.sort(key=lambda sample: (natural_key(sample.label), sample.session, sample.shot))
     files = [sample.path for sample in ordered]
     digests = digests_of(files)
-    deep = {d: f for d, f in zip(digests, files, strict=True) if f.suffix.lower() not in _SHALLOW}
-    ranges, with_frames = remembered(f"headers/{[*deep]}", lambda: _read_headers(deep))
-    warn_of_frames([deep[digest] for digest in with_frames])
+    # Only some formats can be deep or hold several frames. The others need not be opened.
+    unusual = {
+        digest: file
+        for digest, file in zip(digests, files, strict=True)
+        if file.suffix.lower() not in _PLAIN_FORMATS
+    }
+    ranges, with_frames = remembered(f"headers/{[*unusual]}", lambda: _read_headers(unusual))
+    warn_of_frames([unusual[digest] for digest in with_frames])
     return Dataset(name, pd.DataFrame(ordered, columns=Sample._fields), digests, ranges=ranges)
 
 
-def require_two_classes(data: Dataset, source: Path, remedy: str) -> Dataset:
-    if data.samples.label.nunique() < 2:
-        raise DatasetError(
-            f"{source} holds a single class ({len(data)} images), and recognition needs at "
-            f"least two. {remedy}"
-        )
-    return data
+def _with_shots(samples: Iterable[Sample]) -> list[Sample]:
+    """The samples in order of id. One with no shot gets its place in its class and session."""
+    seen: Counter[tuple[str, int]] = Counter()
+    numbered = []
+    for sample in sorted(samples, key=lambda sample: natural_key(sample.id)):
+        sitting = sample.label, sample.session
+        seen[sitting] += 1
+        if sample.shot is None:
+            sample = sample._replace(shot=seen[sitting])
+        numbered.append(sample)
+    return numbered
 
 
 def some(names: Iterable[object], limit: int = 3) -> str:
     """The first few of many names, for a message."""
     every = [str(name) for name in names]
-    rest = f" and {len(every) - limit} more" if len(every) > limit else ""
-    return ", ".join(every[:limit]) + rest
+    shown = ", ".join(every[:limit])
+    left_out = len(every) - limit
+    return f"{shown} and {left_out} more" if left_out > 0 else shown
 
 
 def _read_headers(files: dict[str, Path]) -> tuple[tuple[int, ...], list[str]]:
     """Of files by their digests: each camera's range, and the digests of those with more frames."""
     paths = list(files.values())
-    whites = parallel.in_batches(lambda part: [*map(file_range, part)], paths, 64, "Finding gain")
+    whites = parallel.in_batches(_file_ranges, paths, _FILES_PER_TASK, "Finding gain")
     with_frames = [digest for digest, path in files.items() if has_frames(path)]
-    return camera_ranges(filter(None, whites)), with_frames
+    return camera_ranges(whites), with_frames
+
+
+def _file_ranges(files: Iterable[Path]) -> list[int]:
+    return [white for file in files if (white := file_range(file))]
 
 
 def digests_of(files: Iterable[Path]) -> tuple[str, ...]:
-    with ThreadPoolExecutor(4) as pool:
+    """The SHA-256 of each file."""
+    with ThreadPoolExecutor(_READING_THREADS) as pool:
         return tuple(pool.map(_digest, files))
 
 

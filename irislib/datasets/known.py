@@ -1,11 +1,11 @@
 """The published data sets: how their files are named, what whole means, and who has them."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mode
 
 from irislib import paths
 from irislib.datasets.dataset import Dataset, Sample, assemble
@@ -20,6 +20,8 @@ EDITIONS: dict[tuple[int, ...], str] = {
     (150, 200): "UBIRIS_200_150_R",
 }
 """UBIRIS.v1's editions, by the shape of their images."""
+
+_EDITION_SAMPLE = 9  # about so many images vote on the edition, so that a stray one does not decide
 
 
 @dataclass(frozen=True)
@@ -64,40 +66,63 @@ class KnownSet:
     def how_to_get(self) -> str:
         return f"Run: irislib data download {self.name}" if self.downloads else self.how_to_add
 
-    def match(self, path: Path) -> re.Match[str] | None:
-        """The part of `path` that names an image of this set, if it is one."""
-        return re.search(rf"(?<![^/]){self.naming}\.\w+$", as_text(path), re.IGNORECASE)
-
     def recognise(self, images: Iterable[Path]) -> list[Sample]:
         """The samples among `images`. Ids hold no file name, since MMU's carry people's names."""
         samples = []
         for path in images:
-            if match := self.match(path):
-                parts = match.groupdict()
-                label = person = str(int(parts["person"]))
-                shot = int(parts["shot"])
-                session = int(parts.get("session", 1))
-                if "side" in parts:
-                    label += "/left" if parts["side"][0] in "lL" else "/right"
-                sample_id = f"{label}/{session}/{shot}" if "session" in parts else f"{label}/{shot}"
-                samples.append(Sample(sample_id, label, session, shot, path, person))
+            match = re.search(rf"(?:^|/){self.naming}\.\w+$", as_text(path), re.IGNORECASE)
+            if not match:
+                continue
+            parts = match.groupdict()
+            person = str(int(parts["person"]))
+            session = int(parts.get("session", 1))
+            shot = int(parts["shot"])
+            label = person
+            if side := parts.get("side"):
+                label += "/left" if side.startswith(("l", "L")) else "/right"
+            sample_id = f"{label}/{session}/{shot}" if "session" in parts else f"{label}/{shot}"
+            samples.append(Sample(sample_id, label, session, shot, path, person))
         return samples
 
-    def other_edition(self, images: Iterable[Path]) -> str:
+    def other_edition(self, images: Sequence[Path]) -> str:
         """What most of these images are, if that is not this set's edition; else ``""``."""
-        paths = list(images) if self.edition else []
-        shapes: Counter[tuple[int, ...]] = Counter()
-        for path in paths[:: max(1, len(paths) // 9)]:
+        if not self.edition:
+            return ""
+        step = max(1, len(images) // _EDITION_SAMPLE)
+        editions = []
+        for path in images[::step]:
             with suppress(ImageError):
-                shapes[read_image(path).shape] += 1
-        for shape, _ in shapes.most_common(1):
-            found = EDITIONS.get(shape, f"{shape[1]}×{shape[0]} images")
-            return "" if found == self.edition else found
-        return ""
+                shape = read_image(path).shape
+                height, width, *_ = shape
+                editions.append(EDITIONS.get(shape, f"{width}×{height} images"))
+        found = mode(editions or [self.edition])
+        return "" if found == self.edition else found
+
+    def shortfall(self, data: Dataset) -> str:
+        """Why this copy is not whole, and so cannot be set beside a paper; else ``""``."""
+        if not data.verified and (found := self.other_edition([*data.samples.path])):
+            return (
+                f"Wrong edition: this is {found}, not {self.edition}, so it is not set beside a "
+                f"paper. {self.how_to_add}"
+            )
+        labels = data.samples.label[data.in_kfold]
+        classes = labels.nunique()
+        if classes == self.classes and labels.size in self.images:
+            return ""
+        return (
+            f"Incomplete: the k-fold has {labels.size} of {max(self.images)} images and "
+            f"{classes} of {self.classes} classes, so it is not set beside a paper."
+        )
+
+    def unverified(self, data: Dataset) -> list[str]:
+        """The ids of the images that do not have their recorded checksums."""
+        recorded = self.checksums()
+        digests = zip(data.samples.id, data.digests, strict=True)
+        return [sample_id for sample_id, digest in digests if recorded.get(sample_id) != digest]
 
     def checksums(self) -> dict[str, str]:
         """The recorded SHA-256 of each image, by id."""
-        table = read_csv(paths.DATA / "checksums" / f"{self.name}.csv", text=("id", "sha256"))
+        table = read_csv(paths.DATA / f"checksums/{self.name}.csv", text=("id", "sha256"))
         return dict(zip(table.id, table.sha256, strict=True))
 
 
@@ -169,17 +194,19 @@ def known_set(name: str) -> KnownSet:
 
 
 def present() -> list[str]:
+    """The names of the known sets that are on this machine, whole or not."""
     return [name for name, known in KNOWN.items() if stored_samples(known)]
 
 
 def stored_samples(known: KnownSet) -> list[Sample]:
     """The images of a known set that are on this machine."""
-    return known.recognise(find_images(known.folder)[0]) if known.folder.is_dir() else []
+    images, _ = find_images(known.folder)
+    return known.recognise(images)
 
 
 def load_known(known: KnownSet, folder: Path) -> Dataset:
     """Load a known set from `folder`, and judge whether it is whole and verified."""
-    images, others = find_images(folder) if folder.is_dir() else ([], [])
+    images, others = find_images(folder)
     samples = known.recognise(images)
     if not samples:
         raise DatasetError(
@@ -187,25 +214,24 @@ def load_known(known: KnownSet, folder: Path) -> Dataset:
             f"{known.example}. {known.how_to_get}"
         )
     data = _without_spare_copies(assemble(known.name, samples))
-    unused = sorted({*images, *others} - set(data.samples.path))
-    data = replace(data, known=known.name, kfold=known.kfold)
-    folded = data.samples[data.in_kfold]
-    recorded = known.checksums()
-    verified = tuple(map(recorded.get, data.samples.id)) == data.digests
-    complete = folded.label.nunique() == known.classes and len(folded) in known.images
-    return replace(
+    unused = sorted({*images, *others}.difference(data.samples.path))
+    data = replace(
         data,
-        whole=complete and (verified or not known.other_edition(data.samples.path)),
-        verified=verified,
+        known=known.name,
+        kfold=known.kfold,
+        verified=not known.unverified(data),
         ignored=names_below(folder, unused),
     )
+    return replace(data, whole=not known.shortfall(data))
 
 
 def _without_spare_copies(data: Dataset) -> Dataset:
-    data = data.subset(~data.samples.assign(digest=list(data.digests)).duplicated(["id", "digest"]))
+    """Keep one of the identical files that have one id. Stop if they are not identical."""
+    is_spare = data.samples.assign(digest=data.digests).duplicated(["id", "digest"])
+    data = data.subset(~is_spare)
     clashes = data.samples[data.samples.duplicated("id", keep=False)]
-    if len(clashes):
-        first, second = clashes.path.iloc[:2]
+    if not clashes.empty:
+        first, second, *_ = clashes.path
         raise DatasetError(
             f"{first} and {second} differ, yet both are named as image {clashes.id.iloc[0]} of "
             f"{data.name}. Keep only one version of the set in the folder."

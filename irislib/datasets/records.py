@@ -7,7 +7,7 @@ written, and the mask as a PNG in base64, so that a row needs no other file and 
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -16,11 +16,10 @@ import PIL.Image
 
 from irislib._support.arrays import Floats
 from irislib.errors import ParameterError, SegmentationError
-from irislib.segmentation import Circle, Eye, Squeeze
+from irislib.segmentation import Eye
 
-_PARTS = ("pupil", "limbus")
-CIRCLE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Circle._fields)
-ELLIPSE_COLUMNS = tuple(f"{part}_{field}" for part in _PARTS for field in Squeeze._fields)
+CIRCLE_COLUMNS = ("pupil_x", "pupil_y", "pupil_radius", "limbus_x", "limbus_y", "limbus_radius")
+ELLIPSE_COLUMNS = ("pupil_ratio", "pupil_angle", "limbus_ratio", "limbus_angle")
 OUTLINE_COLUMNS = (*CIRCLE_COLUMNS, *ELLIPSE_COLUMNS)
 EYE_COLUMNS = (*OUTLINE_COLUMNS, "found", "image")
 NOT_FOUND = "nothing"
@@ -29,7 +28,7 @@ IMAGE_KEY = re.compile(r"sha256:[0-9a-f]{16}")
 # What a spreadsheet's display may lose of a pixel, and of an ellipse's ratio and angle.
 _CIRCLE_ROUNDING = 0.051
 _ELLIPSE_ROUNDING = (0.0051, 0.51)
-_ROUND = (1.0, 0.0)
+_ROUND = (1.0, 0.0)  # the ratio and angle of an ellipse that is a circle
 
 
 def image_key(digest: str) -> str:
@@ -51,8 +50,9 @@ def record_of(eye: Eye | None) -> dict[str, Any]:
     png = BytesIO()
     if eye.mask.size:
         PIL.Image.fromarray(eye.mask).save(png, "PNG")
-    found = " ".join(["eye", *map(str, numbers), b64encode(png.getvalue()).decode()]).strip()
-    return dict(zip(OUTLINE_COLUMNS, numbers, strict=True)) | {"found": found}
+    mask = b64encode(png.getvalue()).decode()
+    found = " ".join(["eye", *map(str, numbers), mask]).strip()
+    return dict(zip(OUTLINE_COLUMNS, numbers, strict=True), found=found)
 
 
 def eye_of(record: Mapping[Any, Any]) -> Eye | None:
@@ -60,8 +60,7 @@ def eye_of(record: Mapping[Any, Any]) -> Eye | None:
 
     A row which records that no eye was found raises `SegmentationError`.
     """
-    numbers = np.array([record.get(name, np.nan) for name in OUTLINE_COLUMNS], float)
-    circles, ellipses = _split(numbers)
+    circles, ellipses = _split([record.get(name, np.nan) for name in OUTLINE_COLUMNS])
     if np.isnan(circles).all():
         if record.get("found") == NOT_FOUND:
             raise SegmentationError("No eye was found when this listing was measured.")
@@ -78,21 +77,24 @@ def eye_of(record: Mapping[Any, Any]) -> Eye | None:
     return Eye(pupil, limbus, None, ellipses.tolist())
 
 
-def _split(numbers: Floats) -> tuple[Floats, Floats]:
+def _split(cells: Sequence[Any]) -> tuple[Floats, Floats]:
     """The circles and the ellipses among an outline's ten numbers, each with the pupil's first."""
+    numbers = np.array(cells, float)
     return numbers[:6].reshape(2, 3), numbers[6:].reshape(2, 2)
 
 
 def found_eye(record: Mapping[Any, Any]) -> Eye | None:
     """The eye as it was before any edit; None if the row does not say."""
-    if not isinstance(text := record.get("found"), str) or text in ("", NOT_FOUND):
+    text = record.get("found")
+    if not isinstance(text, str) or text in ("", NOT_FOUND):
         return None
-    words = text.split()
+    words = text.split()  # "eye", ten numbers and, if the eye had one, the mask
     try:
-        (pupil, limbus), ellipses = _split(np.array(words[1:11], float))
+        (pupil, limbus), ellipses = _split(words[1:11])
         mask = None
-        for word in words[11:]:
-            mask = np.array(PIL.Image.open(BytesIO(b64decode(word)), formats=["PNG"]))
+        if encoded := "".join(words[11:]):
+            png = BytesIO(b64decode(encoded))
+            mask = np.array(PIL.Image.open(png, formats=["PNG"]))
         return Eye(pupil, limbus, mask, ellipses)
     except (ValueError, OSError, SyntaxError, PIL.Image.DecompressionBombError):
         raise ParameterError(

@@ -2,6 +2,9 @@
 
 A person fixes the iris, the skin and the shape of the lids. A shot moves and rolls the eye, dilates
 the pupil, lowers the lid, and changes the focus and the light. Later sessions have another lamp.
+
+The numbers here were chosen to look like an eye, and fitted to no data. To change one, or the order
+of the random draws, changes the pictures and every figure that is measured on them.
 """
 
 from collections.abc import Callable
@@ -33,7 +36,15 @@ _SMALLEST = 32  # pixels, for either side of an image
 _LARGEST = 4096
 _SKINS = np.array([(232, 182, 160), (216, 164, 132), (188, 136, 102), (158, 110, 82)], np.float32)
 
-_ROWS, _COLUMNS = 64, 512  # of the strip on which an iris is painted
+_TILE = 256  # pixels, for either side of a person's grain
+_GRAIN_PER_RADIUS = 55  # about one grain for each pixel, at the usual size
+_CORNERS = 0.15  # how far the corners of the eye lie below the iris's centre, in iris radii
+_SHUT = -0.45  # the height at which closed lids meet, likewise
+_PIXEL_CENTRE = 0.5 + 0.5j
+
+# The strip on which an iris is painted.
+_ROWS = 64
+_COLUMNS = 512
 
 # RGB inside and outside the collarette: dark brown, brown, hazel, green and blue-grey eyes.
 _PIGMENTS = np.array(
@@ -46,7 +57,7 @@ _PIGMENTS = np.array(
     ],
     np.float32,
 )
-_DEPTH = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]
+_DEPTH = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]  # from the pupil to the limbus
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +86,12 @@ class _Lids:
     slant: float
 
     def edges(self, across: Floats) -> tuple[Floats, Floats]:
+        """The upper and the lower edge: two parabolas that meet in the corners."""
         arch = 1 - (across / self.half_width) ** 2
-        corners = self.slant * across - 0.15
-        return corners + (self.upper + 0.15) * arch, corners + (self.lower + 0.15) * arch
+        corners = self.slant * across - _CORNERS
+        top = corners + (self.upper + _CORNERS) * arch
+        bottom = corners + (self.lower + _CORNERS) * arch
+        return top, bottom
 
 
 def render(
@@ -127,49 +141,63 @@ def render(
 
     # Points are complex numbers, so that one product scales and rolls them.
     radius = scale * rng.uniform(52, 58)
-    centre = complex(width / 2, height / 2) + scale * complex(*rng.uniform((-14, -4), (14, 12)))
-    pose = radius * complex(np.exp(1j * np.radians(rng.uniform(-7, 7))))
+    shift = complex(*rng.uniform((-14, -4), (14, 12)))
+    centre = complex(width / 2, height / 2) + scale * shift
+    roll = np.radians(rng.uniform(-7, 7))
+    pose = radius * complex(np.exp(1j * roll))
     pupil_radius = who.pupil_radius * rng.uniform(0.84, 1.16)
     upper = who.upper_lid + rng.uniform(-0.35, 0.1)
     lower = who.lower_lid + rng.uniform(-0.05, 0.05)
     if closed:
-        upper = lower = -0.45
+        upper = lower = _SHUT
     lids = _Lids(who.half_width, upper, lower, who.slant)
 
-    pixels = np.arange(width, dtype=np.float32) + 1j * np.arange(height, dtype=np.float32)[:, None]
-    # Iris radii from the centre, y upwards. Only some processors fuse a single-precision product.
-    turn = np.complex128(np.complex64(1 / pose))
-    points = ((pixels - centre) * turn).conj().astype(np.complex64)
-    grain = who.grain[_wrap(points.imag * 55), _wrap(points.real * 55)]
-    face = points + complex(*glance)
+    # Each pixel's place, in iris radii with y upwards: from the iris's centre, and in the face.
+    x = np.arange(width, dtype=np.float32)
+    y = np.arange(height, dtype=np.float32)[:, None]
+    turn = np.complex128(np.complex64(1 / pose))  # only some processors fuse a single product
+    points = ((x + 1j * y - centre) * turn).conj().astype(np.complex64)
+    gaze = complex(*glance)
+    face = points + gaze
+
     top, bottom = lids.edges(face.real)
     above = face.imag - top
     below = bottom - face.imag
+    grain = who.grain[_in_tile(points.imag), _in_tile(points.real)]
+    # How much of each pixel, from 0 to 1, lies between the lids, in a glint, or under a lash.
     opening = np.clip(-np.maximum(above, below) * radius, 0, 1)
     glint = _glint(points, rng, session) * opening
-    lashes = _lashes(who, lids, centre - pose * complex(*glance).conjugate(), pose, size, closed)
+    lashes = _lashes(who, lids, centre - pose * gaze.conjugate(), pose, size, closed)
 
     picture = _eyeball(who, points, face.real, pupil_radius, grain)
-    picture *= 1 - 0.45 * portably(np.exp, -np.abs(above) / 0.13)  # the upper lid's shadow
-    picture += (_skin(who, face.real, above, below, grain) - picture) * (1 - opening)
-    picture += (330 - picture) * glint
-    picture += (_rgb(34, 25, 22) - picture) * lashes
+    picture *= 1 - 0.45 * _exp(-np.abs(above) / 0.13)  # the upper lid's shadow
+    layers = [
+        (_skin(who, face.real, above, below, grain), 1 - opening),
+        (_rgb(330, 330, 330), glint),  # past white, so that it is still white when blurred
+        (_rgb(34, 25, 22), lashes),
+    ]
+    for colour, cover in layers:
+        picture += (colour - picture) * cover
+    image = _photograph(picture, points, rng, session, scale)
 
-    inner = centre + pose * who.pupil_offset.conjugate()
-    pupil = Circle(inner.real, inner.imag, radius * pupil_radius)
+    pupil_centre = centre + pose * who.pupil_offset.conjugate()
+    pupil = Circle(pupil_centre.real, pupil_centre.imag, radius * pupil_radius)
     limbus = Circle(centre.real, centre.imag, radius)
     ring = limbus.disc(points.shape) & ~pupil.disc(points.shape)
     mask = ring & (opening > 0.5) & (glint < 0.2) & (lashes < 0.4)
-    return _photograph(picture, points, rng, session, scale), Eye(pupil, limbus, mask)
+    return image, Eye(pupil, limbus, mask)
 
 
 @lru_cache(maxsize=32)
 def _person(person: int, seed: int) -> _Person:
     rng = np.random.default_rng([seed, person])
-    grain = ndimage.gaussian_filter(rng.standard_normal((256, 256)), (1.0, 2.2), mode="wrap")
+    white = rng.standard_normal((_TILE, _TILE))
+    grain = ndimage.gaussian_filter(white, (1.0, 2.2), mode="wrap")
+    iris = _paint_iris(rng)
+    skin = rng.choice(_SKINS) * rng.uniform(0.97, 1.03, 3)
     return _Person(
-        iris=_paint_iris(rng),
-        skin=(_SKINS[rng.integers(len(_SKINS))] * rng.uniform(0.97, 1.03, 3)).astype(np.float32),
+        iris=iris,
+        skin=_rgb(*skin),
         grain=(grain / grain.std()).astype(np.float32),
         lashes=rng.uniform((-0.95, 0.18, -0.3), (0.95, 0.5, 0.3), (150, 3)),
         pupil_radius=rng.uniform(0.3, 0.4),
@@ -182,12 +210,13 @@ def _person(person: int, seed: int) -> _Person:
 
 
 def _rgb(*colour: float) -> Floats:
+    """A colour that broadcasts over a (3, height, width) picture."""
     return np.array(colour, np.float32)[:, None, None]
 
 
-def _wrap(position: Floats) -> Integers:
-    """Indices into a tile of 256 × 256."""
-    return np.floor(position).astype(np.intp) & 255
+def _in_tile(position: Floats) -> Integers:
+    """Indices into the grain, which repeats."""
+    return np.floor(position * _GRAIN_PER_RADIUS).astype(np.intp) % _TILE
 
 
 def _eyeball(
@@ -196,22 +225,25 @@ def _eyeball(
     """Sclera, iris and pupil, as (3, height, width). The iris stretches like a rubber sheet."""
     distance = portably(np.abs, points)
     corner = np.minimum((across / who.half_width) ** 2, 1)
-    redness = corner * (0.5 * _band(grain, 0, 0.18) + 1.3 * corner**2)
-    picture = (_rgb(232, 228, 224) - _rgb(8, 62, 62) * redness) * (1 - 0.22 * corner)
+    veins = _band(grain, 0, 0.18)
+    redness = corner * (0.5 * veins + 1.3 * corner**2)
+    picture: Floats = (_rgb(232, 228, 224) - _rgb(8, 62, 62) * redness) * (1 - 0.22 * corner)
 
+    # Only the pixels in and just around the iris are looked up in its strip.
     near = distance < 1.05
     from_pupil = points[near] - who.pupil_offset
     past_pupil = portably(np.abs, from_pupil) - pupil_radius
     to_limbus = 1 - distance[near]
     depth = np.clip(past_pupil / (past_pupil + to_limbus), 0, 1)
     turn = portably(np.angle, from_pupil) / (2 * np.pi) % 1
-    at = np.array([depth * (_ROWS - 1), turn * _COLUMNS])
+    in_strip = np.array([depth * (_ROWS - 1), turn * _COLUMNS])
     in_pupil = np.clip(0.5 - past_pupil / 0.025, 0, 1)
     in_iris = np.clip(0.5 + to_limbus / 0.08, 0, 1)
     for plane, texture, black in zip(picture, who.iris, (15, 14, 17), strict=True):
-        iris = ndimage.map_coordinates(texture, at, order=1, mode="grid-wrap")
-        plane[near] += (iris + (black - iris) * in_pupil - plane[near]) * in_iris
-    return np.asarray(picture)
+        iris = ndimage.map_coordinates(texture, in_strip, order=1, mode="grid-wrap")
+        with_pupil = iris + (black - iris) * in_pupil
+        plane[near] += (with_pupil - plane[near]) * in_iris
+    return picture
 
 
 def _skin(who: _Person, across: Floats, above: Floats, below: Floats, grain: Floats) -> Floats:
@@ -222,49 +254,60 @@ def _skin(who: _Person, across: Floats, above: Floats, below: Floats, grain: Flo
     pouch = 0.1 * _band(below, 0.16, 0.05) + 0.08 * _band(below, 0.6, 0.16)
     shade = (1 - lash_line) * (1 - fade * (crease + pouch) + 0.022 * grain)
     wet_rim = fade * _band(below, 0.03, 0.08)
-    return np.asarray((who.skin[:, None, None] + _rgb(4, -16, -4) * wet_rim) * shade)
+    colour = who.skin + _rgb(4, -16, -4) * wet_rim
+    skin: Floats = colour * shade
+    return skin
 
 
 def _band(position: Floats, middle: float, width: float) -> Floats:
     """A bell curve, cut off before its tail reaches the slow subnormal floats."""
-    return portably(np.exp, -np.minimum(((position - middle) / width) ** 2, 16))
+    spread = ((position - middle) / width) ** 2
+    return _exp(-np.minimum(spread, 16))
 
 
 def _glint(points: _Points, rng: np.random.Generator, session: int) -> Floats:
     """The cover of the lamp's reflection, and in later sessions of a window's too."""
     lamp = complex(*rng.normal((0.12, 0.13), 0.05))
-    cover = np.clip((0.085 - portably(np.abs, points - lamp)) / 0.03, 0, 1)
+    cover: Floats = np.clip((0.085 - portably(np.abs, points - lamp)) / 0.03, 0, 1)
     if session > 1:
         offset = points - complex(*rng.normal((-0.5, 0.22), 0.06))
         outside = np.maximum(np.abs(offset.real) - 0.08, np.abs(offset.imag) - 0.11)
-        cover = np.maximum(cover, 0.55 * np.clip(-outside / 0.03, 0, 1))
-    return np.asarray(cover)
+        window = 0.55 * np.clip(-outside / 0.03, 0, 1)
+        cover = np.maximum(cover, window)
+    return cover
 
 
 def _lashes(
     who: _Person, lids: _Lids, centre: complex, pose: complex, size: tuple[int, int], closed: bool
 ) -> Floats:
     """How much of each pixel the lashes cover."""
+    # A row for each lash, and a column for each of the points along it.
     root, length, lean = who.lashes.T[:, :, None]
+    along = np.linspace(0, 1, 6)
     index = np.arange(len(root))[:, None]
     on_lower = index % 4 == 0
     drooping = (index % 10 == 1) | closed
-    top, bottom = lids.edges(root * lids.half_width)
-    along = np.linspace(0, 1, 6)
-    rise = np.where(
-        on_lower, -0.6 * along, np.where(drooping, -0.8 * along, along * (1.5 * along - 0.6))
-    )
-    x = root * lids.half_width + length * (0.9 * root + lean) * along**1.4
-    y = np.where(on_lower, bottom - 0.14, top + 0.05) + length * rise
-    # Pillow draws hard edges, so draw larger and shrink.
+    curled = along * (1.5 * along - 0.6)
+    rise = np.select([on_lower, drooping], [-0.6 * along, -0.8 * along], curled)
+    root_x = root * lids.half_width
+    top, bottom = lids.edges(root_x)
+    root_y = np.where(on_lower, bottom - 0.14, top + 0.05)
+    x = root_x + length * (0.9 * root + lean) * along**1.4
+    y = root_y + length * rise
+
+    # Pillow draws hard edges, so draw larger and shrink. A large picture has no need.
     zoom = 3 if max(size) < 1000 else 1
-    curves = (centre + pose * (x - 1j * y) + (0.5 + 0.5j)) * zoom
-    canvas = Pillow.new("L", (size[0] * zoom, size[1] * zoom))
+    width, height = size
+    canvas = Pillow.new("L", (width * zoom, height * zoom))
     pen = ImageDraw.Draw(canvas)
+    curves = (centre + pose * (x - 1j * y) + _PIXEL_CENTRE) * zoom
     thickness = abs(pose) * zoom / 55
-    for curve, faint in zip(curves.view(np.float64).tolist(), on_lower.flat, strict=True):
-        pen.line(curve, 150 if faint else 235, max(1, round(0.4 * thickness)))
-        pen.line(curve[:8], 150 if faint else 235, max(1, round(0.9 * thickness)))
+    thin = max(1, round(0.4 * thickness))
+    thick = max(1, round(0.9 * thickness))
+    for curve, is_faint in zip(curves.view(np.float64).tolist(), on_lower.flat, strict=True):
+        ink = 150 if is_faint else 235
+        pen.line(curve, ink, thin)  # its x and y, by turns
+        pen.line(curve[:8], ink, thick)  # the four points nearest the root
     return np.asarray(canvas.reduce(zoom), np.float32) / 255
 
 
@@ -278,7 +321,8 @@ def _photograph(
     blur = scale * rng.uniform(0.45, 1.05)
     picture = ndimage.gaussian_filter(picture * lamp * light, blur, truncate=2.5, axes=(1, 2))
     picture += rng.uniform(2, 4.2) * rng.standard_normal(points.shape, np.float32)
-    return np.stack(list(np.clip(picture + 0.5, 0, 255).astype(np.uint8)), axis=-1)
+    red, green, blue = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
+    return np.dstack([red, green, blue])
 
 
 def portably(function: Callable[[Any], Any], values: NDArray[Any]) -> Floats:
@@ -290,31 +334,40 @@ def portably(function: Callable[[Any], Any], values: NDArray[Any]) -> Floats:
     return np.asarray(function(values.astype(np.result_type(values, np.float64))), np.float32)
 
 
+def _exp(values: NDArray[Any]) -> Floats:
+    return portably(np.exp, values)
+
+
 def _paint_iris(rng: np.random.Generator) -> Floats:
     """A strip from the pupil (first row) to the limbus: RGB from 0 to 255, (3, rows, columns)."""
+    # The collarette is the wavy ridge that parts the two zones of colour.
     collarette = rng.uniform(0.28, 0.42) + 0.045 * _noise(rng, 200, 5)[0]
-    outside = 0.5 + 0.5 * portably(np.tanh, (_DEPTH - collarette) / 0.09 + 0.5 * _noise(rng, 6, 6))
-    inner, outer = _PIGMENTS[rng.integers(len(_PIGMENTS))] * rng.uniform(0.96, 1.04, 3)
-    colour = inner[:, None, None] + (outer - inner)[:, None, None] * outside
+    past_collarette = _DEPTH - collarette
+    outside = 0.5 + 0.5 * portably(np.tanh, past_collarette / 0.09 + 0.5 * _noise(rng, 6, 6))
+    pigments = rng.choice(_PIGMENTS) * rng.uniform(0.96, 1.04, 3)
+    inner, outer = pigments[..., None, None]
+    colour = inner + (outer - inner) * outside
 
     fibres = 0.085 * _noise(rng, 9, 1.0) + 0.075 * _noise(rng, 7, 2.6)
     patches = 0.06 * _noise(rng, 2.5, 3.5) + 0.03 * _noise(rng, 6, 12)
-    ridge = 0.16 * portably(np.exp, -(((_DEPTH - collarette) / 0.05) ** 2))
+    ridge = 0.16 * _exp(-((past_collarette / 0.05) ** 2))
     furrows = -0.07 * np.maximum(_noise(rng, 0.9, 26) - 0.8, 0) * (_DEPTH > 0.6)
     relief = rng.uniform(0.8, 1.2) * (fibres + patches + ridge + furrows + _crypts(rng))
-    ruff = 1 - 0.5 * portably(np.exp, -_DEPTH / 0.035)
-    limbal_ring = 1 - rng.uniform(0.2, 0.4) * portably(np.exp, -(((1 - _DEPTH) / 0.15) ** 2))
-    return np.asarray(colour * portably(np.exp, relief) * ruff * limbal_ring, np.float32)
+    ruff = 1 - 0.5 * _exp(-_DEPTH / 0.035)  # the dark edge of the pupil
+    near_limbus = _exp(-(((1 - _DEPTH) / 0.15) ** 2))
+    limbal_ring = 1 - rng.uniform(0.2, 0.4) * near_limbus
+    return np.asarray(colour * _exp(relief) * ruff * limbal_ring, np.float32)
 
 
 def _noise(rng: np.random.Generator, radial: float, angular: float) -> Floats:
     """Noise of unit variance, smoothed over this many rows and columns, with no seam."""
     white = rng.standard_normal((_ROWS, _COLUMNS), np.float32)
-    frequency = (radial * fft.fftfreq(_ROWS)[:, None]) ** 2 + (
-        angular * fft.rfftfreq(_COLUMNS)
-    ) ** 2
-    smooth = fft.irfft2(fft.rfft2(white) * portably(np.exp, -2 * np.pi**2 * frequency))
-    return np.asarray((smooth - smooth.mean()) / smooth.std())
+    down = radial * fft.fftfreq(_ROWS)[:, None]
+    across = angular * fft.rfftfreq(_COLUMNS)
+    gaussian = _exp(-2 * np.pi**2 * (down**2 + across**2))
+    smooth = fft.irfft2(fft.rfft2(white) * gaussian)
+    noise: Floats = (smooth - smooth.mean()) / smooth.std()
+    return noise
 
 
 def _crypts(rng: np.random.Generator) -> Floats:
@@ -324,8 +377,8 @@ def _crypts(rng: np.random.Generator) -> Floats:
     for _ in range(rng.integers(14, 34)):
         depth, length, width, darkness = rng.uniform((0.25, 0.04, 2, 0.25), (0.8, 0.13, 6, 0.6))
         spread = ((_DEPTH - depth) / length) ** 2 + (across / width) ** 2
+        rim = 0.3 * _exp(-spread / 3)
+        pit = 1.3 * _exp(-(spread**2))
         columns = (rng.integers(_COLUMNS) + across) % _COLUMNS
-        relief[:, columns] += darkness * (
-            0.3 * portably(np.exp, -spread / 3) - 1.3 * portably(np.exp, -(spread**2))
-        )
+        relief[:, columns] += darkness * (rim - pit)
     return relief

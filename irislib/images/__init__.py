@@ -12,19 +12,19 @@ import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import ImageError
-from irislib.images import formats, unread
-from irislib.images.formats import MAX_PIXELS, SUFFIXES
+from irislib.images import depth, formats, unread
+from irislib.images.formats import MAX_PIXELS
+from irislib.images.formats import SUFFIXES as SUFFIXES
 
-__all__ = [
-    "MAX_PIXELS", "SUFFIXES", "Picture", "as_image", "file_range", "jpeg_table", "luminance",
-    "read_image", "red_channel",
-]  # fmt: skip
+__all__ = ["luminance", "read_image"]
 
 Picture = Image | PIL.Image.Image | str | os.PathLike[str]
 """What may stand for an image."""
 
 SIGNATURE = {"Software": "irislib drew this"}
 """Goes into a PNG that may land among the user's images, so that it is never taken for one."""
+
+_TOO_LARGE = f"has more than {MAX_PIXELS // 10**6} megapixels. Crop it to the eye."
 
 
 def read_image(path: str | os.PathLike[str], ranges: Collection[int] = ()) -> Image:
@@ -51,14 +51,16 @@ def read_image(path: str | os.PathLike[str], ranges: Collection[int] = ()) -> Im
         If the file is missing, damaged, of another format, or larger than 100 megapixels.
     """
     with _opened(path) as file:
-        return _grey_if_grey(formats.to_8_bits(formats.decode(file), ranges))
+        return _as_8_bits(formats.decode(file), ranges)
 
 
 def file_range(path: Path) -> int | None:
     """The level that stands for white in a deep file. None for an 8-bit or unreadable file."""
     with suppress(ImageError), _opened(path) as file:
-        if formats.is_deep(file) and (pixels := formats.decode(file)).dtype != np.uint8:
-            return formats.range_of(pixels)
+        if decoder := formats.deep_decoder(file):
+            pixels = decoder(file)
+            if pixels.dtype != np.uint8:  # JPEG 2000 may turn out to have 8 bits
+                return depth.range_of(pixels)
     return None
 
 
@@ -87,24 +89,26 @@ def jpeg_table(path: Path) -> list[int] | None:
 def as_image(picture: Picture, ranges: Collection[int] = ()) -> Image:
     """A file or a Pillow image as `read_image` would give it. An array is checked, not copied."""
     if isinstance(picture, str | os.PathLike):
-        warn_of_frames([*filter(unread.has_frames, [Path(picture)])])
+        path = Path(picture)
+        if unread.has_frames(path):
+            warn_of_frames([path])
         return read_image(picture, ranges)
     if isinstance(picture, PIL.Image.Image):
         with _named(getattr(picture, "filename", "") or "image"):
-            return _grey_if_grey(formats.to_8_bits(formats.from_pillow(picture.copy()), ranges))
+            return _as_8_bits(formats.from_pillow(picture.copy()), ranges)
     if not isinstance(picture, np.ndarray):
         raise ImageError(
             f"image is a {type(picture).__name__}: pass a path, or irislib.read_image(path)."
         )
-    shaped = picture.ndim >= 2 and picture.shape[2:] in ((), (3,)) and picture.size
-    if picture.dtype != np.uint8 or not shaped:
-        raise ImageError(
-            f"image is {picture.dtype} with shape {picture.shape}, not uint8 with shape (H, W) or "
-            "(H, W, 3): convert it, or read the file with irislib.read_image."
-        )
-    if picture.shape[0] * picture.shape[1] > MAX_PIXELS:
-        raise ImageError(f"image has more than {MAX_PIXELS // 10**6} megapixels: crop it.")
-    return picture
+    match picture.shape:
+        case (height, width) | (height, width, 3) if picture.dtype == np.uint8 and picture.size:
+            if height * width > MAX_PIXELS:
+                raise ImageError(f"image {_TOO_LARGE}")
+            return picture
+    raise ImageError(
+        f"image is {picture.dtype} with shape {picture.shape}, not uint8 with shape (H, W) or "
+        "(H, W, 3): convert it, or read the file with irislib.read_image."
+    )
 
 
 def luminance(image: Image) -> Image:
@@ -117,7 +121,9 @@ def red_channel(image: Image) -> Image:
     return image if image.ndim == 2 else np.ascontiguousarray(image[..., 0])
 
 
-def _grey_if_grey(image: Image) -> Image:
+def _as_8_bits(pixels: depth.Pixels, ranges: Collection[int]) -> Image:
+    """With one channel, if its three are equal."""
+    image = depth.to_8_bits(pixels, ranges)
     # A sparse look settles most colour pictures without a pass over every pixel.
     if image.ndim == 3 and _is_grey(image[::16, ::16]) and _is_grey(image):
         return red_channel(image)
@@ -125,7 +131,8 @@ def _grey_if_grey(image: Image) -> Image:
 
 
 def _is_grey(rgb: Image) -> bool:
-    return np.array_equal(rgb[..., 0], rgb[..., 1]) and np.array_equal(rgb[..., 0], rgb[..., 2])
+    red, green, blue = rgb.transpose(2, 0, 1)
+    return np.array_equal(red, green) and np.array_equal(red, blue)
 
 
 @contextmanager
@@ -141,9 +148,7 @@ def _named(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except PIL.Image.DecompressionBombError:
-        raise ImageError(
-            f"{path} has more than {MAX_PIXELS // 10**6} megapixels. Crop it to the eye."
-        ) from None
+        raise ImageError(f"{path} {_TOO_LARGE}") from None
     except PIL.UnidentifiedImageError:
         raise ImageError(
             unread.explain(Path(path))
