@@ -111,6 +111,12 @@ def test_a_set_arrives_in_parts_and_the_source_is_untouched(add, tmp_path):
     assert stored(tmp_path / "given") == {"002L_1.png": b"more"}
 
 
+def test_two_versions_of_an_image_in_one_archive_add_nothing(add, store):
+    with pytest.raises(DatasetError, match="two different versions of 1/left/1"):
+        add("upol", zipped({"old/001L_1.png": b"old", "new/001L_1.png": b"new"}))
+    assert not stored(store)
+
+
 def test_the_right_version_is_taken_from_an_archive_of_several(add, store):
     folders = {"UBIRIS_200_150_R": b"grey", "UBIRIS_200_150": b"colour", "UBIRIS_800_600": b"big"}
     archive = zipped({f"{name}/Sessao_1/1/Img_1_1_1.jpg": body for name, body in folders.items()})

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from irislib import DatasetError, ParameterError, load_dataset
-from irislib.datasets import KNOWN
+from irislib.datasets import KNOWN, synthetic
 from irislib.datasets.summary import caveat, describe
 
 FILES = ["001/2.png", "001/10.PNG", "NA/a b.jpg", "NA/é.tif", "NA/f.bmp"]
@@ -225,9 +225,15 @@ def test_a_subset_keeps_digests_aligned(tmp_path):
     assert len(data.subset([])) == 0
 
 
-def test_a_damaged_synthetic_image_is_rendered_again():
+def test_a_damaged_or_missing_synthetic_image_is_drawn_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISLIB_CACHE", str(tmp_path))
+    monkeypatch.setattr(synthetic, "SAMPLES", synthetic.SAMPLES[:2])
     before = load_dataset("synthetic")
     before.samples.path[0].write_bytes(b"damaged")
+    assert load_dataset("synthetic").digests == before.digests
+    before.samples.path[1].unlink()
+    assert load_dataset("synthetic").digests == before.digests
+    monkeypatch.delattr(synthetic, "render")  # a whole set is not drawn again
     assert load_dataset("synthetic").digests == before.digests
 
 

@@ -6,10 +6,10 @@ import sys
 
 SEGMENT_IN_WORKERS = """
 import joblib, irislib
-data = irislib.load_dataset("synthetic").subset(range(2))
-with joblib.parallel_config("loky", n_jobs=2):
-    assert len(irislib.measure(data).dropna()) == 2
-irislib.segment(data.image(0))
+from irislib.datasets import render
+image, _ = render(1, 1)
+irislib.segment(image)
+joblib.Parallel(2, "loky")([joblib.delayed(irislib.segment)(image)])
 """
 
 

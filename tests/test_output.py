@@ -1,15 +1,15 @@
 """The output folder: no file of the user's is lost or hidden, and git sees no eye."""
 
 import errno
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
+import papermill
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import irislib
@@ -32,6 +32,12 @@ def eyes(tmp_path):
         (tmp_path / "eyes" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(render(*which)[0]).save(tmp_path / "eyes" / name)
     return tmp_path / "eyes"
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Figures are saved blank. Drawing is slow, and these tests ask only where a file goes."""
+    monkeypatch.setattr(Figure, "draw", lambda *_: None)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +139,7 @@ def test_a_linked_subfolder_is_rewritten_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("picture_first", [False, True])
+@pytest.mark.usefixtures("blank_figures")
 def test_a_comparisons_picture_hides_nothing_else_from_git(picture_first, eyes, tmp_path):
     out = tmp_path / "repository" / "measured"
     out.parent.mkdir()
@@ -147,6 +154,7 @@ def test_a_comparisons_picture_hides_nothing_else_from_git(picture_first, eyes, 
     assert seen_by_git(out.parent) == {"measured/measures.csv"}
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_comparisons_picture_never_joins_a_class(eyes):
     before = load_dataset(eyes)
     command = ["compare", eyes / "a/2.png", eyes / "b/1.png", "--picture", eyes / "a/why.png"]
@@ -156,6 +164,7 @@ def test_a_comparisons_picture_never_joins_a_class(eyes):
     assert load_dataset(eyes).ignored == ("b/2.png",)
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_figure_that_shows_an_eye_is_no_chart(tmp_path):
     image = render(1, 1)[0]
     save_chart(explain_comparison(image, render(1, 2)[0]), tmp_path, "why")
@@ -166,18 +175,17 @@ def test_a_figure_that_shows_an_eye_is_no_chart(tmp_path):
     assert set(files_below(tmp_path / "eye-pictures")) == {"why.png", "mine.png"}
 
 
-def test_plain_papermill_in_a_repository_says_once_that_a_notebook_may_show_eyes(eyes, tmp_path):
+def test_plain_papermill_in_a_repository_says_once_that_a_notebook_may_show_eyes(
+    eyes, tmp_path, capfd, monkeypatch
+):
     seen_by_git(tmp_path)
     code = "import irislib\nfor name in 'synthetic', 'eyes':\n    irislib.load_dataset(name)"
     kernel = {"kernelspec": {"name": "python3", "display_name": "", "language": "python"}}
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=kernel)
     nbformat.write(notebook, tmp_path / "in.ipynb")
-    environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
-    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-    environment.pop("IRISLIB_HEADLESS", None)
-    command = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb"]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
-    assert done.stderr.count(b"keep it out of git") == 1
+    monkeypatch.delenv("IRISLIB_HEADLESS", raising=False)
+    papermill.execute_notebook(tmp_path / "in.ipynb", None, cwd=tmp_path, progress_bar=False)
+    assert capfd.readouterr().err.count("keep it out of git") == 1
 
 
 def test_a_painted_mask_keeps_the_name_that_a_listing_knows(eyes, tmp_path):
@@ -196,6 +204,7 @@ def test_a_painted_mask_keeps_the_name_that_a_listing_knows(eyes, tmp_path):
     assert painted.min() < 0.6 < unpainted.min()
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_table_leaves_nothing_of_an_earlier_sets(eyes, tmp_path):
     load_dataset("synthetic").samples[:12].to_csv(tmp_path / "two.csv")
     assert cli.main(["evaluate", str(tmp_path / "two.csv"), "--out", str(tmp_path / "out")]) == 0

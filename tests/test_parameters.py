@@ -1,10 +1,9 @@
 """A notebook's own check of its parameters, under plain papermill and at a keyboard."""
 
 import dataclasses
-import subprocess
-import sys
 
 import nbformat
+import papermill
 import pytest
 from jupyter_client.manager import start_new_kernel
 from nbformat.v4 import new_code_cell, new_notebook
@@ -19,34 +18,24 @@ DEFAULTS = 'flag = True\nfeatures = (8, 15)\nsets = ["a"]\nfill = None\nrings = 
 CHECK = "import irislib\nirislib.check_parameters()"
 
 
-def papermill(folder, *pairs, heading=""):
+def run(folder, given, heading=""):
     tagged = new_code_cell(heading + DEFAULTS, metadata={"tags": ["parameters"]})
     cells = [tagged, new_code_cell(CHECK), new_code_cell("print([flag, features, sets, fill])")]
     about = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
     nbformat.write(new_notebook(cells=cells, metadata=about), folder / "a.ipynb")
-    options = [word for pair in pairs for word in ("-p", *pair.split())]
-    command = [sys.executable, "-m", "papermill", "a.ipynb", "b.ipynb", *options]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return papermill.execute_notebook(folder / "a.ipynb", None, given, progress_bar=False)
 
 
 def test_plain_papermill_gives_each_value_the_type_of_its_default(tmp_path):
-    run = papermill(
-        tmp_path,
-        "flag false",
-        "features 1,4,9",
-        "sets upol",
-        "fill false",
-        heading="# Parameters\n",
-    )
-    assert run.returncode == 0, run.stderr
-    (output,) = nbformat.read(tmp_path / "b.ipynb", as_version=4).cells[-1].outputs
+    # As text, which is how papermill's command passes these.
+    given = {"flag": "false", "features": "1,4,9", "sets": "upol", "fill": "false"}
+    (output,) = run(tmp_path, given, heading="# Parameters\n").cells[-1].outputs
     assert output.text == "[False, [1, 4, 9], ['upol'], False]\n"
 
 
 def test_plain_papermill_stops_at_a_misspelt_name(tmp_path):
-    run = papermill(tmp_path, "ring 6")
-    assert run.returncode == 1
-    assert "There is no parameter 'ring'. Did you mean rings?" in run.stderr
+    with pytest.raises(papermill.PapermillExecutionError, match=r"'ring'\. Did you mean rings"):
+        run(tmp_path, {"ring": 6})
 
 
 @pytest.mark.parametrize(

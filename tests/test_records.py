@@ -15,13 +15,21 @@ from irislib.datasets.records import EYE_COLUMNS
 from irislib.pipeline import segment_all
 
 
-@pytest.fixture
-def study(tmp_path):
+@pytest.fixture(scope="module")
+def eyes(tmp_path_factory):
     """Two eyes, each from the front and from the side."""
+    folder = tmp_path_factory.mktemp("eyes")
     for person, width in [(1, 480), (1, 370), (2, 480), (2, 370)]:
-        (tmp_path / "study" / "eyes" / str(person)).mkdir(parents=True, exist_ok=True)
+        (folder / str(person)).mkdir(exist_ok=True)
         picture = Image.fromarray(render(person, width, size=(480, 360))[0]).resize((width, 360))
-        picture.save(tmp_path / "study" / "eyes" / str(person) / f"{width}.png")
+        picture.save(folder / str(person) / f"{width}.png")
+    return folder
+
+
+@pytest.fixture
+def study(eyes, tmp_path):
+    """A folder with a copy of the eyes, which a test may change."""
+    shutil.copytree(eyes, tmp_path / "study" / "eyes")
     return tmp_path / "study"
 
 
@@ -86,7 +94,9 @@ def test_versions_3_and_4_open_whole(version, tmp_path):
         (tmp_path / f"{name}.png").write_text(name)  # bytes that are the same everywhere
     sample = Path(__file__).with_name("samples") / f"measures-v{version}.csv"
     (tmp_path / "b.png").rename(tmp_path / "c.png")
-    samples, stored = load_dataset(shutil.copy(sample, tmp_path)).samples, pd.read_csv(sample)
+    stored = pd.read_csv(sample)
+    with pytest.warns(UserWarning, match=r"c\.png"):
+        samples = load_dataset(shutil.copy(sample, tmp_path)).samples
     assert list(samples["id"]) == ["a.png", "c.png"]
     assert samples[list(EYE_COLUMNS)].to_dict() == stored[list(EYE_COLUMNS)].to_dict()
 
@@ -126,7 +136,8 @@ def test_the_file_finds_a_set_that_was_renamed_or_that_it_is_put_beside(study, t
     (study / "photos").rename(tmp_path / "far" / "away")
     with pytest.raises(DatasetError, match="not there"):
         load_dataset(file)
-    after = load_dataset(shutil.copy(file, tmp_path / "far"))
+    with pytest.warns(UserWarning, match="have moved"):
+        after = load_dataset(shutil.copy(file, tmp_path / "far"))
     assert list(after.samples["id"]) == list(before.samples["id"])
 
 
