@@ -49,14 +49,14 @@ class Output:
         self.digests = self._read_record()
 
     @classmethod
-    def at(cls, out: str | os.PathLike[str]) -> "Output":
+    def at(cls, out: str | os.PathLike[str], record: str = _RECORD) -> "Output":
         """Make and mark `out`; or ``irislib-output`` in it, if the mark would hide its images."""
         folder = Path(os.path.expanduser(out))  # noqa: PTH111 (Path.expanduser raises on "~eyes")
         with _ONE_WRITER, _named(folder):
             while foreign_image(folder):
                 folder /= "irislib-output"
             _ignore_whole(folder / MARKER)
-        return cls(folder)
+        return cls(folder, record)
 
     def may_replace(self, name: str) -> bool:
         """Whether the file is absent, or is just as irislib left it."""

@@ -18,7 +18,7 @@ import pytest
 from irislib import DatasetError, load_dataset, paths
 from irislib.datasets import KNOWN, acquire, archives, render
 from irislib.datasets.known import EDITIONS, KnownSet, load_known, present
-from irislib.datasets.summary import describe
+from irislib.datasets.summary import catalogue, describe
 from irislib.files import atomic_write
 
 ARCHIVES = [url.rpartition("/")[2] for url in KNOWN["upol"].downloads]
@@ -270,6 +270,8 @@ def test_notebook_01_downloads_only_when_told_to(kernel, server, store, tmp_path
 
 def test_a_download_gives_the_whole_set(server, store, capsys):
     assert acquire.download("upol", server.url).whole
+    advice = catalogue().set_index("name")["how to get it"]
+    assert not advice["upol"] and "irislib data add mmu" in advice["mmu"]
     assert len(load_dataset("upol")) == len(stored(store)) == 384
     assert "100%" in capsys.readouterr().err
 

@@ -68,7 +68,7 @@ def test_a_student_may_edit_rerun_and_add_names():
         manager.shutdown_kernel(now=True)
 
 
-def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_path):
+def test_notebook_05_has_every_argument_of_the_method_and_uses_it(shared_kernel, tmp_path):
     path = paths.NOTEBOOKS / "05_classify.ipynb"
     functions = {"borders", "statistics"}
     arguments = {field.name for field in dataclasses.fields(irislib.ArpSdh)} - functions
@@ -91,7 +91,7 @@ def test_notebook_05_has_every_argument_of_the_method_and_uses_it(kernel, tmp_pa
     )
     given = {name: str(getattr(method, name)) for name in arguments}
 
-    assert kernel.execute(path, tmp_path / "05.ipynb", given | {"out": tmp_path}) is None
+    assert shared_kernel.execute(path, tmp_path / "05.ipynb", given | {"out": tmp_path}) is None
 
     expected = irislib.evaluate(irislib.load_dataset("synthetic"), method).predictions
     written = read_csv(tmp_path / "predictions" / "synthetic-arp-sdh.csv")

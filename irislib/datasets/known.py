@@ -126,6 +126,9 @@ class KnownSet:
         return dict(zip(table.id, table.sha256, strict=True))
 
 
+# Its terms ask every report to give this address.
+_CASIA = "Institute of Automation, Chinese Academy of Sciences, http://biometrics.idealtest.org/"
+
 _UBIRIS_GREY = KnownSet(
     name="ubiris-grey",
     credit="UBIRIS.v1, H. Proença and L. A. Alexandre, ICIAP 2005",
@@ -164,7 +167,7 @@ _SETS = (
     ),
     KnownSet(
         name="casia1",
-        credit="CASIA-Iris V1, Institute of Automation, Chinese Academy of Sciences",
+        credit=f"CASIA-Iris V1, {_CASIA}",
         access="Register with the Institute of Automation, Chinese Academy of Sciences",
         naming=r"(?P<person>\d+)_(?P<session>[12])_(?P<shot>[1-4])",
         example="001_1_1.bmp",
@@ -175,7 +178,7 @@ _SETS = (
     ),
     KnownSet(
         name="casia-interval",
-        credit="CASIA-Iris-Interval, Institute of Automation, Chinese Academy of Sciences",
+        credit=f"CASIA-Iris-Interval, {_CASIA}",
         access="Register with the Institute of Automation, Chinese Academy of Sciences",
         naming=r"S1(?P<person>\d{3})(?P<side>[LR])(?P<shot>\d{2})",
         example="S1001L01.jpg",

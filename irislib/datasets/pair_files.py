@@ -6,6 +6,7 @@ Unlike a listing, such a file may have no header, and millions of rows. So panda
 import csv
 import os
 import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,19 +29,16 @@ _WHOLE = re.compile(r"[-+]?[1-9]\d*")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d?\d?[.,]\d\d\d")
 
 
-def read_table(source: Any) -> pd.DataFrame:
+def read_table(source: object) -> pd.DataFrame:
     """A DataFrame, a list of rows, a file, or a folder that ``export`` wrote, with plain headings.
 
     A file's cells are text. If it has no header, its columns are numbered.
     """
     if isinstance(source, str | os.PathLike):
         return _read_path(Path(source).expanduser())
-    try:
-        table = pd.DataFrame(source)
-    except (TypeError, ValueError):
-        raise ParameterError(
-            f"A {type(source).__name__} holds no pairs: pass a table or a path."
-        ) from None
+    if not isinstance(source, Iterable):
+        raise ParameterError(f"{source!r} holds no pairs: pass a table or a path.")
+    table = source if isinstance(source, pd.DataFrame) else pd.DataFrame(list(source), dtype=object)
     return table.rename(columns=lambda name: column_name(str(name)))
 
 

@@ -73,7 +73,7 @@ def describe(data: Dataset) -> str:
 
 
 def catalogue() -> pd.DataFrame:
-    """A row for each known set: its state on this machine, its owners, and how to get it."""
+    """A row for each known set: its state on this machine, its owners, and how to get the rest."""
     rows = []
     for name, known in KNOWN.items():
         row = {
@@ -87,5 +87,7 @@ def catalogue() -> pd.DataFrame:
         if stored_samples(known):
             data = load_known(known, known.folder)
             row |= {"images": len(data), "state": caveat(data) or "whole, verified"}
+            if data.whole:
+                row |= {"how to get it": ""}
         rows.append(row)
     return pd.DataFrame(rows)
