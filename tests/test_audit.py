@@ -1,10 +1,14 @@
 """Each kind of slip, planted in a clean set."""
 
+from functools import cache
+
 import PIL.Image
 import pytest
 
 import irislib
-from irislib.datasets.synthetic import render
+from irislib.datasets import synthetic
+
+render = cache(synthetic.render)
 
 
 def audit(folder, planted, **options):
@@ -12,7 +16,7 @@ def audit(folder, planted, **options):
     clean = {f"{p}/{shot}.png": (p, shot) for p in range(1, 6) for shot in (1, 2, 3)}
     for name, eye in (clean | planted).items():
         (folder / name).parent.mkdir(exist_ok=True)
-        PIL.Image.fromarray(render(*eye)[0]).save(folder / name)
+        PIL.Image.fromarray(render(*eye)[0]).save(folder / name, compress_level=0)
     (folder / "5" / "broken.png").touch()
     found = irislib.audit(irislib.load_dataset(folder), **options)
     return [(kind, one, other.split("/")[0]) for kind, one, other in found.to_numpy()]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from scipy import ndimage
 
@@ -64,7 +65,8 @@ def test_a_poor_picture_is_named_and_proves_no_difference():
 
 def test_blurred_strangers_are_never_the_same():
     blurred = [ndimage.gaussian_filter(render(p, 1)[0], (3, 3, 0)) for p in range(12)]
-    assert {compare(a, b).verdict for a, b in combinations(blurred, 2)} == {"unsure"}
+    shown = [Photograph.of(image, "", "auto") for image in blurred]
+    assert {decide(a, b, 1e-4).verdict for a, b in combinations(shown, 2)} == {"unsure"}
 
 
 def covered(person, shot, overlay):
@@ -169,7 +171,9 @@ def test_the_picture_loses_no_file_and_shows_git_no_eye(repository, tmp_path, mo
         subprocess.run(["git", "init", "-q"], check=True)
     before = Path("a.png").read_bytes()
 
-    for _ in range(2):
+    for again in range(2):
+        if repository or again:  # the real figure is slow, so it is drawn only once
+            monkeypatch.setattr("irislib.runner.picture.draw_comparison", lambda *_: Figure((1, 1)))
         assert cli.main(["compare", "a.png", "b.png", "--picture", "why.png"]) == 0
     said = capsys.readouterr().out
     (picture,) = Path().rglob("why*.png")

@@ -17,11 +17,20 @@ from irislib.paths import NOTEBOOKS
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
 
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    """Nothing here looks at pixels, and to paint them takes much of the time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+
+
 @pytest.fixture
 def run(monkeypatch):
     """Runs a notebook up to its exercises. Returns its variables, and `said`, its sentences."""
     said = []
-    monkeypatch.setattr("irislib.display.say", lambda text: said.append(" ".join(text.split())))
+    for module in "display", "course":
+        monkeypatch.setattr(
+            f"irislib.{module}.say", lambda text: said.append(" ".join(text.split()))
+        )
 
     def run(number, edit=("", ""), **parameters):
         names = {"said": said}

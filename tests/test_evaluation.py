@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy.spatial.distance import cdist, pdist
 
 from irislib.datasets import Dataset
@@ -19,8 +20,15 @@ from irislib.evaluation import (
     summarise,
 )
 from irislib.evaluation.identification import engine
-from irislib.evaluation.protocols import has_two_sessions
+from irislib.evaluation.protocols import folds_of, has_two_sessions
 from irislib.matching import index as search_index
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On such small sets, joblib would spend longer waiting for its threads than they work."""
+    with parallel_config(n_jobs=1):
+        yield
 
 
 @dataclass
@@ -174,11 +182,10 @@ def test_cross_session_enrols_the_first_and_keeps_strangers_apart():
 
 def test_ubiris_protocols_have_the_papers_sizes(real_dataset):
     data = real_dataset("ubiris-grey")
-    assert sum(len(fold.probes) for fold in split(data)) == 1205
-    folds = split(data, "cross-session")
-    assert max(len(fold.gallery) for fold in folds) == 1205
-    assert sum(len(fold.probes) for fold in folds) == 637
-    assert sum(len(fold.strangers) for fold in folds) == 25
+    _, folds = folds_of(data, "kfold")
+    assert sum(len(fold.probes) for fold in folds) == 1205
+    _, (fold,) = folds_of(data, "cross-session")
+    assert [*map(len, fold)] == [1205, 637, 25]
 
 
 def test_shuffled_labels_give_chance_accuracy():

@@ -8,6 +8,15 @@ from benchmarks.coverage import Population, simulated
 from irislib import ParameterError, evaluate, verify
 from irislib.evaluation import wilson
 from irislib.evaluation.metrics import clustered_interval
+from irislib.evaluation.verification import scoring
+
+
+@pytest.fixture(autouse=True)
+def no_files(monkeypatch):
+    """The simulated sets have no images to search for copies, and are too small for threads."""
+    monkeypatch.setattr(scoring, "copy_groups", lambda data, _: data.digests)
+    with parallel_config(n_jobs=1):
+        yield
 
 
 @pytest.mark.parametrize(("noise", "bad"), [(0.3, 0.01), (0.55, 0.02)])
@@ -38,8 +47,7 @@ def test_rank_1_allows_for_eyes_that_fail_whole():
     for seed in range(40):
         lost = np.repeat(np.random.default_rng(seed).random(30) < 0.05, 5)
         method._failed = lost
-        with parallel_config(n_jobs=1):
-            result = evaluate(data, method)
+        result = evaluate(data, method)
         bounds = result.interval, wilson(result.hits, result.n)
         held.append([low <= 0.95 <= high for low, high in bounds])
     ours, independent = np.mean(held, axis=0)

@@ -1,6 +1,7 @@
 """The irises confirm a grouping that was guessed from names."""
 
 import warnings
+from functools import cache
 from itertools import product
 
 import pandas as pd
@@ -8,9 +9,10 @@ import pytest
 from PIL import Image
 
 import irislib
-from irislib import DatasetError, IrisCode, cli, load_dataset
-from irislib.datasets import render
+from irislib import DatasetError, IrisCode, cli, datasets, load_dataset
 from irislib.matching.labels import confirm_labels
+
+render = cache(datasets.render)
 
 
 def lay_out(folder, template, picture=lambda eye, shot: render(eye, shot)[0]):
@@ -19,7 +21,7 @@ def lay_out(folder, template, picture=lambda eye, shot: render(eye, shot)[0]):
         side, place = ("Lt", "Rt")[e], ("in", "out")[shot > 2]
         path = folder / template.format(p=p, eye=2 * p + e, side=side, shot=shot, place=place)
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(picture(2 * p + e, shot)).save(path)
+        Image.fromarray(picture(2 * p + e, shot)).save(path, compress_level=0)
     return folder
 
 

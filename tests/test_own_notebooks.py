@@ -11,6 +11,12 @@ from irislib.paths import NOTEBOOKS
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
 
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    """Nothing here looks at pixels, and to paint them takes much of the time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+
+
 def run(number, edit=("", ""), **parameters):
     cells = nbformat.read(next(NOTEBOOKS.glob(f"{number}_*.ipynb")), as_version=4).cells
     names = {}
@@ -33,7 +39,8 @@ def test_a_misfiled_image_reaches_the_summary_and_the_predictions_are_kept(
     samples, tmp_path, monkeypatch
 ):
     said = []
-    monkeypatch.setattr("irislib.display.say", said.append)
+    for module in "display", "course":
+        monkeypatch.setattr(f"irislib.{module}.say", said.append)
     listing = samples[["path", "label"]].head(16)
     listing.assign(label=["2", *listing["label"][1:]]).to_csv(tmp_path / "eyes.csv", index=False)
 

@@ -187,14 +187,14 @@ def test_a_notebook_cannot_fail_quietly(code, kind, kernel, tmp_path):
     assert str(kernel.execute(path, tmp_path / "b.ipynb", {})).startswith(kind)
 
 
-def test_a_notebook_sees_nothing_of_the_one_before_it(kernel, tmp_path):
+def test_a_notebook_sees_nothing_of_the_one_before_it(shared_kernel, tmp_path):
     warn = "import warnings; warnings.warn_explicit('careful', UserWarning, 'f', 1, registry=seen)"
     cells = "import irislib; irislib.check_parameters(); seen = vars(irislib).setdefault('s', {})"
     path = notebook(
         tmp_path / "a.ipynb", DEFAULTS, cells, warn, "print('mine' in dir(), flag)", "mine = 1"
     )
     for given, printed in [({"flag": "false"}, "False False\n"), ({}, "False True\n")]:
-        assert kernel.execute(path, tmp_path / "b.ipynb", given) is None
+        assert shared_kernel.execute(path, tmp_path / "b.ipynb", given) is None
         ran = nbformat.read(tmp_path / "b.ipynb", as_version=4).cells
         assert ran[0].execution_count == 1 and ran[-2].outputs[0].text == printed
         assert "careful" in ran[-3].outputs[0].text
@@ -264,7 +264,7 @@ def test_a_partial_run_keeps_the_rest_and_says_that_it_is_older(series, no_kerne
     assert contents(out)["tables.csv"] == before["tables.csv"]
 
 
-def test_a_killed_run_leaves_earlier_results_and_resumes(series, tmp_path, capsys):
+def test_a_killed_run_leaves_earlier_results_and_resumes(series, no_kernels, tmp_path, capsys):
     arguments = ["run", "--dataset", "eyes", "--out", "out", "--jobs", "2"]
     assert cli.main(arguments) == 0
     before = contents(tmp_path / "out")
@@ -323,6 +323,7 @@ def test_accents_work_without_a_utf8_locale(series, tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     arguments = ["run", "--dataset", "Zoë {1}", "--pattern", "(?P<label>.)/", "--out", "résultats"]
     notebook(series / "09_own.ipynb", 'dataset = "synthetic"\npattern = ""\nout = ""', "pass")
+    arguments += ["--jobs", "1"]  # so that one kernel serves every notebook
     subprocess.run(command(series, *arguments), env=os.environ | ascii_only, check=True)
     written = contents(tmp_path / "résultats")
     assert {"Zoë {1}/01_each.ipynb", "predictions/Zoë {1}-1.csv"} <= written.keys()

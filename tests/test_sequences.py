@@ -11,6 +11,7 @@ from io import BytesIO
 
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from PIL import Image
 
 import irislib
@@ -26,6 +27,20 @@ pytestmark = [
 
 
 SEARCHED = {}
+FRESH = {}  # by the edited radii, since every study has the same six images
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On such small sets, joblib would spend longer waiting for its threads than they work."""
+    with parallel_config(n_jobs=1):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def undrawn(monkeypatch):
+    """Nothing here looks at pixels, and to paint them takes much of the time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
 
 
 def distances(data, segmenter=None):
@@ -105,6 +120,9 @@ class Study:
 
     def fresh(self, radii):
         """The distances from a segmenter that knows only pixels, and reads no record."""
+        edits = frozenset(radii.items())
+        if edits in FRESH:
+            return FRESH[edits]
         data = load_dataset(self.eyes)
         radii = {data.image(at).tobytes(): radii.get(key) for at, key in enumerate(data.digests)}
 
@@ -117,7 +135,7 @@ class Study:
             pupil = eye.pupil._replace(radius=radii[key])
             return Eye(pupil, eye.limbus, None, [(1, 0), eye.squeezes[1]])
 
-        return distances(data, segmenter)
+        return FRESH.setdefault(edits, distances(data, segmenter))
 
     def check(self):
         corrected = load_dataset(self.eyes, corrections=True)
