@@ -15,13 +15,14 @@ from irislib.display.explorer import explorer as explorer
 from irislib.display.explorer import slider as slider
 from irislib.display.eyes import contact_sheet as contact_sheet
 from irislib.display.eyes import show_eye
+from irislib.display.latex import to_latex
 from irislib.display.rates import plot_rates
 from irislib.display.scores import compare_methods, plot_verification
 from irislib.display.scores import threshold_explorer as threshold_explorer
 from irislib.display.style import plain as plain
 from irislib.display.style import save_chart, show_chart, use_style
 from irislib.display.tables import literal as literal
-from irislib.display.tables import readable, show_table, to_latex
+from irislib.display.tables import readable, show_table
 from irislib.display.tables import say as say
 
 __all__ = [

@@ -1,7 +1,6 @@
 """Pictures of what a data set holds, for notebooks 01 and 09."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,6 +11,7 @@ from irislib._support.arrays import Image
 from irislib.datasets import Dataset
 from irislib.display.explorer import Explorer, choice, explorer
 from irislib.display.eyes import contact_sheet
+from irislib.display.style import shorten
 from irislib.errors import ImageError
 from irislib.segmentation import Eye
 
@@ -29,14 +29,16 @@ _QUALITY_AXES = {
 
 def read_or_none(data: Dataset, position: int) -> Image | None:
     """A sample's image, or None if its file is unreadable."""
-    with suppress(ImageError):
+    try:
         return data.image(position)
-    return None
+    except ImageError:
+        return None
 
 
 def spread(count: int, most: int) -> list[int]:
     """Up to `most` positions, evenly spread over `count`."""
-    return [int(at) for at in np.linspace(0, count - 1, min(count, most))]
+    positions: list[int] = np.linspace(0, count - 1, min(count, most), dtype=int).tolist()
+    return positions
 
 
 def sheet(
@@ -44,15 +46,18 @@ def sheet(
 ) -> Figure:
     """The images at some positions, titled with their ids, and with overlays if `eyes` is given."""
     images = [read_or_none(data, at) for at in positions]
-    overlays = None if eyes is None else [eyes[at] for at in positions]
-    titles = [_shorten(data.samples.id[at]) for at in positions]
+    titles = [shorten(data.samples.id[at], 24) for at in positions]
+    overlays = None
+    if eyes is not None:
+        overlays = [eyes[at] for at in positions]
     return contact_sheet(images, overlays, titles, mask=True, width=7)
 
 
 def class_positions(data: Dataset, label: str) -> list[int]:
     """Up to four images of a class, from its first to its last."""
     members = np.flatnonzero(data.samples.label == label)
-    return [int(members[at]) for at in spread(len(members), _SHOTS_SHOWN)]
+    shown: list[int] = members[spread(len(members), _SHOTS_SHOWN)].tolist()
+    return shown
 
 
 def class_explorer(data: Dataset, eyes: Sequence[Eye | None] | None = None) -> Explorer:
@@ -69,12 +74,9 @@ def plot_quality(measures: pd.DataFrame) -> Figure:
 
     figure, axes = plt.subplots(2, 4, figsize=(8, 3.8))
     for ax, (column, label) in zip(axes.flat, _QUALITY_AXES.items(), strict=False):
-        sns.histplot(measures, x=column, bins=20, ax=ax).set(xlabel=label, ylabel="")
+        sns.histplot(measures, x=column, bins=20, ax=ax)
+        ax.set(xlabel=label, ylabel="")
         ax.locator_params("x", nbins=3)
-    axes[-1, -1].remove()
+    axes[-1, -1].remove()  # seven measures leave the eighth panel empty
     figure.supylabel("Images", fontsize="medium")
     return figure
-
-
-def _shorten(text: str, width: int = 24) -> str:
-    return text if len(text) <= width else f"…{text[1 - width :]}"

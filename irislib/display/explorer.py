@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
 from io import BytesIO
+from itertools import count
 from typing import Self
 
 import ipywidgets as widgets
@@ -41,8 +42,8 @@ class Explorer:
             layout={"max_width": "100%", "align_self": "flex-start"},
         )
         self.message = widgets.HTML()
-        panel = widgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
-        self.widget = widgets.VBox([panel, self.message, self.picture])
+        self._panel = widgets.Box([*controls.values()], layout={"flex_flow": "row wrap"})
+        self.widget = widgets.VBox([self._panel, self.message, self.picture])
         for name, control in controls.items():
             control.description = control.description or name.replace("_", " ")
             control.style.description_width = "initial"
@@ -69,7 +70,7 @@ class Explorer:
         for text, by in (("Previous", -1), ("Next", 1)):
             button = widgets.Button(description=text)
             button.on_click(partial(step, by))
-            self.widget.children[0].children += (button,)
+            self._panel.children += (button,)
         return self
 
     def _frame(self) -> bytes:
@@ -87,7 +88,8 @@ class Explorer:
             notes.add_text(key, text)
         still = ImageOps.expand(frame, (0, 24, 0, 0), "white")
         ImageDraw.Draw(still).text((4, 3), CAPTION, "dimgrey", font_size=14)
-        still.save(png := BytesIO(), "png", pnginfo=notes)
+        png = BytesIO()
+        still.save(png, "png", pnginfo=notes)
         picture = b64encode(png.getvalue()).decode("ascii")
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {WIDGET_VIEW: view, "text/plain": CAPTION, "image/png": picture}
@@ -121,3 +123,8 @@ def choice(options: Iterable[object], label: str = "") -> widgets.Widget:
     """A drop-down list of values or of (text, value) pairs, with the first chosen."""
     as_wide_as_its_text = {"width": "max-content", "max_width": "98%"}
     return widgets.Dropdown(options=list(options), description=label, layout=as_wide_as_its_text)
+
+
+def position_choice(names: Iterable[str]) -> widgets.Widget:
+    """A drop-down list of names, whose value is the position of the chosen one."""
+    return choice(zip(names, count()))

@@ -17,6 +17,7 @@ from irislib.errors import ParameterError
 from irislib.segmentation import Circle, Eye
 
 _MOST_PIXELS_ACROSS = 1000  # more than any panel shows; it keeps large photographs quick to draw
+_ZOOMED_REACH = 1.2  # iris radii from the centre to the edge of a zoomed panel
 
 
 def show_eye(
@@ -43,22 +44,30 @@ def show_eye(
     """
     height, width = image.shape[:2]
     step = ceil(max(height, width) / _MOST_PIXELS_ACROSS)
-    extent = (-0.5, width - 0.5, height - 0.5, -0.5)
-    shown = np.clip(image[::step, ::step], 0, 255).astype(np.uint8)
-    ax.imshow(shown, cmap="gray", vmin=0, vmax=255, extent=extent)
-    ax.set(xlim=extent[:2], ylim=extent[2:], title=plain(title))
+    thinned = np.s_[::step, ::step]
+    # Pixel (0, 0) is centred on the origin, and the y axis points down.
+    across = (-0.5, width - 0.5)
+    down = (height - 0.5, -0.5)
+    extent = (*across, *down)
+    levels = np.clip(image[thinned], 0, 255).astype(np.uint8)
+    ax.imshow(levels, cmap="gray", vmin=0, vmax=255, extent=extent)
+    ax.set(xlim=across, ylim=down, title=plain(title))
     ax.set_axis_off()
     if eye is None:
         return
     if mask:
         hidden = eye.ring(image.shape) & ~eye.mask
-        ax.imshow(tint(hidden[::step, ::step]), extent=extent)
+        ax.imshow(tint(hidden[thinned]), extent=extent)
     draw_circle(ax, eye.pupil, PUPIL)
     draw_circle(ax, eye.limbus, LIMBUS)
     if zoom:
         x, y, radius = eye.limbus
-        reach = 1.2 * radius
-        ax.set(xlim=(x - reach, x + reach), ylim=(y + reach, y - reach))
+        zoom_to(ax, x, y, _ZOOMED_REACH * radius)
+
+
+def zoom_to(ax: Axes, x: float, y: float, reach: float) -> None:
+    """Show the square that reaches so many pixels each way from a point of an image."""
+    ax.set(xlim=(x - reach, x + reach), ylim=(y + reach, y - reach), aspect="equal")
 
 
 def draw_circle(ax: Axes, circle: Circle, colour: str, linestyle: str = "-") -> None:
@@ -85,16 +94,21 @@ def contact_sheet(
     zoom: bool = False,
 ) -> Figure:
     """A grid of eyes, ``width`` inches wide. An image that is None is marked as unreadable."""
-    eyes = [None] * len(images) if eyes is None else eyes
-    titles = [""] * len(images) if titles is None else titles
-    if not len(images) == len(eyes) == len(titles):
+    count = len(images)
+    if eyes is None:
+        eyes = [None] * count
+    if titles is None:
+        titles = [""] * count
+    if not count == len(eyes) == len(titles):
         raise ParameterError(
-            f"There are {len(images)} images, {len(eyes)} eyes and {len(titles)} titles; "
+            f"There are {count} images, {len(eyes)} eyes and {len(titles)} titles; "
             "give one of each for every panel."
         )
     checks.whole("columns", columns, 1)
-    rows = max(1, ceil(len(images) / columns))
-    row_height = width / columns * (1 if zoom else 0.76) + (0.25 if any(titles) else 0)
+    rows = max(1, ceil(count / columns))
+    panel_shape = 1 if zoom else 0.76  # height over width: a square, or a camera's frame
+    title_height = 0.25 if any(titles) else 0
+    row_height = width / columns * panel_shape + title_height
     figure, axes = plt.subplots(
         rows, columns, figsize=(width, rows * row_height), squeeze=False, layout="constrained"
     )

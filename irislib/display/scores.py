@@ -6,8 +6,9 @@ from itertools import cycle
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from irislib._support.arrays import Floats
@@ -17,33 +18,50 @@ from irislib.evaluation import Result, Verification
 
 # Line styles repeat what the colours say, for readers who cannot tell them apart.
 LINES = ("-", "--", "-.", ":", (0, (6, 6)), (0, (1, 4)))
-_DET_TICKS = np.array([0.01, 0.1, 1, 5, 20, 50, 90])
+_DET_TICKS = {"0.01": 1e-4, "0.1": 1e-3, "1": 0.01, "5": 0.05, "20": 0.2, "50": 0.5, "90": 0.9}
+# A rate of 0 or 1 has no normal deviate, so rates are drawn no further out than these.
 _DET_FLOOR = 5e-5
+_DET_CEILING = 0.95
+_DET_EDGE = 4e-5  # a little under the floor, so that a curve along it shows
 
 
-def plot_det(ax: Axes, results: Mapping[str, Verification]) -> None:
-    """DET curves on normal-deviate axes, with a dot at each EER. Zero lies along the edge."""
+def plot_det(ax: Axes, results: Mapping[str, Verification]) -> dict[str, Line2D]:
+    """DET curves on normal-deviate axes, with a dot at each EER. Zero lies along the edge.
+
+    A DET curve is the ROC curve with the FNMR in place of 1 − FNMR. Returns each by its name.
+    """
+    curves = {}
     for (name, result), style in zip(results.items(), cycle(LINES)):
         # FNMR changes only at genuine scores, so these few points draw the whole staircase.
-        thresholds = np.r_[-np.inf, result.genuine.values[np.isfinite(result.genuine.values)]]
-        fmr = np.r_[result.impostor.share_within(thresholds), 1]
-        fnmr = 1 - result.genuine.share_within(thresholds)
-        x, y = _deviate(fmr), _deviate(np.r_[fnmr, fnmr[-1]])
-        label = plain(name) + (" (no EER)" if np.isnan(result.eer) else "")
-        (line,) = ax.step(x, y, ls=style, where="post", label=label)
-        eer = _deviate(np.array([result.eer]))
+        genuine = result.genuine.values
+        thresholds = np.append(-np.inf, genuine[np.isfinite(genuine)])
+        fmr = result.impostor.share_within(thresholds)
+        fnmr = result.genuine.share_beyond(thresholds)
+        # The last stair runs on to the right edge.
+        x = _deviate([*fmr, 1])
+        y = _deviate([*fnmr, fnmr[-1]])
+        (line,) = ax.step(x, y, ls=style, where="post")
+        eer = _deviate(result.eer)
         ax.scatter(eer, eer, 18, color=line.get_color(), zorder=3)
-    limits = ndtri([_DET_FLOOR * 0.8, 0.95])
+        if np.isnan(result.eer):
+            name = f"{name} (no EER)"
+        curves[plain(name)] = line
+    limits = ndtri([_DET_EDGE, _DET_CEILING])
     ax.plot(limits, limits, color=GREY, linewidth=0.5)
-    labels = [f"{tick:g}" for tick in _DET_TICKS]
-    ax.set_xticks(ndtri(_DET_TICKS / 100), labels, fontsize="small")
-    ax.set_yticks(ndtri(_DET_TICKS / 100), labels, fontsize="small")
-    ax.set(xlim=limits, ylim=limits)
-    ax.set(xlabel="False matches, FMR (%)", ylabel="False non-matches, FNMR (%)")
+    ticks = ndtri([*_DET_TICKS.values()])
+    ax.set_xticks(ticks, _DET_TICKS, fontsize="small")
+    ax.set_yticks(ticks, _DET_TICKS, fontsize="small")
+    ax.set(
+        xlim=limits,
+        ylim=limits,
+        xlabel="False matches, FMR (%)",
+        ylabel="False non-matches, FNMR (%)",
+    )
+    return curves
 
 
 def plot_histograms(ax: Axes, result: Verification) -> None:
-    """Genuine and impostor distances, each as a share of its own comparisons."""
+    """Genuine (mated) and impostor (non-mated) distances, as shares of their own kind."""
     edges = np.linspace(*_span(result), 61)
     for scores, name, colour in (
         (result.genuine, "Same eye", GENUINE),
@@ -63,14 +81,15 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
         cmc.plot(100 * result.cmc(10), ls=style)
         open_set.step("fpir", "fnir", data=100 * result.open_set(), ls=style, where="post")
     cmc.set(title="Identification", xlabel="Rank", ylabel="Probes identified (%)")
-    cmc.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    plot_det(det, results)
+    cmc.locator_params("x", nbins=5, integer=True, steps=None)
+    curves = plot_det(det, results)
     det.set_title("Verification")
-    open_set.set(title="Open set", xlim=(0.1, 100), ylim=(-2, 102))
+    names = {"xlabel": "Strangers identified, FPIR (%)", "ylabel": "Enrolled missed, FNIR (%)"}
+    open_set.set(title="Open set", xlim=(0.1, 100), ylim=(-2, 102), **names)
     open_set.set_xscale("log")  # after the limits: there may be no positive rate to scale by
     open_set.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
-    open_set.set(xlabel="Strangers identified, FPIR (%)", ylabel="Enrolled missed, FNIR (%)")
-    _legend(upper, det, len(results), 4)
+    upper.legend(curves.values(), curves, loc="outside lower center", ncols=4)
+
     (histograms,) = lower.subplots(1, len(results), squeeze=False)
     for ax, (name, result) in zip(histograms, results.items(), strict=True):
         plot_histograms(ax, result)
@@ -83,8 +102,8 @@ def compare_methods(results: Mapping[str, Result], title: str = "") -> Figure:
 def plot_verification(checks: Mapping[str, Verification], title: str = "") -> Figure:
     """The DET curves of several methods. The equal error rate is where one meets the diagonal."""
     figure, ax = plt.subplots(figsize=(5.2, 5), layout="constrained")
-    plot_det(ax, checks)
-    _legend(figure, ax, len(checks), 2)
+    curves = plot_det(ax, checks)
+    figure.legend(curves.values(), curves, loc="outside lower center", ncols=2)
     figure.suptitle(plain(title))
     return figure
 
@@ -93,45 +112,45 @@ def threshold_explorer(results: Mapping[str, Verification]) -> Explorer:
     """Slide a threshold across a method's histograms, and watch its point on the DET curve."""
 
     def draw(method: str, threshold: float) -> Figure:
-        result, (low, high) = results[method], _span(results[method])
-        threshold = low + threshold / 100 * (high - low)
-        fmr = result.impostor.share_within([threshold])
-        fnmr = 1 - result.genuine.share_within([threshold])
-        figure = plt.figure(figsize=(8.5, 3.4), layout="none")  # a layout would double the redraw
-        left, right = figure.subplots(1, 2, width_ratios=(5, 3))
+        result = results[method]
+        distance = float(np.interp(threshold, (0, 100), _span(result)))
+        fmr = result.impostor.share_within(distance)
+        fnmr = result.genuine.share_beyond(distance)
+        # Fixed positions: solving a layout would double the time of a redraw.
+        figure, (left, right) = plt.subplots(
+            1, 2, width_ratios=(5, 3), figsize=(8.5, 3.4), layout="none"
+        )
         figure.subplots_adjust(0.08, 0.15, 0.98, 0.89, wspace=0.25)
         plot_histograms(left, result)
-        left.axvline(threshold, color="black")
-        left.set_ylim(0, 1.15 * left.get_ylim()[1])
+        left.axvline(distance, color="black")
+        _, top = left.get_ylim()
+        left.set(title=f"Accept at or below {distance:.3g}", ylim=(0, 1.15 * top))
         left.legend(loc="upper right", ncols=2, frameon=True, framealpha=1, edgecolor="white")
-        left.set_title(f"Accept at or below {threshold:.3g}")
         plot_det(right, {method: result})
         right.plot(_deviate(fmr), _deviate(fnmr), "o", color="black", clip_on=False)
-        right.set_title(f"FMR {fmr[0]:.2%}, FNMR {fnmr[0]:.2%}")
+        right.set_title(f"FMR {fmr:.2%}, FNMR {fnmr:.2%}")
         return figure
 
     share = slider(50, 0, 100, label="threshold (% of range)")
     return explorer(draw, method=choice(results), threshold=share)
 
 
-def _legend(figure: Figure | SubFigure, det: Axes, curves: int, columns: int) -> None:
-    lines = det.lines[:curves]  # named outright, as a label that starts with _ would be left out
-    names = [str(line.get_label()) for line in lines]
-    figure.legend(lines, names, loc="outside lower center", ncols=columns)
-
-
 def _span(result: Verification) -> tuple[float, float]:
     """A range of distances that a few far outliers cannot stretch."""
-    ends = []
+    ends: list[float] = []
     for scores in (result.genuine, result.impostor):
         finite = np.isfinite(scores.values)
         if finite.any():
-            values, below = scores.values[finite], np.cumsum(scores.counts[finite])
-            ends += [values[0], values[np.searchsorted(below, 0.99 * below[-1])]]
-    low, high = min(ends, default=0.0), max(ends, default=0.0)
-    margin = 0.05 * (high - low) or 0.5
-    return float(low - margin), float(high + margin)
+            values = scores.values[finite]
+            counts = scores.counts[finite]
+            ends.extend(np.quantile(values, [0, 0.99], weights=counts, method="inverted_cdf"))
+    low = min(ends, default=0.0)
+    high = max(ends, default=0.0)
+    margin = 0.05 * (high - low) or 0.5  # the second if all the distances are equal
+    return low - margin, high + margin
 
 
-def _deviate(rates: Floats) -> Floats:
-    return np.asarray(ndtri(np.clip(rates, _DET_FLOOR, 0.95)))
+def _deviate(rates: ArrayLike) -> Floats:
+    """Where rates lie on a DET chart's axes."""
+    deviates: Floats = ndtri(np.clip(rates, _DET_FLOOR, _DET_CEILING))
+    return deviates

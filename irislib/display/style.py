@@ -58,6 +58,13 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def shorten(text: str, width: int) -> str:
+    """A name that fits a title. Its end stays, since that is where file names differ."""
+    if len(text) <= width:
+        return text
+    return f"…{text[1 - width :]}"
+
+
 def save_chart(figure: Figure, out: str | Path, name: str) -> None:
     """Write ``<out>/charts/<name>.png``; an empty ``out`` writes nothing.
 
@@ -68,8 +75,8 @@ def save_chart(figure: Figure, out: str | Path, name: str) -> None:
         return
     png = BytesIO()
     # The report takes its captions from here.
-    about = {"Software": None, "Title": figure.get_suptitle().replace(r"\$", "$") or name}
-    figure.savefig(png, format="png", dpi=120, metadata=about)
+    title = figure.get_suptitle().replace(r"\$", "$")
+    figure.savefig(png, format="png", dpi=120, metadata={"Software": None, "Title": title or name})
     folder = EYE_PICTURES if figure.findobj(AxesImage) else "charts"
     Output.at(out).write(f"{folder}/{name}.png", png.getvalue())
 
