@@ -19,13 +19,18 @@ from irislib.evaluation import experiments, summarise
 from irislib.papers import (
     Measurement,
     Paper,
-    contest_verdict,
     judge_as_good,
     judge_contest,
     proportion,
     run_length,
 )
-from irislib.papers.judging import as_good_verdict, paired_gap, rate_gap, rate_verdict
+from irislib.papers.judging import (
+    as_good_verdict,
+    contest_verdict,
+    paired_gap,
+    rate_gap,
+    rate_verdict,
+)
 from irislib.papers.paper import Judged
 from irislib.runner.report import write_report
 

@@ -1,7 +1,6 @@
 """The edits that notebooks 03, 04, 05, 07 and 10 invite, against sums that the tests do."""
 
 import re
-from contextlib import closing
 
 import nbformat
 import numpy as np
@@ -18,7 +17,6 @@ from irislib.files import read_csv
 from irislib.papers.arp_sdh.misses import contests
 from irislib.paths import NOTEBOOKS
 from irislib.pipeline import encode_all
-from irislib.runner.kernel import Kernel
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +25,12 @@ def data():
 
 
 @pytest.fixture(scope="module")
-def run():
-    """Runs a notebook's lesson after some edits, and returns all the text that it shows."""
+def run(shared_kernel):
+    """Runs an edited notebook up to the cell that holds `until`, and returns its text."""
 
-    def edited(number, folder, edits, **parameters):
+    def edited(number, folder, edits, until="## Exercises", **parameters):
         notebook = read(number)
-        end = next(at for at, cell in enumerate(notebook.cells) if "## Exercises" in cell.source)
+        end = next(at for at, cell in enumerate(notebook.cells) if until in cell.source)
         del notebook.cells[end:]
         code = [cell for cell in notebook.cells if cell.cell_type == "code"]
         for old, new in edits.items():
@@ -42,11 +40,11 @@ def run():
             if "save_variant(" in cell.source:
                 cell.source = cell.source.replace('""', repr(str(folder / "mine.py")))
         nbformat.write(notebook, folder / "edited.ipynb")
-        assert kernel.execute(folder / "edited.ipynb", folder / "ran.ipynb", parameters) is None
+        failure = shared_kernel.execute(folder / "edited.ipynb", folder / "ran.ipynb", parameters)
+        assert failure is None
         return text_of(nbformat.read(folder / "ran.ipynb", as_version=4))
 
-    with closing(Kernel()) as kernel:
-        yield edited
+    return edited
 
 
 def read(number):
@@ -87,7 +85,7 @@ def test_unedited_a_notebook_equals_the_built_in_method(number):
 
 def test_rings_of_equal_area(run, data, tmp_path):
     formula = "np.sqrt(inner**2 + fractions * (outer**2 - inner**2))"
-    text = run("03", tmp_path, {"inner + fractions * (outer - inner)": formula})
+    text = run("03", tmp_path, {"inner + fractions * (outer - inner)": formula}, until="## Explore")
 
     method = ArpSdh(borders=lambda a, b, rings: np.linspace(a**2, b**2, rings + 1) ** 0.5)
     assert_tells_the_change(text, evaluate(data, method).correct, evaluate(data, ArpSdh()).correct)
@@ -159,8 +157,11 @@ def test_a_ninth_run_length_statistic_and_other_weights_on_one_block(run, data, 
     assert_tells_the_change(text, evaluate(data, method).correct, before)
 
 
-def test_your_name_reaches_the_table_for_a_paper(run, tmp_path):
-    run("10", tmp_path, {'"dark blob"': '"U-Net v2/b"'}, out=str(tmp_path / "out"), most_eyes=10)
+def test_your_name_reaches_the_table_for_a_paper(run, data, tmp_path):
+    ten_eyes = data.samples.query("session == 1 and shot <= 2").head(20)
+    ten_eyes[["path", "label"]].to_csv(tmp_path / "eyes.csv", index=False)
+    edits = {'"dark blob"': '"U-Net v2/b"'}
+    run("10", tmp_path, edits, datasets=[tmp_path / "eyes.csv"], out=tmp_path / "out")
     table = read_csv(tmp_path / "out" / "experiments" / "own-pipeline.csv")
     assert table["method"].str.contains("U-Net v2/b").sum() == 1
     assert len([*tmp_path.glob("out/scores/own-pipeline/*/genuine.txt")]) == len(table)

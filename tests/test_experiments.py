@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from irislib import ArpSdh, Circle, Eye, ParameterError, RunLength, evaluate, load_dataset, paths
-from irislib.course import true_circles
+from irislib.course import live, mark_recorded, true_circles
 from irislib.datasets.synthetic import render
 from irislib.display.scores import compare_methods, threshold_explorer
 from irislib.evaluation import evaluate_templates, experiments, robustness, split
@@ -133,11 +133,18 @@ def test_recorded_rows_are_labelled_never_rewritten_and_yield_to_whole_real_ones
     table, real = pd.DataFrame({"rate": [1.5]}), replace(data, name="mmu", known="mmu", whole=True)
     experiments.gather("trial", [(real, table)], paths.REFERENCE)
     shown = experiments.gather("trial", [(data, table)], tmp_path)
-    assert shown["dataset"].tolist() == ["synthetic", "mmu (recorded)"]
-    assert pd.read_csv(tmp_path / "experiments" / "trial.csv")["dataset"].tolist() == ["synthetic"]
+    assert shown[["dataset", "recorded"]].to_numpy().tolist() == [
+        ["synthetic", False],
+        ["mmu", True],
+    ]
+    assert mark_recorded(shown)["dataset"].tolist() == ["synthetic", "mmu (recorded)"]
+    assert live(shown)["dataset"].tolist() == ["synthetic"]
+    saved = pd.read_csv(tmp_path / "experiments" / "trial.csv")
+    assert saved.to_dict("records") == [{"dataset": "synthetic", "rate": 1.5}]
     partial = experiments.gather("trial", [(real.subset([0]), table)], "")
-    assert partial["dataset"].tolist() == ["mmu (incomplete)", "mmu (recorded)"]
-    assert experiments.gather("trial", [(real, table)], "")["dataset"].tolist() == ["mmu"]
+    assert mark_recorded(partial)["dataset"].tolist() == ["mmu (incomplete)", "mmu (recorded)"]
+    assert experiments.gather("trial", [(real, table)], "")["recorded"].tolist() == [False]
+    assert mark_recorded(experiments.gather("unknown", [], "")).empty
 
 
 def test_charts_take_any_name_and_results_without_scores(data):

@@ -1,6 +1,5 @@
 """The published figures, and how each paper's rows are measured."""
 
-import shutil
 from dataclasses import replace
 from itertools import combinations
 
@@ -15,6 +14,7 @@ from irislib.evaluation import evaluate_templates, experiments, split
 from irislib.files import write_csv
 from irislib.papers import proportion, run_length
 from irislib.papers.arp_sdh import PAPER, tables
+from irislib.papers.run_length.tables import search_on_all
 from irislib.pipeline import encode_all
 
 FIGURES = PAPER.figures
@@ -27,7 +27,7 @@ def measured_now(paper, *datasets):
 
 @pytest.fixture(scope="module")
 def data():
-    return irislib.load_dataset("synthetic")
+    return irislib.load_dataset("synthetic").subset(range(48))
 
 
 def test_every_figure_is_listed_once():
@@ -64,12 +64,11 @@ def test_the_readme_and_the_notebook_print_the_same_short_verdict(paper, number)
 
 
 def test_rows_are_written_in_percent_and_recorded_ones_fill_only_the_gaps(tmp_path, monkeypatch):
-    (tmp_path / "published").mkdir()
-    shutil.copy(paths.REFERENCE / "published" / "arp-sdh.json", tmp_path / "published")
     monkeypatch.setattr(paths, "REFERENCE", tmp_path)
     assert set(PAPER.reproduce([])["verdict"]) == {"not tested"}
 
     recorded = {FIGURES[0]: proportion(90, 100), FIGURES[2]: proportion(1, 2)}
+    PAPER.conclude(PAPER.shown(PAPER.rows(recorded)), out=tmp_path)
     write_csv(PAPER.rows(recorded), tmp_path / "tables.csv")
 
     assert (tmp_path / "tables.csv").read_text().splitlines()[:3] == [
@@ -92,7 +91,7 @@ def test_synthetic_and_incomplete_sets_fill_no_row(data, paper):
 
 
 def test_each_row_is_measured_with_its_own_settings(data):
-    upol = replace(data, known="upol", whole=True)
+    upol = replace(data.subset(range(24)), known="upol", whole=True)
     rows = measured_now(PAPER, upol)
 
     assert len(rows) == sum(figure.dataset == "upol" for figure in FIGURES)
@@ -152,7 +151,6 @@ def test_settings_are_measured_against_the_first(data):
 
 
 def test_no_probe_steers_the_search_inside_a_fold_and_every_probe_the_papers_search(data):
-    data = data.subset(range(48))
     fold, method = split(data)[0], run_length.BestFeatures(2)
     templates = encode_all(data, [method])[0].templates
     labels = data.samples["label"][fold.gallery].tolist()
@@ -182,7 +180,7 @@ def test_the_range_without_two_classes_is_that_of_leaving_them_out(data):
 
 
 def test_the_run_length_papers_best_features_on_mmu(real_dataset):
-    _, hits = run_length.search_on_all(real_dataset("mmu"))
+    _, hits = search_on_all(real_dataset("mmu"))
     singles = {subset: hits[subset] for subset in combinations(range(1, 17), 1)}
     assert (max(singles, key=hits.get), min(singles, key=hits.get)) == ((16,), (5,))
     assert max(hits.values()) >= 0.99 * 450

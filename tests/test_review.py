@@ -67,6 +67,7 @@ def test_a_verdict_holds_only_for_the_same_circles(four, tmp_path):
     assert verdicts([None] * 4) == ["wrong"] * 4
 
 
+@pytest.mark.usefixtures("titles")
 def test_clicks_are_saved_at_once_survive_a_restart_and_can_be_changed(four, tmp_path, monkeypatch):
     monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
     first = Reviewer(*four)
@@ -81,6 +82,7 @@ def test_clicks_are_saved_at_once_survive_a_restart_and_can_be_changed(four, tmp
     assert review.score(*four)["verdict"].tolist()[:2] == ["wrong", "wrong"]
 
 
+@pytest.mark.usefixtures("titles")
 def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tmp_path):
     file = tmp_path / "verdicts.csv"
     reviewer = Reviewer(*four, file)
@@ -100,6 +102,7 @@ def test_a_verdict_is_saved_once_on_the_picture_shown_and_can_be_undone(four, tm
     assert reviewer.controls["number"].value == 1
 
 
+@pytest.mark.usefixtures("titles")
 def test_a_correction_is_one_click_is_counted_and_is_used_until_it_is_undone(tmp_path, monkeypatch):
     monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
     data = irislib.load_dataset("synthetic").subset([0, 1, 2, 3])
@@ -277,6 +280,7 @@ def own(tmp_path, monkeypatch):
     return tmp_path / "eyes"
 
 
+@pytest.mark.usefixtures("titles")
 def test_corrections_follow_a_renamed_set_and_are_counted(own):
     with pytest.warns(UserWarning, match="No correction is for the images of eyes"):
         data = irislib.load_dataset(own, corrections=True)
@@ -295,6 +299,7 @@ def test_the_command_stops_if_no_correction_applies(own, capsys):
     assert "No correction is for the images" in printed.err and not printed.out
 
 
+@pytest.mark.usefixtures("titles")
 def test_no_verdict_is_saved_on_a_file_that_changed_under_the_reviewer(own):
     data = irislib.load_dataset(own)
     reviewer = Reviewer(data, segment_all(data))
@@ -387,6 +392,7 @@ def test_any_clicks_restarts_and_renames_save_what_a_plain_model_says(seed, own,
         assert list(review.score(data, searched)["verdict"]) == expected
 
 
+@pytest.mark.usefixtures("titles")
 def test_a_correction_whose_image_was_saved_again_is_named_and_can_be_kept(own):
     data = irislib.load_dataset(own)
     reviewer = Reviewer(data, segment_all(data))
@@ -405,6 +411,7 @@ def test_a_correction_whose_image_was_saved_again_is_named_and_can_be_kept(own):
     assert eyes[1].pupil.radius == eyes[4].pupil.radius == 14
 
 
+@pytest.mark.usefixtures("titles")
 def test_undo_never_loses_circles_and_takes_back_one_verdict_at_a_time(four, tmp_path):
     file = tmp_path / "verdicts.csv"
     reviewer = Reviewer(*four, file)

@@ -4,7 +4,7 @@ A notebook writes ``from irislib import course``, and then ``course.plot_walk()`
 """
 
 from irislib.course.anatomy import plot_anatomy
-from irislib.course.examples import examples, few_classes, live, load_all, save_table
+from irislib.course.examples import examples, few_classes, live, load_all, mark_recorded, save_table
 from irislib.course.exercises import check
 from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
@@ -40,6 +40,7 @@ from irislib.papers.run_length.pictures import block_explorer
 from irislib.papers.run_length.tables import (
     NUMBERINGS,
     SUBSETS,
+    best_subset,
     search_on_all,
     subset_hits,
     without_two_classes,
@@ -55,6 +56,7 @@ __all__ = [
     "Operator",
     "Reviewer",
     "arcs",
+    "best_subset",
     "block_explorer",
     "check",
     "choice",
@@ -72,6 +74,7 @@ __all__ = [
     "load_all",
     "load_variant",
     "luminance",
+    "mark_recorded",
     "measure_variant",
     "miss_explorer",
     "operator_explorer",

@@ -10,7 +10,6 @@ import pandas as pd
 from irislib._support.arrays import Image
 from irislib.datasets import Dataset, load_dataset
 from irislib.errors import DatasetError, ParameterError
-from irislib.evaluation.experiments import RECORDED
 from irislib.output import Output
 from irislib.pipeline.stages import segment_all
 from irislib.segmentation import Eye
@@ -18,15 +17,26 @@ from irislib.segmentation import Eye
 
 def load_all(datasets: str | os.PathLike[str] | Iterable[str]) -> list[Dataset]:
     """Load a notebook's ``datasets``. A single name or path, without brackets, is one set."""
-    names = [datasets] if isinstance(datasets, str | os.PathLike) else list(datasets)
-    if not names:
+    if isinstance(datasets, str | os.PathLike):
+        return [load_dataset(datasets)]
+    sets = [load_dataset(name) for name in datasets]
+    if not sets:
         raise ParameterError('datasets is empty. Name at least one, such as ["synthetic"].')
-    return [load_dataset(name) for name in names]
+    return sets
 
 
 def live(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of a gathered table that this run measured."""
-    return table[~table["dataset"].astype(str).str.endswith(RECORDED)]
+    """The rows of ``experiments.gather`` that this run measured."""
+    return table[~table["recorded"]]
+
+
+def mark_recorded(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows of ``experiments.gather`` for showing, with names such as "mmu (recorded)".
+
+    The mark takes the place of the column ``recorded``, so it reaches every title and table.
+    """
+    marks = table["recorded"].map({True: " (recorded)", False: ""})
+    return table.assign(dataset=table["dataset"] + marks).drop(columns="recorded")
 
 
 def save_table(table: pd.DataFrame, out: str | Path, name: str) -> None:
@@ -46,8 +56,9 @@ class Example(NamedTuple):
 def few_classes(data: Dataset, classes: int = 40, shots: int = 7) -> Dataset:
     """The first k-fold images of the largest classes."""
     groups = data.samples[data.in_kfold].groupby("label", sort=False)
+    largest = groups.size().nlargest(classes).index
     first = groups.head(shots)
-    return data.subset(first.index[first["label"].isin(groups.size().nlargest(classes).index)])
+    return data.subset(first.index[first["label"].isin(largest)])
 
 
 def examples(data: Dataset, profile: str, count: int = 6) -> list[Example]:
@@ -61,6 +72,6 @@ def examples(data: Dataset, profile: str, count: int = 6) -> list[Example]:
         )
     return [
         Example(sample_id, data.image(position), eye)
-        for position, sample_id in chosen[["id"]].itertuples(name=None)
+        for position, sample_id in zip(chosen.index, chosen["id"], strict=True)
         if (eye := eyes[position]) is not None
     ]

@@ -42,10 +42,10 @@ def check(exercise: str, answer: object, *context: object) -> None:
     Not answered yet: replace the ... above, and run both cells.
     """
     checks.one_of("exercise", exercise, EXERCISES)
-    judge, hint = EXERCISES[exercise]
+    right, hint = EXERCISES[exercise]
     try:
         given = _guarded(answer) if inspect.isfunction(answer) else _answered(answer)
-        verdict = CORRECT if is_right(judge, given, *context) else f"{WRONG} {hint}"
+        verdict = CORRECT if is_right(right, given, *context) else f"{WRONG} {hint}"
     except _Unanswered:
         verdict = UNANSWERED
     except Exception as error:  # the reader's code may fail in any way
@@ -70,10 +70,13 @@ def _answered(value: object) -> object:
 
 
 def _guarded(function: Callable[..., object]) -> Callable[..., object]:
-    """The function gets copies, so that it cannot change the case that it is judged on."""
-    return lambda *given: _answered(
-        function(*(each.copy() if isinstance(each, np.ndarray) else each for each in given))
-    )
+    """The function gets copies, so that it cannot change the case that it is tried on."""
+
+    def guarded(*arguments: object) -> object:
+        copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+        return _answered(function(*copies))
+
+    return guarded
 
 
 def _failing_line(error: Exception) -> str:
@@ -81,6 +84,8 @@ def _failing_line(error: Exception) -> str:
     own = [
         linecache.getline(frame.f_code.co_filename, number).strip()
         for frame, number in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__package__")
+        if not frame.f_globals.get("__package__")  # a library's code has one, and a cell's none
     ]
-    return f"Your line `{own[-1]}` raised " if own else "It is not of the kind asked for. "
+    if not own:
+        return "It is not of the kind asked for. "
+    return f"Your line `{own[-1]}` raised "

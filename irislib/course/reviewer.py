@@ -1,4 +1,4 @@
-"""Judge overlays one by one, and correct their circles."""
+"""Accept or reject overlays one by one, and correct their circles."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ from irislib.segmentation import Eye
 GLANCE_SECONDS = 0.6
 """A click this soon after the picture changed was aimed at the one before."""
 
-_STEP = 0.5
+_STEP = 0.5  # of a slider, in pixels
 _SLIDER = {
     "step": _STEP,
     "readout_format": ".1f",
@@ -62,15 +62,19 @@ class Reviewer(Explorer):
         self._path = path
         self._positions = np.flatnonzero(data.in_kfold)
         self._ids = self._data.samples["id"].tolist()
-        self._ready_at = self._repeat_until = 0.0
-        self._loading = False
+        self._ready_at = 0.0  # when the reader can have seen the picture
+        self._repeat_until = 0.0  # until when a click is the second half of a double one
+        self._loading = False  # whether the sliders are being set, which needs no redraw
         self.sliders = {
             name: widgets.FloatSlider(description=name.replace("_", " "), **_SLIDER)
             for name in CIRCLE_COLUMNS
         }
-        seen = [at for at, _ in verdicts.history(self._data, self._files())]
-        own = review.score(data, eyes, self._files())["verdict"]
-        first = int(np.argmax((own == "unreviewed") | ~own.index.isin(seen))) + 1
+        files = self._files()
+        seen = [at for at, _ in verdicts.history(self._data, files)]
+        own = review.score(data, eyes, files)["verdict"]
+        # An image with no eye is "wrong" before anybody has looked at it.
+        is_waiting = (own == "unreviewed") | ~own.index.isin(seen)
+        first = int(is_waiting.argmax()) + 1
         self._load(first)
         number = widgets.BoundedIntText(first, min=1, max=len(self._ids), description="image")
         self.search = widgets.Combobox(description="go to id", options=self._ids)
@@ -79,8 +83,8 @@ class Reviewer(Explorer):
         for each in self.sliders.values():
             each.observe(lambda _: None if self._loading else self.redraw(), "value")
         actions: dict[str, Callable[[], str]] = {
-            "Accept": partial(self._judge, "right"),
-            "Reject": partial(self._judge, "wrong"),
+            "Accept": partial(self._save, "right"),
+            "Reject": partial(self._save, "wrong"),
             "Reset": self._reset,
             "Undo": self._undo,
         }
@@ -98,39 +102,48 @@ class Reviewer(Explorer):
         return [self._path] if self._path else verdicts.own_files(self._data)
 
     def _load(self, number: int) -> None:
-        sample = self._data.subset([number - 1])
-        found = self._eyes[self._positions[number - 1]]
-        if (row := sample.samples.iloc[0].to_dict()).get("corrected"):
+        at = number - 1  # the reader counts from 1
+        sample = self._data.subset([at])
+        row = sample.samples.iloc[0].to_dict()
+        found = self._eyes[self._positions[at]]
+        if row.get("corrected"):
             found = found_eye(row)
-        record = verdicts.corrections(sample, self._path).get(0)
-        saved = Eye(*verdicts.circles_of(record)) if record else None
+        saved = None
+        if correction := verdicts.corrections(sample, self._path).get(0):
+            saved = Eye(*verdicts.circles_of(correction))
         self._shown = _Shown(number, sample, read_or_none(sample, 0), found, saved)
         self._set_sliders(saved or found)
 
     def _set_sliders(self, eye: Eye | None) -> None:
-        height, width = (100, 100) if self._shown.image is None else self._shown.image.shape[:2]
-        middle = (width / 2, height / 2)
+        image = self._shown.image
+        height, width = (100, 100) if image is None else image.shape[:2]
         side = min(height, width)
-        start = eye or Eye((*middle, side / 10), (*middle, side / 4))
-        self._start = dict(zip(CIRCLE_COLUMNS, (*start.pupil, *start.limbus), strict=True))
-        self._placeholder = None if eye else start
+        self._placeholder = None
+        if eye is None:  # offer two circles in the middle, for the reader to move
+            middle = (width / 2, height / 2)
+            eye = self._placeholder = Eye((*middle, side / 10), (*middle, side / 4))
+        self._start = dict(zip(CIRCLE_COLUMNS, (*eye.pupil, *eye.limbus), strict=True))
+        highest = (width, height, side) * 2
         self._loading = True
-        for (name, value), most in zip(self._start.items(), (width, height, side) * 2, strict=True):
+        for (name, value), most in zip(self._start.items(), highest, strict=True):
             # The range narrows last, or the browser would clip the old value and send that back.
-            each = self.sliders[name]
-            each.min = min(each.min, value)
-            each.max = max(each.max, value)
-            each.value = value
-            each.min = min(0, value)
-            each.max = max(most, value)
+            slider = self.sliders[name]
+            slider.min = min(slider.min, value)
+            slider.max = max(slider.max, value)
+            slider.value = value
+            slider.min = min(0, value)
+            slider.max = max(most, value)
         self._loading = False
 
     def _eye(self) -> Eye:
-        # A mere touch snaps a slider to its nearest step, which is no move.
-        values = {name: each.value for name, each in self.sliders.items()}
-        moved = {n: value for n, value in values.items() if abs(value - self._start[n]) > _STEP / 2}
+        """The circles that the sliders give."""
+        circles = {}
+        for name, start in self._start.items():
+            value = self.sliders[name].value
+            # A mere touch snaps a slider to its nearest step, which is no move.
+            circles[name] = value if abs(value - start) > _STEP / 2 else start
         try:
-            return Eye(*verdicts.circles_of(self._start | moved))
+            return Eye(*verdicts.circles_of(circles))
         except ParameterError:
             raise ParameterError(
                 "the pupil must lie inside the limbus, and have a size. Move a slider back."
@@ -138,7 +151,9 @@ class Reviewer(Explorer):
 
     def _is_on(self, eye: Eye | None) -> bool:
         """Whether the sliders give this eye's circles."""
-        return bool(eye and verdicts.gap(self._eye(), (eye.pupil, eye.limbus)) < verdicts.UNMOVED)
+        if eye is None:
+            return False
+        return verdicts.gap(self._eye(), (eye.pupil, eye.limbus)) < verdicts.UNMOVED
 
     def _obstacle(self) -> str:
         """Why the circles on screen cannot be accepted, if they cannot."""
@@ -158,14 +173,16 @@ class Reviewer(Explorer):
         shown = self._shown
         eye = self._eye()
         note = self._obstacle()
-        judged = [None if note else eye]
-        recorded = [review.recorded_file(self._data)]
-        sample_id, verdict = review.score(shown.sample, judged, self._files()).iloc[0]
+        eyes = [None if note else eye]
+        sample_id = self._ids[number - 1]
+        (verdict,) = review.score(shown.sample, eyes, self._files())["verdict"]
         if self.search.value != sample_id:
             self.search.value = ""  # so that the same id can be sought again
         if verdict == "unreviewed":
-            shipped = review.score(shown.sample, judged, recorded)["verdict"][0]
-            verdict = verdict if shipped == verdict else f"model-labelled {shipped}"
+            shipped_file = review.recorded_file(self._data)
+            (shipped,) = review.score(shown.sample, eyes, [shipped_file])["verdict"]
+            if shipped != "unreviewed":
+                verdict = f"model-labelled {shipped}"
         if self._is_on(shown.saved):
             note = "Corrected: Reset shows the circles that were found"
         elif self._is_moved():
@@ -174,7 +191,8 @@ class Reviewer(Explorer):
         figure.subplots_adjust(left=0, right=1, bottom=0, top=0.88)
         title = f"{sample_id}: {verdict} ({number} of {len(self._data)})\n{note}".strip()
         if shown.image is None:
-            show_eye(ax, np.full((3, 4), 220, np.uint8), title=title)
+            blank = np.full((3, 4), 220, np.uint8)
+            show_eye(ax, blank, title=title)
         else:
             show_eye(ax, shown.image, eye, title=title)
         return figure
@@ -195,24 +213,26 @@ class Reviewer(Explorer):
             # Jupyter hides a callback's errors, and the verdict would pass for saved.
             self.message.value = f"<b>Not saved:</b> {escape(str(error))}"
 
-    def _judge(self, verdict: str) -> str:
+    def _save(self, verdict: str) -> str:
         shown = self._shown
         eye = self._eye()
         obstacle = self._obstacle()
         sample = shown.sample.samples.iloc[0]
+        sample_id = sample["id"]
         (digest,) = shown.sample.digests
         if time.monotonic() < self._ready_at:
             raise DatasetError("the picture was not yet on screen. Look, and click again.")
         if obstacle and verdict == "right":
             raise DatasetError(f"{obstacle}.")
         if shown.image is not None and file_digest(sample["path"]) != digest:
-            raise DatasetError(f"{sample['id']} has changed. Run the notebook again from its top.")
+            raise DatasetError(f"{sample_id} has changed. Run the notebook again from its top.")
         moved = self._is_moved()
-        more = (record_of(shown.found) if moved else {}) | {"image": image_key(digest)}
-        verdicts.record(self._files()[-1], sample["id"], eye, verdict, **more)
+        before = record_of(shown.found) if moved else {}
+        in_use = self._files()[-1]
+        verdicts.record(in_use, sample_id, eye, verdict, **before, image=image_key(digest))
         self._after_saving(shown.number + 1)
         outcome = "corrected" if moved and verdict == "right" else verdict
-        return f"Saved: {sample['id']} is {outcome}."
+        return f"Saved: {sample_id} is {outcome}."
 
     def _reset(self) -> str:
         self._set_sliders(self._shown.found)
@@ -222,7 +242,8 @@ class Reviewer(Explorer):
     def _undo(self) -> str:
         if self._is_moved() and not self._is_on(self._shown.saved):
             return "Nothing was undone: these circles are not saved. Accept or Reset them first."
-        if not (rows := verdicts.history(self._data, self._files())):
+        rows = verdicts.history(self._data, self._files())
+        if not rows:
             return "There is no verdict on these images to take back."
         at, row = rows[-1]
         verdicts.undo(row["file"], row["line"])
@@ -247,5 +268,5 @@ class Reviewer(Explorer):
         self._shown = self._shown._replace(number=0)
         control = self.controls["number"]
         if control.value == min(number, control.max):
-            self.redraw()
+            self.redraw()  # the control will not change, and so will not ask for it
         control.value = number

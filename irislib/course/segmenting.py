@@ -8,39 +8,45 @@ from matplotlib.figure import Figure
 
 from irislib._support.arrays import Floats, Image
 from irislib.course.examples import Example
-from irislib.display.explorer import Explorer, choice, explorer, slider
+from irislib.display.explorer import Explorer, explorer, position_choice, slider
 from irislib.display.eyes import contact_sheet, draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
 from irislib.segmentation import Circle, Eye, Look, fill_highlights, views
 from irislib.segmentation.daugman import Operator, arcs
 
-RADIUS = 50
-_RADII = np.arange(6.0, 1.5 * RADIUS)
+RADIUS = 50  # of the iris in a close-up, in pixels
+_REACH = 1.8  # iris radii from the centre to the edge of a close-up
+_RADII = np.arange(6.0, 1.5 * RADIUS)  # that the explorer tries
+_IS_INNER = _RADII < 0.7 * RADIUS  # those that may be the pupil's
 
 
 def close_up(image: Image, eye: Eye) -> tuple[Floats, Eye]:
     """The red channel around an iris, rescaled so that its radius is 50 pixels, and its eye."""
-    return views.close_up(red_channel(image), eye, RADIUS, 1.8)
+    return views.close_up(red_channel(image), eye, RADIUS, _REACH)
 
 
 def operator_explorer(examples: Sequence[Example]) -> Explorer:
     """Move the centre of Daugman's operator, and change its arcs and its smoothing."""
     close_ups = [close_up(image, eye) for _, image, eye in examples]
+    # The chart keeps one scale, which has room for the highest peak of any of the eyes.
     sharpest = Operator(arcs(30, 45), 1)
-    top = 1.1 * max(sharpest.response(g, *eye.pupil[:2], _RADII).max() for g, eye in close_ups)
+    responses = [
+        sharpest.response(grey, eye.pupil.x, eye.pupil.y, _RADII) for grey, eye in close_ups
+    ]
+    top = 1.1 * np.max(responses)
 
     def draw(eye: int, right: int, down: int, above: int, below: int, sigma: float) -> Figure:
         grey, found = close_ups[eye]
-        x, y = found.pupil.x + right, found.pupil.y + down
+        x = found.pupil.x + right
+        y = found.pupil.y + down
         operator = Operator(arcs(above, below, 2.5), sigma)
         response = operator.response(grey, x, y, _RADII)
         figure, (picture, curve) = plt.subplots(1, 2, figsize=(7.5, 3), layout="none")
         figure.subplots_adjust(left=0.01, right=0.98, bottom=0.17, top=0.88, wspace=0.25)
         show_eye(picture, grey)
         curve.plot(_RADII, response, color=GREY)
-        inner = _RADII < 0.7 * RADIUS
-        for name, colour, where in (("inner", PUPIL, inner), ("outer", LIMBUS, ~inner)):
+        for name, colour, where in (("inner", PUPIL, _IS_INNER), ("outer", LIMBUS, ~_IS_INNER)):
             radius = _RADII[where][response[where].argmax()]
             draw_circle(picture, Circle(x, y, radius), colour, ":")
             dots = complex(x, y) + radius * np.exp(1j * operator.angles)
@@ -54,7 +60,7 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
 
     return explorer(
         draw,
-        eye=choice((example.id, place) for place, example in enumerate(examples)),
+        eye=position_choice(example.id for example in examples),
         right=slider(0, -20, 20, label="centre, right"),
         down=slider(0, -20, 20, label="centre, down"),
         above=slider(30, 5, 90, 5, label="arc above (°)"),
@@ -76,5 +82,6 @@ def plot_looks(looks: Sequence[Look]) -> Figure:
 def plot_filling(images: Sequence[Image]) -> Figure:
     """Images above, and the same with their highlights filled below."""
     panels = [*images, *map(fill_highlights, images)]
-    titles = ["as taken"] * len(images) + ["filled"] * len(images)
-    return contact_sheet(panels, titles=titles, columns=len(images), width=7.5, zoom=True)
+    count = len(images)
+    titles = ["as taken"] * count + ["filled"] * count
+    return contact_sheet(panels, titles=titles, columns=count, width=7.5, zoom=True)

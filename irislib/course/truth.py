@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from irislib import paths
@@ -51,29 +52,37 @@ def mmu_mask(sample_id: str) -> Mask:
     folder = number - 1 if number > 4 else number
     other_side = "left" if side == "right" else "right"
     path = paths.data_folder() / f"mmu-masks/{folder}/{other_side}/{shot}.bmp"
-    return luminance(read_image(path)) > 127
+    return luminance(read_image(path)) > 127  # white is iris
 
 
 def _rendered(data: Dataset) -> Iterator[tuple[int, Eye]]:
     if data.name == "synthetic":
         for at, label, shot, session in data.samples[["label", "shot", "session"]].to_records():
-            yield at, render(int(label), shot, session)[1]
+            _, eye = render(int(label), shot, session)
+            yield at, eye
 
 
 def _irisseg() -> Iterator[tuple[str, list[float]]]:
+    """The name of each image in Halmstad's archive, and its six numbers."""
     for archive in (paths.data_folder() / "casia-interval-circles").glob("*Interval*.zip"):
         if not find_spec("h5py"):
             remedy = "Reading it needs h5py: install irislib with its extra irisseg."
             warnings.warn(f"{archive.name} is left unread. {remedy}", stacklevel=1)
             return
-        import h5py
-
         with zipfile.ZipFile(archive) as files:
             for name in files.namelist():
-                if "manual_segmentation" in name and Path(name).match("S1*.mat"):
-                    with h5py.File(io.BytesIO(files.read(name))) as file:
-                        circles = []
-                        for part in ("PUPIL", "SCLERA"):
-                            y, x = file[f"CC_{part}"][()].ravel() - 1  # MATLAB counts from 1
-                            circles += [x, y, file[f"RADIO_{part}"][0, 0]]
-                    yield Path(name).stem, circles
+                path = Path(name)
+                if "manual_segmentation" in name and path.match("S1*.mat"):
+                    yield path.stem, _circles_in(files.read(name))
+
+
+def _circles_in(mat_file: bytes) -> list[float]:
+    import h5py
+
+    circles = []
+    with h5py.File(io.BytesIO(mat_file)) as file:
+        for part in ("PUPIL", "SCLERA"):
+            y, x = np.ravel(file[f"CC_{part}"]) - 1  # MATLAB counts from 1
+            radius = file[f"RADIO_{part}"][0, 0]
+            circles += [x, y, radius]
+    return circles

@@ -16,10 +16,10 @@ from irislib.errors import ParameterError
 from irislib.evaluation.identification.engine import evaluate_many
 from irislib.evaluation.identification.result import Result
 from irislib.evaluation.protocols import Protocol
+from irislib.evaluation.standings import eer_columns, rank1_columns
 from irislib.files import read_csv
 from irislib.output import Output
 
-RECORDED = " (recorded)"
 _TEXT = ("dataset", "setting", "against", "series", "chosen", "table")
 
 
@@ -45,21 +45,18 @@ def against_first(results: Mapping[str, Result], measure: str = "rank1") -> pd.D
     for setting, result in results.items():
         about = {"setting": setting, "against": against, "protocol": result.protocol}
         rows.append({**about, "probes": result.n, **_MEASURES[measure](result, first)})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).rename(columns={"rank1_low": "low", "rank1_high": "high"})
 
 
-def _rank1_against(result: Result, first: Result) -> dict[str, float]:
-    low, high = result.interval
+def _rank1_against(result: Result, first: Result) -> dict[str, object]:
     gained, lost, p = result.mcnemar(first)
-    rate = {"rank1": 100 * result.crr, "low": 100 * low, "high": 100 * high}
-    return rate | {"change": 100 * (result.crr - first.crr), "gained": gained, "lost": lost, "p": p}
+    change = 100 * (result.crr - first.crr)
+    return {**rank1_columns(result), "change": change, "gained": gained, "lost": lost, "p": p}
 
 
-def _eer_against(result: Result, first: Result) -> dict[str, float]:
-    low, high = result.eer_interval
+def _eer_against(result: Result, first: Result) -> dict[str, object]:
     gap = result.against(first)
-    rate = {"eer": 100 * result.eer, "eer_low": 100 * low, "eer_high": 100 * high}
-    return rate | {"change": 100 * gap.difference, "p": gap.p_value}
+    return {**eer_columns(result), "change": 100 * gap.difference, "p": gap.p_value}
 
 
 _MEASURES = {"rank1": _rank1_against, "eer": _eer_against}
@@ -107,15 +104,17 @@ def cross(
             "cross(data, ArpSdh(), rings=[6, 12])."
         )
     named = {choice: _named_values(start, choice, values) for choice, values in choices.items()}
-    grid = pd.DataFrame(product(*named.values()), columns=list(named))
+    grid = pd.DataFrame(product(*named.values()), columns=[*named])
     methods = {}
-    for row in grid.to_dict("records"):
-        values = {choice: named[choice][row[choice]] for choice in named}
-        methods[", ".join(map(str, row.values()))] = replace(start, **values)
-    results = dict(zip(methods, evaluate_many(data, methods.values(), protocol), strict=True))
-    table = against_first(results, measure)
-    if clashes := set(named) & set(table):
-        raise ParameterError(f"cross has a column {min(clashes)} of its own. Rename that field.")
+    for reading in grid.to_dict("records"):
+        setting = ", ".join(map(str, reading.values()))
+        values = {choice: options[reading[choice]] for choice, options in named.items()}
+        methods[setting] = replace(start, **values)
+    results = evaluate_many(data, methods.values(), protocol)
+    table = against_first(dict(zip(methods, results, strict=True)), measure)
+    for choice in named:
+        if choice in table:
+            raise ParameterError(f"cross has a column {choice} of its own. Rename that field.")
     return grid.join(table)
 
 
@@ -131,7 +130,9 @@ def _named_values(start: Any, choice: str, values: Iterable[object]) -> Mapping[
 def recorded(file: str) -> pd.DataFrame:
     """A table of the reference run on the real sets, such as ``tables.csv``; empty if absent."""
     path = paths.REFERENCE / file
-    return read_csv(path, text=_TEXT) if path.is_file() else pd.DataFrame({"dataset": []})
+    if not path.is_file():
+        return pd.DataFrame({"dataset": []})
+    return read_csv(path, text=_TEXT)
 
 
 def save(
@@ -150,10 +151,11 @@ def save(
     output.write(f"experiments/{name}.csv", table)
     if table.columns.str.endswith("low").any():
         given = {key: str(value) for key, value in (parameters or {}).items()}
-        step = hashlib.sha256(ascii([*table["dataset"].unique(), given]).encode()).hexdigest()
+        step = ascii([*table["dataset"].unique(), given])
+        digest = hashlib.sha256(step.encode()).hexdigest()[:12]
         # A parameter that the experiment itself varies has its column already.
-        about = {"experiment": name} | {key: given[key] for key in given if key not in table}
-        output.write(f"rates/{name}-{step[:12]}.csv", table.assign(**about))
+        added = {key: value for key, value in given.items() if key not in table}
+        output.write(f"rates/{name}-{digest}.csv", table.assign(experiment=name).assign(**added))
 
 
 def gather(
@@ -164,29 +166,24 @@ def gather(
 ) -> pd.DataFrame:
     """Stack one experiment's tables under a ``dataset`` column, and return what there is to show.
 
-    The measured rows go to `save`. The reference run's rows follow them, marked "(recorded)", for
-    each real set that was not measured whole.
+    The measured rows go to `save`. The reference run's rows follow them, for each real set that
+    was not measured whole. The column ``recorded`` is True in those.
     """
-    parts = [table.assign(dataset=title(data)) for data, table in tables if len(table)]
-    if parts:
-        save(name, _stack(parts), out, parameters)
-    others = recorded(f"experiments/{name}.csv")
-    others = others[~others["dataset"].isin([part["dataset"].iloc[0] for part in parts])]
-    if len(others):
-        parts.append(others.assign(dataset=others["dataset"] + RECORDED))
-    return _stack(parts) if parts else others
-
-
-def on(table: pd.DataFrame, *names: str) -> pd.DataFrame:
-    """The rows of a gathered table on these sets and in their order, measured or recorded."""
-    sets = table["dataset"].str.removesuffix(RECORDED)
-    return pd.concat(table[sets == name].assign(dataset=name) for name in names)
+    measured = [table.assign(dataset=title(data)) for data, table in tables if len(table)]
+    earlier = recorded(f"experiments/{name}.csv").assign(recorded=True)
+    if not measured:
+        return earlier
+    now = pd.concat(measured).set_index("dataset").reset_index()  # with that column first
+    save(name, now, out, parameters)
+    earlier = earlier[~earlier["dataset"].isin(now["dataset"])]
+    now = now.assign(recorded=False)
+    if earlier.empty:
+        return now
+    return pd.concat([now, earlier], ignore_index=True)
 
 
 def title(data: Dataset) -> str:
     """The set's name, marked if it is only part of a known set."""
-    return f"{data.name} (incomplete)" if data.known and not data.whole else data.name
-
-
-def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(parts).set_index("dataset").reset_index()
+    if data.known and not data.whole:
+        return f"{data.name} (incomplete)"
+    return data.name

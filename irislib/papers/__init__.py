@@ -2,7 +2,6 @@
 
 from irislib.papers.claims import Claim, judge, judge_as_good, judge_contest
 from irislib.papers.comparison import show_readings, show_verdicts
-from irislib.papers.judging import contest_verdict as contest_verdict
 from irislib.papers.measurement import Measurement, proportion
 from irislib.papers.paper import Paper
 from irislib.papers.published import Figure as Figure  # earlier manuals show it here

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from irislib.display.tables import literal, p_text
@@ -25,6 +26,7 @@ from irislib.papers.judging import (
 )
 
 NO_FIGURE = "–"
+_WORST_FIRST = [CONTRADICTED, INCONCLUSIVE, REPRODUCED]
 
 
 class Claim(NamedTuple):
@@ -78,8 +80,8 @@ class Verdict(NamedTuple):
         lines = ["| Claim | Verdict | Published | Ours | Why |", "|---|---|---|---|---|"]
         for claim in self.claims:
             cited = f"{claim.claim} ({claim.where})" if claim.where else claim.claim
-            figures = " | ".join(map(_text, [claim.published, claim.ours, claim.test]))
-            lines.append(f"| {_text(cited)} | **{_text(claim.verdict)}** | {figures} |")
+            cells = [cited, claim.verdict, claim.published, claim.ours, claim.test]
+            lines.append("| {} | **{}** | {} | {} | {} |".format(*map(_text, cells)))
         return "\n".join([self.headline(), "", *lines])
 
     def _repr_markdown_(self) -> str:
@@ -102,24 +104,30 @@ def judge(claim: str, where: str, figure: pd.DataFrame) -> Claim:
             "Pick it by name, as in rows.query(\"measure == 'eer'\")."
         )
     (row,) = figure.to_dict("records")
-    published = f"{row['published']:g}"
-    if row["verdict"] == NOT_TESTED:
-        return Claim(claim, published, NO_FIGURE, NOT_TESTED, _why_not_tested(row), where)
-    form = ".1f" if row["published"] >= 10 else ".3g"
-    least, most = rate_gap(row["published"], row["measured"], row["low"], row["high"])
+    return judge_rate(claim, where, row)
+
+
+def judge_rate(claim: str, where: str, row: dict[Any, Any]) -> Claim:
+    """`judge`, for a row that is known to be one of a paper's."""
+    published = row["published"]
+    ours = row["measured"]
+    verdict = row["verdict"]
+    if verdict == NOT_TESTED:
+        return Claim(claim, f"{published:g}", NO_FIGURE, verdict, _why_not_tested(row), where)
+    form = ".1f" if published >= 10 else ".3g"  # a small error rate needs its decimals
+    least, most = rate_gap(published, ours, row["low"], row["high"])
     test = f"Ours minus theirs lies between {least:+z{form}} and {most:+z{form}} points."
-    adverse = row["verdict"] == (HIGHER if row["lower_is_better"] else LOWER)
-    return Claim(
-        claim, published, f"{row['measured']:{form}}", row["verdict"], test, where, adverse
-    )
+    worse = HIGHER if row["lower_is_better"] else LOWER
+    return Claim(claim, f"{published:g}", f"{ours:{form}}", verdict, test, where, verdict == worse)
 
 
 def _why_not_tested(row: dict[Any, Any]) -> str:
+    dataset = row["dataset"]
     if pd.isna(row["n"]):
-        return f"It needs a set named {row['dataset']}. A known set must be whole and uncorrected."
+        return f"It needs a set named {dataset}. A known set must be whole and uncorrected."
     if pd.isna(row["measured"]):
         cause = row["made"] or "The pairs may be too few, or the method may give no distances."
-        return f"Measuring it on {row['dataset']} gave no number. {cause}"
+        return f"Measuring it on {dataset} gave no number. {cause}"
     return "The published figure rates another program."
 
 
@@ -137,30 +145,35 @@ def judge_contest(
         Rows of ``experiments.cross`` or ``against_first``, in any order, that were measured with
         the `favourite` first. The probes of several data sets are pooled.
     """
-    _require_counts(claim, table)
     if table.empty:
         return Claim(claim, NO_FIGURE, NO_FIGURE, NOT_TESTED, "It was not measured.", where)
+    _require_counts(claim, table)
     rivals = table[table["setting"] != table["against"]]
     if set(rivals["against"]) != {str(favourite)}:
         raise ParameterError(
             f"{claim!r} needs rivals that were each set against {favourite!r}. List it first when "
             "you measure them."
         )
-    rivals = rivals.assign(hits=(rivals["rank1"] - rivals["change"]) * rivals["probes"] / 100)
-    pooled = rivals.groupby("setting")[["hits", "probes", "gained", "lost"]].sum()
+    favourites_rate = rivals["rank1"] - rivals["change"]
+    rivals = rivals.assign(weighted_rate=favourites_rate * rivals["probes"])
+    pooled = rivals.groupby("setting")[["weighted_rate", "probes", "gained", "lost"]].sum()
     # The favourite wins a probe that its rival loses. To be the worst, it must do the opposite.
-    wins = pooled["gained" if worst else "lost"]
-    losses = pooled["lost" if worst else "gained"]
+    wins = pooled["lost"]
+    losses = pooled["gained"]
+    if worst:
+        wins, losses = losses, wins
     verdicts = wins.combine(losses, partial(contest_verdict, rivals=len(pooled)))
-    verdict = min(verdicts, key=[CONTRADICTED, INCONCLUSIVE, REPRODUCED].index)
-    closest = (wins - losses)[verdicts == verdict].idxmin()
-    hits, probes, gained, lost = pooled.loc[closest].to_numpy()
+    # The claim stands or falls with its hardest contest.
+    verdict = min(verdicts, key=_WORST_FIRST.index)
+    leads = wins - losses
+    closest = leads[verdicts == verdict].idxmin()
+    weighted_rate, probes, gained, lost = pooled.loc[closest].to_numpy()
     test = (
         f"Of {probes:.0f} probes, {lost:.0f} are recognised only by “{favourite}”, and "
         f"{gained:.0f} only by its closest rival, “{closest}” "
         f"({p_text(sign_test(gained, lost))})."
     )
-    ours = f"{100 * hits / probes:.1f}"
+    ours = f"{weighted_rate / probes:.1f}"
     return Claim(claim, NO_FIGURE, ours, verdict, test, where, verdict == CONTRADICTED)
 
 
@@ -173,24 +186,27 @@ def judge_as_good(claim: str, where: str, table: pd.DataFrame) -> Claim:
         That setting's row of ``experiments.cross``, ``against_first`` or ``robustness.curves``.
         With a row for each of several data sets, their probes are pooled.
     """
-    _require_counts(claim, table)
     if table.empty:
         return Claim(claim, NO_FIGURE, NO_FIGURE, NOT_TESTED, "It was not measured.", where)
-    if len(table.filter(["setting", "method", "disturbance", "level"]).drop_duplicates()) > 1:
+    _require_counts(claim, table)
+    settings = table.filter(["setting", "method", "disturbance", "level"]).drop_duplicates()
+    if len(settings) > 1:
         raise ParameterError(f"{claim!r} is about one setting. Pick its rows by name.")
     gained, lost, probes = table[["gained", "lost", "probes"]].sum()
-    ours = (table["rank1"] * table["probes"]).sum() / probes
+    ours = np.average(table["rank1"], weights=table["probes"])
     before = ours - 100 * (gained - lost) / probes
     least, most = paired_gap(gained, lost, probes)
-    test = f"On {probes} probes the rate goes from {before:.1f} to {ours:.1f}, a change of between "
-    test += f"{least:+z.1f} and {most:+z.1f} points."
+    test = (
+        f"On {probes} probes the rate goes from {before:.1f} to {ours:.1f}, a change of between "
+        f"{least:+z.1f} and {most:+z.1f} points."
+    )
     verdict = as_good_verdict(gained, lost, probes)
     adverse = verdict in (LOWER, CONTRADICTED)
     return Claim(claim, NO_FIGURE, f"{ours:.1f}", verdict, test, where, adverse)
 
 
 def _require_counts(claim: str, table: pd.DataFrame) -> None:
-    if len(table) and "gained" not in table:
+    if "gained" not in table:
         raise ParameterError(
             f"{claim!r} needs the probes that each setting gained and lost. Give rows of "
             "experiments.cross, with rank-1 as its measure."
@@ -219,5 +235,5 @@ def tally(claims: Sequence[Claim]) -> str:
 
 
 def _text(text: str) -> str:
-    """Words that Markdown shows as typed."""
+    """Words that Markdown shows as typed. It escapes less than `literal`, for a README."""
     return re.sub(r"[\\`*_\[\]<>|$&~\n]", lambda found: literal(found[0]), text)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from irislib.display import literal, plot_rates, say, show_chart, show_table
-from irislib.display.rates import plot_readings, rate_columns
-from irislib.display.tables import p_text
+from irislib.display.rates import plot_rates, plot_readings, rate_columns
+from irislib.display.style import show_chart
+from irislib.display.tables import literal, p_text, say, show_table
 from irislib.errors import ParameterError
 from irislib.papers.claims import NO_FIGURE
 
@@ -19,33 +19,49 @@ def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `Paper.shown` as text. A reader's variant adds ``yours`` and its paired test."""
     table = []
     for row in rows.to_dict("records"):
-        cells = {"figure": row["figure"], "verdict": row["verdict"]}
-        cells["published"] = f"{row['published']:g}"
-        cells["ours"] = _with_interval(row["measured"], row["low"], row["high"], row["published"])
-        cells["n"] = NO_FIGURE if pd.isna(row["n"]) else str(row["n"])
-        if pd.notna(row.get("yours")):
-            ends = row["yours_low"], row["yours_high"]
-            cells["yours"] = _with_interval(row["yours"], *ends, row["published"])
+        published = row["published"]
+        trials = row["n"]
+        form = ".2f" if published >= 1 else ".4f"  # as many decimals as tables.csv has
+        cells = {
+            "figure": row["figure"],
+            "verdict": row["verdict"],
+            "published": f"{published:g}",
+            "ours": _with_interval(row["measured"], row["low"], row["high"], form),
+            "n": NO_FIGURE if pd.isna(trials) else str(trials),
+        }
+        yours = row.get("yours", np.nan)
+        if pd.notna(yours):
+            cells["yours"] = _with_interval(yours, row["yours_low"], row["yours_high"], form)
             counts = f"gains {row['gained']:.0f}, loses {row['lost']:.0f}"
             cells["yours against ours"] = f"{counts} ({p_text(row['p'])})"
         table.append(cells)
     return pd.DataFrame(table).fillna(NO_FIGURE)
 
 
-def _with_interval(rate: float, low: float, high: float, published: float) -> str:
-    form = ".2f" if published >= 1 else ".4f"
-    return NO_FIGURE if pd.isna(rate) else f"{rate:{form}} ({low:{form}}–{high:{form}})"
+def _with_interval(rate: float, low: float, high: float, form: str) -> str:
+    if pd.isna(rate):
+        return NO_FIGURE
+    return f"{rate:{form}} ({low:{form}}–{high:{form}})"
 
 
 def plot_verdicts(rows: pd.DataFrame, title: str) -> Figure:
     """Our rate and its interval beside the published one, for rows of `Paper.shown`."""
-    # Error rates differ in scale, so each kind gets a panel.
-    panels = (rows["measure"].str.upper() + ", lower is better").where(rows["lower_is_better"], "")
-    points = rows.assign(setting=rows["figure"], dataset=panels, rank1=rows["measured"])
-    points["series"] = rows["recorded"].map({True: "ours, recorded", False: "ours"})
+    # Error rates differ in scale, so each kind gets a panel. The other rates share one.
+    error_names = rows["measure"].str.upper() + ", lower is better"
+    points = rows.assign(
+        dataset=error_names.where(rows["lower_is_better"], ""),
+        setting=rows["figure"],
+        series=rows["recorded"].map({True: "ours, recorded", False: "ours"}),
+        rank1=rows["measured"],
+    )
     if "yours" in rows:
-        yours = points.assign(rank1=rows["yours"], low=rows["yours_low"], high=rows["yours_high"])
-        points = pd.concat([points, yours.assign(series="your variant")])
+        yours = points.assign(
+            series="your variant",
+            rank1=rows["yours"],
+            low=rows["yours_low"],
+            high=rows["yours_high"],
+        )
+        points = pd.concat([points, yours])
     points = points.dropna(subset="rank1")
     return plot_rates(points, title, "Per cent, with a 95% interval", stacked=True)
 
@@ -91,7 +107,9 @@ def show_readings(
     rates = table[rate]
     text = f"The {len(table)} readings give from {rates.min():.1f}% to {rates.max():.1f}%."
     if published is not None:
-        reach = rates <= published if rate == "eer" else rates >= published
+        reach = rates >= published
+        if rate == "eer":
+            reach = rates <= published
         text += f" **{reach.sum()} of them ({reach.mean():.0%}) reach the published {published}%.**"
     largest = effects(table, choices).head(2)
     moves = [f"**{literal(choice)}** ({points:.1f} points)" for choice, points in largest.items()]

@@ -6,7 +6,7 @@ Rates here are in per cent, and gaps between them in points.
 import math
 from statistics import NormalDist
 
-from irislib.evaluation.metrics import sign_test, wilson
+from irislib.evaluation.metrics import SIGNIFICANCE, sign_test, wilson
 
 REPRODUCED = "reproduced"
 HIGHER = "higher"
@@ -24,8 +24,7 @@ We chose it so that a set of UPOL's size can pass, and one of a few dozen images
 ROUNDING = 0.005
 """A percentage with two decimals may lie this far from the rate that its authors measured."""
 
-SIGNIFICANCE = 0.05
-_Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
+_Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)  # 1.96
 
 
 def rate_gap(published: float, ours: float, low: float, high: float) -> tuple[float, float]:
@@ -36,16 +35,19 @@ def rate_gap(published: float, ours: float, low: float, high: float) -> tuple[fl
     """
     trials = _trials_behind(ours / 100, low / 100, high / 100)
     their_low, their_high = wilson(published / 100 * trials, trials)
+    gap = ours - published
     below = math.hypot(ours - low, 100 * their_high - published) + ROUNDING
     above = math.hypot(high - ours, published - 100 * their_low) + ROUNDING
-    return ours - published - below, ours - published + above
+    return gap - below, gap + above
 
 
 def _trials_behind(rate: float, low: float, high: float) -> float:
     """The number of independent trials for which Wilson's interval is as wide as this one."""
     variances = low * (1 - low) + high * (1 - high)
     reaches = (rate - low) ** 2 + (high - rate) ** 2
-    return _Z**2 * variances / reaches if reaches else 0.0
+    if not reaches:
+        return 0.0
+    return _Z**2 * variances / reaches
 
 
 def rate_verdict(published: float, ours: float, low: float, high: float) -> str:
@@ -57,7 +59,9 @@ def rate_verdict(published: float, ours: float, low: float, high: float) -> str:
         return HIGHER
     if most < 0:
         return LOWER
-    return REPRODUCED if max(-least, most) < TOLERANCE else INCONCLUSIVE
+    if max(-least, most) < TOLERANCE:
+        return REPRODUCED
+    return INCONCLUSIVE
 
 
 def contest_verdict(wins: int, losses: int, rivals: int = 1) -> str:
@@ -103,4 +107,7 @@ def as_good_verdict(wins: int, losses: int, probes: int) -> str:
         return REPRODUCED
     if most < -TOLERANCE:
         return CONTRADICTED
-    return LOWER if contest_verdict(wins, losses) == CONTRADICTED else INCONCLUSIVE
+    # It is clearly worse, though perhaps by less than the tolerance.
+    if contest_verdict(wins, losses) == CONTRADICTED:
+        return LOWER
+    return INCONCLUSIVE

@@ -28,7 +28,8 @@ class Measurement(NamedTuple):
     def eer(cls, check: Verification) -> Self:
         """The equal error rate of what ``verify`` or ``evaluate`` returned. `n` counts pairs."""
         pairs = len(check.genuine) + len(check.impostor)
-        return cls(check.eer, *check.eer_interval, pairs, f"{how_made(check)} {check.note}".strip())
+        made = f"{how_made(check)} {check.note}".strip()
+        return cls(check.eer, *check.eer_interval, pairs, made)
 
     def is_sound(self) -> bool:
         """Whether it is a fraction inside its own interval. NaN passes: it stands for no figure."""
@@ -44,4 +45,5 @@ def proportion(count: int, n: int) -> Measurement:
 
 
 def how_made(check: Verification) -> str:
+    """The report's words for how a figure was measured."""
     return f"Protocol {check.protocol}, segmenter {check.segmenter}."

@@ -1,11 +1,12 @@
 """What a paper is: its published figures, the rows that set ours beside them, and its verdict."""
 
-import difflib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import product, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +15,21 @@ import pandas as pd
 from irislib import paths
 from irislib.datasets import KNOWN, Dataset
 from irislib.errors import ParameterError
-from irislib.evaluation import experiments
 from irislib.output import Output
-from irislib.papers.claims import NO_FIGURE, Claim, Verdict, deciding, judge, tally
+from irislib.papers.claims import NO_FIGURE, Claim, Verdict, deciding, judge_rate, tally
 from irislib.papers.judging import NOT_TESTED, rate_verdict
 from irislib.papers.measurement import Measurement
-from irislib.papers.published import Figure, read_published
+from irislib.papers.published import FIGURE_COLUMNS, Figure, read_published
 
-_OURS = ("measured", "low", "high", "n")
-COLUMNS = (*Figure._fields, *_OURS, "verdict", "counted")
-_TYPES = {"table": "str", "rings": "Int64", "distance": "string", "n": "Int64"}
-_TYPES |= dict.fromkeys(("published", "measured", "low", "high"), "float")
+_OURS = ["measured", "low", "high", "n"]
+COLUMNS = (*FIGURE_COLUMNS, *_OURS, "verdict", "counted")
+_WORDS = ["section", "figure", "claim", "where", "lower_is_better"]
+# A column that is empty throughout would otherwise have no type.
+_TYPES = {
+    "table": "str", "rings": "Int64", "distance": "string", "n": "Int64",
+    "published": "float", "measured": "float", "low": "float", "high": "float",
+}  # fmt: skip
+_NEARLY_ITS_NAME = 0.85  # difflib's ratio: one wrong letter in seven
 
 
 class Judged(NamedTuple):
@@ -37,8 +42,8 @@ class Judged(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Judged":
-        title, note, (*headline, claims), rows = json.loads(path.read_bytes())
-        verdict = Verdict._make([*headline, tuple(Claim(*claim) for claim in claims)])
+        title, note, (answer, evidence, source, claims), rows = json.loads(path.read_bytes())
+        verdict = Verdict(answer, evidence, source, tuple(starmap(Claim, claims)))
         return cls(title, note, verdict, pd.DataFrame(rows).astype(_TYPES))
 
     def as_json(self) -> bytes:
@@ -81,14 +86,13 @@ class Paper:
     @cached_property
     def figures(self) -> list[Figure]:
         """Every figure that the paper's text gives, once for each reading of it."""
-        table = self.published[list(Figure._fields)]
-        return list(map(Figure._make, table.astype(object).where(table.notna(), None).to_numpy()))
+        table = self.published[FIGURE_COLUMNS].astype(object)
+        return [Figure(*row) for row in table.where(table.notna(), None).to_numpy()]
 
     @property
     def file(self) -> str:
         """Where a notebook leaves the paper's rows, within its output folder."""
-        name = self._csv.parent.name if self._csv.stem == "published" else self._csv.stem
-        return f"published/{name.replace('_', '-')}.csv"
+        return f"{self._stem}.csv"
 
     def fits(self, data: Dataset) -> bool:
         """Whether this is one of the paper's sets. A known set must be whole and uncorrected."""
@@ -131,29 +135,30 @@ class Paper:
         rows.loc[~rows["comparable"], "verdict"] = NOT_TESTED
         return rows[list(COLUMNS)]
 
-    def shown(self, tables: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The paper's rows of a tables.csv, with the reference run's in place of those not run.
+    def shown(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The paper's `rows`, with the reference run's in place of those that were not measured.
 
         It adds ``recorded``, ``made``, ``lower_is_better``, and the CSV's words for each figure.
         """
-        rows = self._own(tables)
-        before = self._own(experiments.recorded("tables.csv") if self._recorded else None)
-        recorded = rows["measured"].isna() & before["measured"].notna()
-        rows[recorded] = before[recorded]
-        about = self.published[
-            ["counted", "section", "figure", "claim", "where", "lower_is_better"]
-        ]
-        return rows.join(about).assign(recorded=recorded, made="")
+        rows = rows.join(self.published[_WORDS]).assign(recorded=False, made="")
+        if reference := self._reference:
+            earlier = rows[FIGURE_COLUMNS].merge(reference.rows, "left")
+            stands_in = rows["measured"].isna() & earlier["measured"].notna()
+            rows.update(earlier.loc[stands_in, [*_OURS, "verdict"]])
+            rows["recorded"] = stands_in
+        return rows
 
     def verdict(self, rows: pd.DataFrame | None = None) -> Verdict:
         """What `conclude` makes of these rows alone.
 
         With no rows, one of irislib's own papers gives the whole verdict of the reference run.
         """
-        if rows is None and self._recorded:
+        if rows is not None:
+            return self.conclude(rows)
+        if reference := self._reference:
             source = "This verdict is recorded from an earlier run on the real images."
-            return Judged.read(self._recorded).verdict._replace(source=source)
-        return self.conclude(self.shown() if rows is None else rows)
+            return reference.verdict._replace(source=source)
+        return self.conclude(self.reproduce([]))
 
     def conclude(
         self,
@@ -174,29 +179,31 @@ class Paper:
         evidence
             The headline's words, in place of the usual ones.
         """
-        counted = [
-            judge(row["claim"], row["where"], rows.loc[[at]])
-            for at, row in rows[rows["counted"]].to_dict("index").items()
-        ]
-        claims = (*counted, *claims)
-        main = counted or claims
+        counted = rows[rows["counted"]].to_dict("records")
+        rates = [judge_rate(row["claim"], row["where"], row) for row in counted]
+        claims = (*rates, *claims)
+        main = rates or claims
         answer, decisive = deciding(main)
-        parts = [f"{self.title} {answer}"]
+        headline = f"{self.title} {answer}"
         if decisive:
             if not decisive.adverse and any(claim.verdict == NOT_TESTED for claim in main):
-                parts.append("as far as it was tested")
-            parts.append(self.condition)
+                headline += ", as far as it was tested"
+            if self.condition:
+                headline += f", {self.condition}"
             evidence = f"{evidence or _summary(decisive, claims)} {self.evidence(rows)}"
+        elif main:
+            evidence = main[0].test  # it says why nothing was tested
         else:
-            evidence = main[0].test if main else "None of its figures is counted."
+            evidence = "None of its figures is counted."
+        evidence = " ".join(evidence.split())  # a notebook's text comes in several lines
+
         source = ""
         if sets := " and ".join(rows.loc[rows["recorded"], "dataset"].unique()):
             source = f"Our figures on {sets} are recorded from an earlier run."
-        headline = ", ".join(filter(None, parts)) + "."
-        verdict = Verdict(headline, " ".join(evidence.split()), source, claims)
+        verdict = Verdict(f"{headline}.", evidence, source, claims)
         if out:
             judged = Judged(self.title, self.note, verdict, rows)
-            Output.at(out).write(self.file.removesuffix("csv") + "json", judged.as_json())
+            Output.at(out).write(f"{self._stem}.json", judged.as_json())
         return verdict
 
     @cached_property
@@ -205,33 +212,33 @@ class Paper:
         return path / "published.csv" if path.is_dir() else path
 
     @property
-    def _recorded(self) -> Path | None:
-        """The reference run's verdict. A paper from elsewhere has none, whatever its name."""
-        path = (paths.REFERENCE / self.file).with_suffix(".json")
-        return path if path.is_file() and self._csv.is_relative_to(paths.PACKAGE) else None
+    def _stem(self) -> str:
+        name = self._csv.stem
+        if name == "published":
+            name = self._csv.parent.name
+        return f"published/{name.replace('_', '-')}"
+
+    @property
+    def _reference(self) -> Judged | None:
+        """What the reference run found. A paper from elsewhere has none, whatever its name."""
+        path = paths.REFERENCE / f"{self._stem}.json"
+        if self._csv.is_relative_to(paths.PACKAGE) and path.is_file():
+            return Judged.read(path)
+        return None
 
     def _published_on(self, data: Dataset) -> list[Figure]:
         return [figure for figure in self.figures if figure.dataset == (data.known or data.name)]
 
     def _refuse_misspelt_sets(self, datasets: list[Dataset]) -> None:
         """A set that no figure is on, beside a missing one of nearly its name, is a slip."""
-        unused = {d.name.casefold(): d.name for d in datasets if not self._published_on(d)}
-        given = {data.name for data in datasets}
-        for name in sorted(set(self.published["dataset"]) - given - set(KNOWN)):
-            near = difflib.get_close_matches(name.casefold(), unused, 1, 0.85)
-            if near := near or [each for each in given if each.casefold() == name.casefold()]:
+        missing = set(self.published["dataset"]).difference(KNOWN, (data.name for data in datasets))
+        for name, data in product(sorted(missing), datasets):
+            likeness = SequenceMatcher(None, name.casefold(), data.name.casefold()).ratio()
+            if likeness == 1 or (likeness >= _NEARLY_ITS_NAME and not self._published_on(data)):
                 raise ParameterError(
-                    f"{self._csv} has figures on {name}, and the set here is named "
-                    f"{unused.get(near[0], near[0])}. Write that in the CSV, or give that set."
+                    f"{self._csv} has figures on {name}, and the set here is named {data.name}. "
+                    "Write that in the CSV, or give that set."
                 )
-
-    def _own(self, tables: pd.DataFrame | None) -> pd.DataFrame:
-        keys = list(Figure._fields)
-        mine = self.rows({}).drop(columns="counted")
-        if tables is None or tables.empty:
-            return mine
-        known = tables[mine.columns].astype(_TYPES).drop_duplicates(keys)
-        return mine[keys].merge(known, "left").fillna({"verdict": NOT_TESTED})
 
 
 def in_per_cent(figure: Figure, found: Measurement | None) -> tuple[float | None, ...]:
@@ -249,4 +256,7 @@ def _summary(decisive: Claim, claims: tuple[Claim, ...]) -> str:
     summary = f"On “{decisive.claim}” it reports {decisive.published}%. We get {decisive.ours}%."
     if decisive.published == NO_FIGURE:
         summary = f"“{decisive.claim}” is {decisive.verdict}. {decisive.test}"
-    return f"{summary} Of its {len(claims)} claims: {tally(claims)}." if claims[1:] else summary
+    count = len(claims)
+    if count > 1:
+        summary += f" Of its {count} claims: {tally(claims)}."
+    return summary

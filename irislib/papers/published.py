@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,8 +19,9 @@ _OPTIONAL = (
 _HIGHER = ("crr", "rank", "accuracy", "segmentation", "tar", "gar", "auc")
 _LOWER = ("eer", "far", "frr", "fmr", "fnmr", "fpir", "fnir", "error")
 _REVERSING = {"err", "error", "errors", "miss", "misses", "loss", "failure", "failures"}
-_TRUTHS = dict.fromkeys(["true", "yes", "y", "1", "1.0"], True)
-_TRUTHS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], False)
+_TRUE = ("true", "yes", "y", "1", "1.0")
+_FALSE = ("false", "no", "n", "0", "0.0")
+_FLAGS = {"colour": "false", "counted": "true", "comparable": "true"}  # with their defaults
 
 
 class Figure(NamedTuple):
@@ -35,74 +36,88 @@ class Figure(NamedTuple):
     published: float
 
 
+FIGURE_COLUMNS = list(Figure._fields)
+
+
 def read_published(path: Path) -> pd.DataFrame:
     """The fields of `Figure`, ``lower_is_better``, and the optional columns with their defaults."""
     file = open_csv(path, _REQUIRED, _OPTIONAL)
     if not file.rows:
         raise DatasetError(f"{path} lists no figure. Add a row for each, below the header.")
     table = pd.DataFrame(_read_row(file, row) for row in file.rows).astype({"rings": "Int64"})
-    if (twice := table.duplicated(list(Figure._fields))).any():
+    twice = table.duplicated(FIGURE_COLUMNS)
+    if twice.any():
         where = file.where(file.rows[twice.argmax()])
         raise DatasetError(f"{where} repeats a figure. Give each a measure or table of its own.")
     return table
 
 
 def _read_row(file: CsvFile, row: Row) -> dict[str, object]:
-    cells = dict.fromkeys(_OPTIONAL, "") | row.cells
     line = file.where(row)
-    if empty := [name for name in _REQUIRED if not cells[name]]:
-        raise DatasetError(f"{line}: {empty[0]} is empty. Fill it in.")
+    cells: dict[str, Any] = {name: text for name, text in row.cells.items() if text}
+    for name in _REQUIRED:
+        if name not in cells:
+            raise DatasetError(f"{line}: {name} is empty. Fill it in.")
+
     dataset = cells["dataset"]
-    if dataset not in KNOWN and (meant := re.sub(r"[\s_]", "-", dataset.casefold())) in KNOWN:
+    meant = re.sub(r"[\s_]", "-", dataset.casefold())
+    if meant != dataset and meant in KNOWN:
         raise DatasetError(f"{line}: no set is named {dataset}. Write {meant}.")
-    lower_is_better = _lower_is_better(cells, line)
-    row.cells["published"] = cells["published"].rstrip("%").strip()
-    published = file.number(row, "published")
-    if not 0 <= published <= 100:
-        raise DatasetError(f"{line}: published is {published}. Give a percentage from 0 to 100.")
-    if published <= 1 and not lower_is_better and "%" not in cells["published"]:
-        raise DatasetError(
-            f"{line}: published is {published:g}, which looks like a fraction. Write "
-            f"{100 * published:g}, or {published:g}% if it is truly so low."
-        )
-    table = cells["table"]
-    name = cells["figure"] or f"{cells['measure']} on {dataset}"
-    return {
-        "table": table,
-        "dataset": dataset,
-        "colour": _truth(cells, "colour", line, default=False),
-        "rings": round(file.number(row, "rings")) if cells["rings"] else None,
-        "distance": cells["distance"] or None,
-        "measure": cells["measure"],
-        "published": published,
-        "lower_is_better": lower_is_better,
-        "counted": _truth(cells, "counted", line, default=True),
-        "comparable": _truth(cells, "comparable", line, default=True),
-        "section": cells["section"] or (f"Table {table}" if table else "Its figures"),
-        "figure": name,
-        "claim": cells["claim"] or name,
-        "where": cells["where"] or (table and f"Table {table}"),
+
+    measure = cells["measure"]
+    lower_is_better = _lower_is_better(measure, cells.pop("better", ""), line)
+    numbers = {"published": _percentage(file, row, lower_is_better), "rings": None}
+    if "rings" in cells:
+        numbers["rings"] = round(file.number(row, "rings"))
+    flags = {name: _truth(cells.get(name, usual), name, line) for name, usual in _FLAGS.items()}
+
+    where = f"Table {cells['table']}" if "table" in cells else ""
+    figure = cells.get("figure", f"{measure} on {dataset}")
+    defaults = {
+        "table": "",
+        "distance": None,
+        "section": where or "Its figures",
+        "figure": figure,
+        "claim": figure,
+        "where": where,
     }
+    return {**defaults, **cells, **numbers, **flags, "lower_is_better": lower_is_better}
 
 
-def _lower_is_better(cells: dict[str, str], line: str) -> bool:
-    first, *rest = re.split(r"[^a-z]", cells["measure"].casefold())
-    known = ""
-    if first in _LOWER:
-        known = "lower"
-    elif first in _HIGHER and _REVERSING.isdisjoint(rest):
-        known = "higher"
-    better = cells["better"].casefold() or known
+def _percentage(file: CsvFile, row: Row, lower_is_better: bool) -> float:
+    typed = row.cells["published"]
+    row.cells["published"] = typed.rstrip("%").strip()
+    published = file.number(row, "published")
+    problem = f"{file.where(row)}: published is {published:g}"
+    if not 0 <= published <= 100:
+        raise DatasetError(f"{problem}. Give a percentage from 0 to 100.")
+    if published <= 1 and not lower_is_better and "%" not in typed:
+        raise DatasetError(
+            f"{problem}, which looks like a fraction. Write {100 * published:g}, or "
+            f"{published:g}% if it is truly so low."
+        )
+    return published
+
+
+def _lower_is_better(measure: str, better: str, line: str) -> bool:
+    """What the column ``better`` says or, if it is empty, what the measure's name does."""
+    better = better.casefold()
+    if not better:
+        first, *rest = re.split(r"[^a-z]", measure.casefold())
+        if first in _LOWER:
+            return True
+        if first in _HIGHER and _REVERSING.isdisjoint(rest):
+            return False
     if better not in ("higher", "lower"):
         raise DatasetError(
-            f"{line}: is a higher or a lower {cells['measure']} better? Write higher or lower in a "
+            f"{line}: is a higher or a lower {measure} better? Write higher or lower in a "
             "column named better."
         )
     return better == "lower"
 
 
-def _truth(cells: dict[str, str], column: str, line: str, *, default: bool) -> bool:
-    word = cells[column].casefold()
-    if word and word not in _TRUTHS:
-        raise DatasetError(f"{line}: {column} is {cells[column]!r}. Write true or false.")
-    return _TRUTHS.get(word, default)
+def _truth(text: str, column: str, line: str) -> bool:
+    word = text.casefold()
+    if word not in (*_TRUE, *_FALSE):
+        raise DatasetError(f"{line}: {column} is {text!r}. Write true or false.")
+    return word in _TRUE

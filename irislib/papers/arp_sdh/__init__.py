@@ -11,10 +11,8 @@ from irislib.papers.arp_sdh.sectors import partition_explorer as partition_explo
 from irislib.papers.arp_sdh.sectors import plot_scheme as plot_scheme
 from irislib.papers.arp_sdh.sectors import plot_walk as plot_walk
 from irislib.papers.arp_sdh.sectors import show_sectors as show_sectors
-from irislib.papers.arp_sdh.tables import circle_verdicts as circle_verdicts
 from irislib.papers.arp_sdh.tables import count_verdicts as count_verdicts
 from irislib.papers.arp_sdh.tables import measure
-from irislib.papers.arp_sdh.tables import measure_variant as measure_variant
 from irislib.papers.arp_sdh.texture import plot_neighbours as plot_neighbours
 from irislib.papers.arp_sdh.texture import plot_statistics as plot_statistics
 from irislib.papers.arp_sdh.texture import plot_twins as plot_twins

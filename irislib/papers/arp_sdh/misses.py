@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,18 +11,18 @@ from matplotlib.figure import Figure
 
 from irislib._support.arrays import Floats
 from irislib.datasets import Dataset
-from irislib.display.datasets import read_or_none
-from irislib.display.explorer import Explorer, choice, explorer
+from irislib.display.datasets import read_or_none, spread
+from irislib.display.explorer import Explorer, explorer, position_choice
 from irislib.display.eyes import contact_sheet, show_eye
-from irislib.display.style import BLUE, ORANGE, RED, plain
+from irislib.display.style import BLUE, ORANGE, RED, plain, shorten
 from irislib.errors import DatasetError
 from irislib.evaluation import Result, split
 from irislib.methods.arp_sdh import ArpSdh
-from irislib.methods.nearest import NearestNeighbour
 from irislib.papers.arp_sdh.sectors import outline_sector, paint_sectors
 from irislib.pipeline.stages import encode_all, segment_all
 
-_OUTLINED = 8
+_OUTLINED = 8  # sectors
+_CLOSEST_CALLS = 5  # probes
 
 
 class Contest(NamedTuple):
@@ -43,35 +43,36 @@ class Contest(NamedTuple):
 def contests(data: Dataset, method: ArpSdh, result: Result, most: int = 200) -> list[Contest]:
     """The k-fold's misses that have a right and a wrong match, or if none, its closest calls."""
     probes = result.probes.query("mate >= 0 and rival >= 0")
-    probes = probes.iloc[np.argsort(probes["impostor"] - probes["genuine"], kind="stable")]
-    missed = probes[probes["rank"] > 1]
-    chosen = missed.head(most) if len(missed) else probes.head(5)
-    used = np.flatnonzero(data.in_kfold)
-    (encoded,) = encode_all(data.subset(used), [method])
-    templates = {at: t for at, t in zip(used, encoded.templates, strict=True) if t is not None}
-    models: dict[int, tuple[NearestNeighbour, list[Any]]] = {}
-    for fold in split(data):
-        if len(shown := np.intersect1d(fold.probes, chosen.index)):
-            gallery = [at for at in fold.gallery if at in templates]
-            labels = data.samples["label"].iloc[gallery].tolist()
-            model = method.enrol([templates[at] for at in gallery], labels)
-            models |= dict.fromkeys(shown, (model, gallery))
+    probes = probes.assign(margin=probes["impostor"] - probes["genuine"])
+    probes = probes.sort_values("margin", kind="stable")
+    chosen = probes.query("rank > 1").head(most)
+    if chosen.empty:
+        chosen = probes.head(_CLOSEST_CALLS)
+
+    (encoded,) = encode_all(data, [method])
+    templates = np.fromiter(encoded.templates, object)
+    labels = data.samples["label"].to_numpy()
     power = 2 if method.distance == "euclidean" else 1
-    found = []
-    for position, label, predicted in chosen[["label", "predicted"]].itertuples(name=None):
-        model, gallery = models[position]
+    found = {}
+    for fold in split(data):
+        gallery = np.setdiff1d(fold.gallery, encoded.failures.index)
         # A vote moves the distances of the outvoted, so measure them again without it.
-        (distances,) = replace(model, k=1).distances([templates[position]])
-        own = model.labels == label
-        won = model.labels == predicted
-        rival = np.where(~own if (own & won).any() else won, distances, np.inf).argmin()
-        mate = np.where(own, distances, np.inf).argmin()
-        trio = position, gallery[rival], gallery[mate]
-        scaled = model.scale([templates[at] for at in trio])
-        to_rival, to_mate = abs(scaled[1:] - scaled[0]) ** power
-        blame = (to_mate - to_rival).reshape(method.rings - 2, method.sectors, -1).sum(axis=2)
-        found.append(Contest._make((*trio, distances[rival], distances[mate], blame)))
-    return found
+        model = replace(method, k=1).enrol([*templates[gallery]], [*labels[gallery]])
+        for probe in np.intersect1d(chosen.index, fold.probes):
+            (distances,) = model.distances([templates[probe]])
+            distance_to = pd.Series(distances, gallery)
+            is_mate = model.labels == labels[probe]
+            is_rival = ~is_mate
+            predicted = chosen.loc[probe, "predicted"]
+            if predicted != labels[probe]:
+                is_rival = model.labels == predicted
+            rival = int(distance_to[is_rival].idxmin())
+            mate = int(distance_to[is_mate].idxmin())
+            own, *others = model.scale([*templates[[probe, rival, mate]]])
+            to_rival, to_mate = abs(others - own) ** power
+            blame = (to_mate - to_rival).reshape(method.rings - 2, method.sectors, -1).sum(axis=2)
+            found[probe] = Contest(probe, rival, mate, distance_to[rival], distance_to[mate], blame)
+    return [found[probe] for probe in chosen.index]
 
 
 def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
@@ -82,70 +83,73 @@ def miss_explorer(data: Dataset, method: ArpSdh, result: Result) -> Explorer:
             f"No probe of {data.name} has both a right and a wrong match to compare. "
             "Give at least two eyes two usable images each."
         )
-    shown = sorted({position for contest in found for position in contest[:3]})
-    eyes = dict(zip(shown, segment_all(data.subset(shown), method.profile(data)), strict=True))
+    eyes = segment_all(data, method.profile(data))
     ids = data.samples["id"]
-    limit = float(np.quantile([abs(contest.blame) for contest in found], 0.99)) or 1.0
+    # One scale serves all the probes, and a few extreme sectors do not stretch it.
+    limit = np.quantile(np.abs([contest.blame for contest in found]), 0.99) or 1.0
 
     def draw(probe: int) -> Figure:
         contest = found[probe]
-        titles = (
-            "probe",
-            f"wrong eye, at {contest.to_rival:.4g}",
-            f"its own eye, at {contest.to_mate:.4g}",
-        )
-        figure, axes = plt.subplots(1, 4, figsize=(9, 3.1), layout="none")
+        blame = contest.blame.ravel()
+        for_the_rival = pd.Series(blame).loc[blame > 0].nlargest(_OUTLINED).index
+        titles = {
+            contest.probe: "probe",
+            contest.rival: f"wrong eye, at {contest.to_rival:.4g}",
+            contest.mate: f"its own eye, at {contest.to_mate:.4g}",
+        }
+        figure, (*panels, chart) = plt.subplots(1, 4, figsize=(9, 3.1), layout="none")
         figure.subplots_adjust(0.01, 0.12, 0.99, 0.86, wspace=0.05)
-        worst = np.argsort(contest.blame, axis=None)[::-1][:_OUTLINED]
-        for ax, position, title in zip(axes, contest[:3], titles, strict=False):
+        for ax, (position, title) in zip(panels, titles.items(), strict=True):
             eye = eyes[position]
             assert eye is not None  # it has a template
-            image = data.image(position)
-            show_eye(ax, image, eye, zoom=True, title=f"{title}\n{ids.iloc[position][-28:]}")
-            for sector in worst[contest.blame.flat[worst] > 0]:
-                outline_sector(ax, eye, method, int(sector), ORANGE)
+            name = shorten(ids[position], 28)
+            show_eye(ax, data.image(position), eye, zoom=True, title=f"{title}\n{name}")
+            for sector in for_the_rival:
+                outline_sector(ax, eye, method, sector, ORANGE)
             if position == contest.probe:
-                paint_sectors(axes[3], eye, method, contest.blame, "PuOr_r", (-limit, limit))
-        axes[3].set_title("orange: for the wrong eye\npurple: for its own")
+                paint_sectors(chart, eye, method, contest.blame, "PuOr_r", (-limit, limit))
+        chart.set_title("orange: for the wrong eye\npurple: for its own")
         figure.text(0.01, 0.03, "Outlined: the sectors that favoured the wrong eye most.")
         return figure
 
-    options = [(ids.iloc[contest.probe], place) for place, contest in enumerate(found)]
-    return explorer(draw, probe=choice(options)).with_steps("probe")
+    names = [ids[contest.probe] for contest in found]
+    return explorer(draw, probe=position_choice(names)).with_steps("probe")
 
 
 def plot_missed(data: Dataset, method: ArpSdh, result: Result, most: int = 12) -> Figure:
     """The paper's Figure 10: missed probes, spread evenly over the list, with their circles."""
     missed = result.probes[~result.correct]
-    missed = missed.iloc[np.linspace(0, len(missed) - 1, min(most, len(missed)), dtype=int)]
-    shown = data.subset(missed.index)
-    titles = [
-        f"{sample_id[-24:]}\n" + (f"taken for {predicted[-20:]}" if predicted else "no answer")
-        for sample_id, predicted in zip(missed["id"], missed["predicted"], strict=True)
-    ]
-    images = [read_or_none(shown, at) for at in range(len(shown))]
-    return contact_sheet(images, segment_all(shown, method.profile(data)), titles, width=7.5)
+    missed = missed.iloc[spread(len(missed), most)]
+    titles = []
+    for sample_id, predicted in missed[["id", "predicted"]].to_numpy():
+        answer = f"taken for {shorten(predicted, 20)}" if predicted else "no answer"
+        titles.append(f"{shorten(sample_id, 24)}\n{answer}")
+    images = [read_or_none(data, at) for at in missed.index]
+    eyes = segment_all(data.subset(missed.index), method.profile(data))
+    return contact_sheet(images, eyes, titles, width=7.5)
 
 
 def plot_confusion(matrix: pd.DataFrame, title: str = "") -> Figure:
     """The paper's Figure 9, from `Result.confusion`. A square's area grows with its count."""
-    counts = matrix.to_numpy()[:, : len(matrix)]
-    rows, columns = np.nonzero(counts)
+    classes = len(matrix)
+    counts = matrix.to_numpy()[:, :classes]  # a further column holds the probes with no answer
+    widest = max(220 / (classes + 1), 4)  # points: a cell of the matrix, if that can be seen
+    areas = widest**2 * counts / max(counts.max(), 1)
+    diagonal = np.eye(classes)
     figure, ax = plt.subplots(figsize=(4.8, 5))
-    full = max(220 / (len(matrix) + 1), 4) ** 2
-    for chosen, colour, name in (
-        (rows == columns, BLUE, "recognised"),
-        (rows != columns, RED, "taken for another"),
+    for part, colour, name in (
+        (areas * diagonal, BLUE, "recognised"),
+        (areas * (1 - diagonal), RED, "taken for another"),
     ):
-        sizes = full * counts[rows, columns][chosen] / max(counts.max(), 1)
-        ax.scatter(columns[chosen], rows[chosen], sizes, colour, marker="s", linewidths=0)
-        ax.plot([], [], "s", color=colour, label=name)
-    ticks = range(0, len(matrix), math.ceil(len(matrix) / 10))
-    names = [plain(matrix.index[tick][-14:]) for tick in ticks]
+        rows, columns = np.nonzero(part)
+        ax.scatter(columns, rows, part[rows, columns], colour, marker="s", linewidths=0)
+        ax.plot([], [], "s", color=colour, label=name)  # a key of ordinary size
+    ticks = range(0, classes, math.ceil(classes / 10))
+    names = [plain(shorten(name, 14)) for name in matrix.index[ticks]]
     ax.set_xticks(ticks, names, rotation=90)
     ax.set_yticks(ticks, names)
-    ax.set(xlim=(-1, len(matrix)), ylim=(len(matrix), -1), aspect="equal")
-    figure.suptitle(plain(title))
+    ax.set(xlim=(-1, classes), ylim=(classes, -1), aspect="equal")
     ax.set(xlabel="predicted class", ylabel="actual class")
+    figure.suptitle(plain(title))
     figure.legend(loc="outside lower center", ncols=2)
     return figure

@@ -15,18 +15,22 @@ from irislib.papers.published import Figure
 from irislib.pipeline import segment_all
 from irislib.segmentation import Eye
 
-_VARIED = ("III", "IV", "V", "VI", "VII")
+_VARIED = ("III", "IV", "V", "VI", "VII")  # the tables that have a cell for a reader's variant
+# How far a right circle may lie from the true one, in iris radii: the criterion of notebook 02.
+_PUPIL_TOLERANCE = 0.05
+_LIMBUS_TOLERANCE = 0.1
 
 
 def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     """Every figure that the paper gives for one data set, in one pass over it."""
     results = _results(data, [figure for figure in figures if figure.rings], ArpSdh())
-    return [
-        _rate(results[figure], figure.measure)
-        if figure in results
-        else _segmented(data, printed=figure.measure != "segmentation")
-        for figure in figures
-    ]
+    found = []
+    for figure in figures:
+        if figure.rings:
+            found.append(_rate(results[figure], figure.measure))
+        else:  # Table VIII
+            found.append(_segmented(data, printed=figure.measure != "segmentation"))
+    return found
 
 
 def measure_variant(data: Dataset, figures: Iterable[Figure], variant: ArpSdh) -> pd.DataFrame:
@@ -44,8 +48,10 @@ def measure_variant(data: Dataset, figures: Iterable[Figure], variant: ArpSdh) -
     yours = _results(data, cells.values(), variant)
     rows = {}
     for at, figure in cells.items():
-        rate, low, high, _ = in_per_cent(figure, _rate(yours[figure], figure.measure))
-        rows[at] = (rate, low, high, *yours[figure].mcnemar(ours[figure]))
+        result = yours[figure]
+        rate, low, high, _ = in_per_cent(figure, _rate(result, figure.measure))
+        gained, lost, p = result.mcnemar(ours[figure])
+        rows[at] = (rate, low, high, gained, lost, p)
     columns = ["yours", "yours_low", "yours_high", "gained", "lost", "p"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
@@ -53,11 +59,11 @@ def measure_variant(data: Dataset, figures: Iterable[Figure], variant: ArpSdh) -
 def _results(data: Dataset, figures: Iterable[Figure], start: ArpSdh) -> dict[Figure, Result]:
     methods = {}
     for figure in figures:
-        cell: dict[str, Any] = {"rings": figure.rings, "colour": figure.colour}
-        if not callable(start.distance):  # a reader's own distance is the point of their variant
-            cell["distance"] = figure.distance
-        methods[figure] = replace(start, **cell)
-    distinct = list(dict.fromkeys(methods.values()))
+        # A reader's own distance is the point of their variant, so no cell replaces it.
+        distance: Any = start.distance if callable(start.distance) else figure.distance
+        rings: Any = figure.rings
+        methods[figure] = replace(start, rings=rings, colour=figure.colour, distance=distance)
+    distinct = list(dict.fromkeys(methods.values()))  # Table VII repeats cells of the others
     results = dict(zip(distinct, evaluate_many(data, distinct), strict=True))
     return {figure: results[method] for figure, method in methods.items()}
 
@@ -72,7 +78,8 @@ def count_verdicts(data: Dataset) -> pd.DataFrame:
 def circle_verdicts(data: Dataset) -> pd.Series:
     """Whether each k-fold image's circles are "right", "wrong" or "unreviewed", by its id."""
     used = data.subset(data.in_kfold)
-    return review.score(used, segment_all(used, ArpSdh().profile(data))).set_index("id")["verdict"]
+    eyes = segment_all(used, ArpSdh().profile(data))
+    return review.score(used, eyes).set_index("id")["verdict"]
 
 
 def _segmented(data: Dataset, *, printed: bool) -> Measurement:
@@ -90,7 +97,9 @@ def _within_tolerance(eye: Eye | None, truth: Eye | None) -> bool:
     if eye is None or truth is None:
         return False
     radius = truth.limbus.radius
-    return eye.pupil.gap(truth.pupil) <= radius / 20 and eye.limbus.gap(truth.limbus) <= radius / 10
+    pupil_is_near = eye.pupil.gap(truth.pupil) <= _PUPIL_TOLERANCE * radius
+    limbus_is_near = eye.limbus.gap(truth.limbus) <= _LIMBUS_TOLERANCE * radius
+    return pupil_is_near and limbus_is_near
 
 
 def false_acceptance(result: Result) -> Measurement:
@@ -101,14 +110,19 @@ def false_acceptance(result: Result) -> Measurement:
     """
     labels = result.probes["label"]
     predicted = result.probes["predicted"]
-    share = proportion(int((predicted.isin(labels) & (predicted != labels)).sum()), result.n)
-    factor = result.far / share.measured if result.far else 1 / max(labels.nunique() - 1, 1)
+    taken_for_another = predicted.isin(labels) & (predicted != labels)
+    share = proportion(int(taken_for_another.sum()), result.n)
+    factor = 1 / max(labels.nunique() - 1, 1)
+    if result.far:
+        factor = result.far / share.measured  # which also holds for classes of unequal size
     return Measurement(result.far, factor * share.low, factor * share.high, result.n)
 
 
 def _rate(result: Result, measure: str) -> Measurement:
     if measure == "far":
         rate = false_acceptance(result)
+    elif measure == "frr":
+        rate = proportion(result.n - result.hits, result.n)
     else:
-        rate = proportion(result.n - result.hits if measure == "frr" else result.hits, result.n)
+        rate = proportion(result.hits, result.n)
     return rate._replace(made=how_made(result))

@@ -14,8 +14,6 @@ from irislib.papers.run_length.tables import NUMBERINGS as NUMBERINGS
 from irislib.papers.run_length.tables import SUBSETS as SUBSETS
 from irislib.papers.run_length.tables import chosen_on_all as chosen_on_all
 from irislib.papers.run_length.tables import measure
-from irislib.papers.run_length.tables import search_on_all as search_on_all
-from irislib.papers.run_length.tables import subset_hits as subset_hits
 from irislib.papers.run_length.tables import without_two_classes as without_two_classes
 
 __all__ = ["PAPER"]

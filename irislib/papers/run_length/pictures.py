@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -21,15 +22,22 @@ from irislib.methods.run_length.strip import BLOCK, block_weights, corners, nois
 from irislib.methods.run_length.texture import run_length_matrix
 from irislib.segmentation import Eye
 
+_OUTLINE: dict[str, Any] = {"fill": False, "edgecolor": SKY, "linewidth": 2.5}
+
 
 def block_explorer(data: Dataset, eyes: Sequence[Eye | None], method: RunLength) -> Explorer:
-    """Qstep and μ over a method's strip of any of the first 50 eyes, with one block's matrix."""
+    """Qstep and μ over a method's strip of any of the first 50 eyes, with one block's GLRLM."""
     offered = {position: eye for position, eye in enumerate(eyes[:50]) if eye is not None}
-    strip_of = cache(lambda position: method.strip(data.image(position), offered[position]))
-    blocks = len(corners(method.blocks))
+    ids = data.samples["id"]
+    blocks = math.prod(method.blocks)
+
+    @cache
+    def strip_of(position: int) -> tuple[Floats, Mask]:
+        return method.strip(data.image(position), offered[position])
+
     return explorer(
         lambda eye, **settings: _draw_block(method, *strip_of(eye), **settings),
-        eye=choice((data.samples["id"].iloc[position], position) for position in offered),
+        eye=choice((ids[position], position) for position in offered),
         qstep=slider(method.qstep, 2, max(32, method.qstep), label="Qstep"),
         mu=slider(5.0, 0, 20, 0.5, label="μ"),
         block=slider(1 + blocks // 3, 1, blocks),
@@ -43,32 +51,35 @@ def _draw_block(
     import seaborn as sns
 
     levels = quantise(strip, qstep, method.rounding)
-    shades = 255 * (levels - 1) / (qstep - 1)
+    shades = np.interp(levels, (1, qstep), (0, 255))
     alpha = noise_shares(usable)
-    weights = np.asarray((method.block_weights or block_weights)(alpha, mu))
-    top, left = corners(method.blocks)[block - 1]
-    where = np.s_[top : top + BLOCK, left : left + BLOCK]
+    weigh = method.block_weights or block_weights
+    weights = np.asarray(weigh(alpha, mu))
+    at = block - 1  # the slider counts from 1
+    row, column = divmod(at, method.blocks[1])
+    top, left = corners(method.blocks)[at]
+    pixels = np.s_[top : top + BLOCK, left : left + BLOCK]
+    # Fixed positions: solving a layout would double the time of a redraw.
     figure, axes = plt.subplot_mosaic("ss;ww;bm", figsize=(8, 5.6), layout="none")
     figure.subplots_adjust(0.02, 0.09, 0.98, 0.95, wspace=0, hspace=0.25)
+    strip_ax, weights_ax, block_ax, matrix_ax = (axes[name] for name in "swbm")
 
-    show_eye(axes["s"], shades, title=f"the strip in {qstep} levels; noise is tinted")
-    axes["s"].imshow(tint(~usable))
-    sns.heatmap(
-        weights.reshape(method.blocks), vmin=0, vmax=1, cbar=False, square=True, ax=axes["w"]
-    )
-    axes["w"].set(title=f"block weights at μ = {mu:g}: dark 0, light 1", xticks=[], yticks=[])
-    for name, corner, side in (
-        ("s", (left - 0.5, top - 0.5), BLOCK),
-        ("w", divmod(block - 1, method.blocks[1])[::-1], 1),
-    ):
-        axes[name].add_patch(Rectangle(corner, side, side, fill=False, ec=SKY, lw=2.5))
-    title = f"α = {alpha[block - 1]:.2f}, weight {weights[block - 1]:.2f}"
-    show_eye(axes["b"], shades[where], title=title)
+    show_eye(strip_ax, shades, title=f"the strip in {qstep} levels; noise is tinted")
+    strip_ax.imshow(tint(~usable))
+    strip_ax.add_patch(Rectangle((left - 0.5, top - 0.5), BLOCK, BLOCK, **_OUTLINE))
 
-    matrix = pd.DataFrame(run_length_matrix(levels[where], angle)).reindex(range(qstep))
-    counts = matrix.fillna(0).rename(index=lambda i: i + 1, columns=lambda j: j + 1)
+    grid = weights.reshape(method.blocks)
+    sns.heatmap(grid, vmin=0, vmax=1, cbar=False, square=True, ax=weights_ax)
+    weights_ax.set(title=f"block weights at μ = {mu:g}: dark 0, light 1", xticks=[], yticks=[])
+    weights_ax.add_patch(Rectangle((column, row), 1, 1, **_OUTLINE))
+
+    show_eye(block_ax, shades[pixels], title=f"α = {alpha[at]:.2f}, weight {weights[at]:.2f}")
+
+    matrix = run_length_matrix(levels[pixels], angle)
+    # Levels and lengths count from 1, and a level with no run still has its row.
+    counts = pd.DataFrame(matrix).reindex(range(qstep), fill_value=0)
+    counts = counts.rename(index=lambda i: i + 1, columns=lambda j: j + 1)
     scale = {"norm": PowerNorm(0.5, 0, 100), "cmap": "Blues", "cbar_kws": {"label": "runs"}}
-    sns.heatmap(counts, xticklabels=2, yticklabels=math.ceil(qstep / 4), ax=axes["m"], **scale)
-    title = f"its {matrix.sum().sum():.0f} runs at {angle}°"
-    axes["m"].set(title=title, xlabel="length j", ylabel="level i")
+    sns.heatmap(counts, xticklabels=2, yticklabels=math.ceil(qstep / 4), ax=matrix_ax, **scale)
+    matrix_ax.set(title=f"its {matrix.sum()} runs at {angle}°", xlabel="length j", ylabel="level i")
     return figure

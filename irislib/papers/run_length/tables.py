@@ -1,9 +1,8 @@
 """Measure the rates that the run-length paper's text gives."""
 
-import operator
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 from typing import Any, cast
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from irislib._support import parallel
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Mask
 from irislib.datasets import Dataset
 from irislib.errors import DatasetError
 from irislib.evaluation import Result, evaluate_many, review
@@ -31,10 +30,10 @@ SUBSETS = {(5,): 45.68, (16,): 98.64, (8, 15): 99.09, (1, 10, 15): 99.09, (1, 4,
 """The paper's worst feature and its best one, two, three and four, with their published rates."""
 
 NUMBERINGS = {
-    "0° first": ALL_FEATURES,
-    "90° first": (*range(9, 17), *range(1, 9)),
-    "directions alternate": tuple(first + turn for first in range(1, 9) for turn in (0, 8)),
-    "Tang's order": tuple(first + turn for turn in (0, 8) for first in (1, 2, 8, 7, 5, 4, 3, 6)),
+    "0° first": (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16),
+    "90° first": (9, 10, 11, 12, 13, 14, 15, 16, 1, 2, 3, 4, 5, 6, 7, 8),
+    "directions alternate": (1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15, 8, 16),
+    "Tang's order": (1, 2, 8, 7, 5, 4, 3, 6, 9, 10, 16, 15, 13, 12, 11, 14),
 }
 """Orders that the authors may have used: our number for each of their features 1 to 16."""
 
@@ -43,44 +42,50 @@ def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     """Each figure, under the settings in its row of ``published.csv``."""
     csv = Path(__file__).with_name("published.csv")
     rows = read_csv(csv, ["features", "protocol", "search"]).set_index("measure")
-    start, hits = search_on_all(data)
-    circles = review.score(data, segment_all(data, "mmu"))["verdict"]
-    found = {"segmentation": proportion(int((circles == "right").sum()), len(circles))}
+    verdicts = review.score(data, segment_all(data, "mmu"))["verdict"].tolist()
+    found = {"segmentation": proportion(verdicts.count("right"), len(verdicts))}
     for protocol in ("kfold", "resubstitution"):
         own = rows[rows["protocol"] == protocol]
-        methods = [_method(row, start, hits) for row in own.to_dict("records")]
+        methods = [_method(data, row) for row in own.to_dict("records")]
         results = evaluate_many(data, methods, protocol)
         found.update(zip(own.index, map(Measurement.rank1, results), strict=True))
     return [found[figure.measure] for figure in figures]
 
 
-def _method(row: dict[Any, Any], start: RunLength, hits: Hits) -> Method:
-    if not row["search"]:
+def _method(data: Dataset, row: dict[Any, Any]) -> Method:
+    search = row["search"]
+    size = row["size"]
+    if not search:
         return RunLength(map(int, row["features"].split()))
     if not row["like_for_like"]:
-        return BestFeatures(row["size"], row["protocol"] == "resubstitution")
-    pick = max if row["search"] == "best" else min
-    return replace(
-        start, features=pick(combinations(ALL_FEATURES, row["size"]), key=hits.__getitem__)
-    )
+        return BestFeatures(size, resubstitution=row["protocol"] == "resubstitution")
+    start, hits = search_on_all(data)
+    return replace(start, features=best_subset(hits, size, worst=search == "worst"))
+
+
+def best_subset(hits: Hits, size: int, *, worst: bool = False) -> tuple[int, ...]:
+    """The subset of a size with the most hits, or the fewest. Among equals, the first wins."""
+    pick = min if worst else max
+    return pick(combinations(ALL_FEATURES, size), key=hits.__getitem__)
 
 
 def subset_hits(data: Dataset, methods: Iterable[RunLength]) -> list[Hits]:
     """For each method, how many probes of the k-fold each subset of up to four features names."""
-    encoded = encode_all(data.subset(data.in_kfold), methods)
-    searches = [
-        partial(score_subsets, cast(RunLength, e.method), *_samples(data, e)) for e in encoded
-    ]
-    return list(parallel.run(operator.call, searches, "Searching"))
+
+    def search(encoded: Encoded) -> Hits:
+        return score_subsets(cast(RunLength, encoded.method), *_samples(data, encoded))
+
+    return list(parallel.run(search, encode_all(data.subset(data.in_kfold), methods), "Searching"))
 
 
+@lru_cache(maxsize=1)  # several figures, and then notebook 07b, ask for the same search
 def search_on_all(data: Dataset) -> tuple[RunLength, Hits]:
     """The paper's search, which sees every probe: the method with its one μ, and `subset_hits`."""
     method = RunLength(ALL_FEATURES)
     (encoded,) = encode_all(data.subset(data.in_kfold), [method])
-    samples = _samples(data, encoded)
-    method = replace(method, mu=method.enrol(*samples).mu)
-    return method, score_subsets(method, *samples)
+    templates, labels = _samples(data, encoded)
+    method = replace(method, mu=method.enrol(templates, labels).mu)
+    return method, score_subsets(method, templates, labels)
 
 
 def chosen_on_all(data: Dataset) -> list[RunLength]:
@@ -89,8 +94,7 @@ def chosen_on_all(data: Dataset) -> list[RunLength]:
     Their k-fold rates are like for like with the paper's, and optimistic in the same way.
     """
     method, hits = search_on_all(data)
-    subsets = [max(combinations(ALL_FEATURES, size), key=hits.__getitem__) for size in SIZES]
-    return [replace(method, features=subset) for subset in subsets]
+    return [replace(method, features=best_subset(hits, size)) for size in SIZES]
 
 
 def _samples(data: Dataset, encoded: Encoded) -> tuple[Floats, Labels]:
@@ -108,20 +112,26 @@ def without_two_classes(result: Result) -> tuple[float, float]:
     The paper reports 88 of MMU's 90. A class that goes takes its probes along, and rescues those
     that only it had drawn away. Nothing is fitted again.
     """
-    codes, classes = pd.factorize(result.probes["label"])
+    probes = result.probes
+    codes, classes = pd.factorize(probes["label"])
     sizes = np.bincount(codes)
     hits = np.bincount(codes, result.correct)
+    # Entry (a, b) of each matrix is what remains without the classes a and b.
     left = result.n - np.add.outer(sizes, sizes)
     right = result.hits - np.add.outer(hits, hits)
-    ranked = result.candidates.groupby("id", sort=False)["candidate"].agg(list)
-    for own, name, rank in zip(codes, result.probes["id"], result.probes["rank"], strict=True):
-        if rank in (2, 3):
-            rivals = classes.get_indexer(pd.Index(ranked[name][: int(rank) - 1]))
-            dropped = np.arange(len(classes))
-            rescued = np.outer(dropped != own, dropped != own)
-            for rival in rivals:
-                rescued &= np.logical_or.outer(dropped == rival, dropped == rival)
-            right += rescued
+    nearest = result.candidates.groupby("id")["candidate"].agg(list)
+    for name, own, rank in probes.query("rank in [2, 3]")[["id", "label", "rank"]].to_numpy():
+        rescued = ~_either_is(classes, own)
+        for rival in nearest[name][: int(rank) - 1]:
+            rescued &= _either_is(classes, rival)
+        right += rescued
     pairs = np.triu(left > 0, 1)
-    rates = right[pairs] / left[pairs] if pairs.any() else np.array([np.nan])
-    return float(rates.min()), float(rates.max())
+    rates = pd.Series(right[pairs] / left[pairs])  # NaN if no two classes leave a probe
+    return rates.min(), rates.max()
+
+
+def _either_is(classes: pd.Index, label: str) -> Mask:
+    """For each pair of classes, whether one of the two is this one."""
+    is_it = classes == label
+    either: Mask = np.logical_or.outer(is_it, is_it)
+    return either
