@@ -68,15 +68,14 @@ class Output:
     def hides_users_files(self, folder: str = "") -> bool:
         """Whether to have git ignore a subfolder, or all of this one, would hide the user's own."""
         subfolder = self.folder / folder
-        if is_ignored(subfolder):
-            return False
         # A copy, since other threads may be adding to the record.
         ours = {self.folder / name for name, digests in self.digests.copy().items() if digests}
         are_ours = [path in ours for path in files_below(subfolder).values()]
         # What the user put among our pictures, such as a painted copy, may show an eye too.
-        if folder and any(are_ours):
+        if all(are_ours) or (folder and any(are_ours)):
             return False
-        return not all(are_ours)
+        # This is asked last, since another process may just have made and filled the folder.
+        return not is_ignored(subfolder)
 
     def claim(self, names: Iterable[str], *, shows_eyes: bool = False) -> None:
         """Stop if something of the user's is in the way of these files. Call it before any work."""
@@ -98,6 +97,8 @@ class Output:
         """Have git ignore a subfolder, or all of this one. Stop if that hides the user's files."""
         subfolder = self.folder / folder
         with _ONE_WRITER, _named(subfolder):
+            if is_ignored(subfolder):
+                return
             if self.hides_users_files(folder):
                 raise ParameterError(
                     f"{subfolder} holds files of yours, and git would have to ignore it for its "
