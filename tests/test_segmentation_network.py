@@ -17,8 +17,8 @@ import irislib
 from irislib import Circle, segment
 from irislib.datasets.synthetic import render
 from irislib.segmentation import Squeeze
-from irislib.segmentation.auto.looks import look_closely
 from irislib.segmentation.auto.network import WEIGHTS, planes
+from irislib.segmentation.auto.predictions import predict_close_up
 from irislib.segmentation.outlines import Ellipse, fit_ellipse
 
 DIGEST = """
@@ -53,14 +53,17 @@ def test_an_ellipse_is_read_off_its_inside():
 def test_an_ellipse_has_the_same_inside_as_in_scikit_image():
     outline = Ellipse.of(Circle(70, 60, 30), Squeeze(0.5, 30))
     rows, columns = np.indices((120, 140), float)
-    for inside in (outline.reach(columns + 1j * rows) < 1, outline.inside(range(120), range(140))):
+    for inside in (
+        outline.reach(columns + 1j * rows) < 1,
+        outline.inside(np.arange(120), np.arange(140)),
+    ):
         assert (inside != tilted()).sum() <= 2
 
 
 def test_a_close_up_is_centred_on_the_iris_and_black_past_the_frame():
     iris = Circle(60.3, 200.6, 92)
     picture = PIL.Image.fromarray(np.where(iris.disc((400, 400)), 50, 200).astype(np.uint8))
-    look = look_closely(picture, Ellipse.of(iris, Squeeze()))
+    look = predict_close_up(picture, Ellipse.of(iris, Squeeze()))
     assert look.maps.from_image(Ellipse.of(iris, Squeeze())).circle == pytest.approx(
         (31.5, 31.5, 23), 0.01
     )

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from irislib._support.arrays import Floats, Image
-from irislib.segmentation.auto.looks import CLOSE_UP_RADIUS
+from irislib.segmentation.auto.predictions import CLOSE_UP_RADIUS
 from irislib.segmentation.outlines import Ellipse, Points
 from training.canvas import MIDDLE, POINTS, SIDE, Random, Shot, direction, log_uniform, scatter
 from training.sources import Source

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from irislib._support.arrays import Mask
 from irislib.errors import ParameterError
-from irislib.segmentation.outlines import Circle, Ellipse, Squeeze
+from irislib.segmentation.outlines import Circle, Ellipse, Squeeze, between
 
 ROUND = (Squeeze(), Squeeze())
 
@@ -36,7 +36,8 @@ class Eye:
         mask: ArrayLike | None = None,
         squeezes: Iterable[Iterable[float]] = ROUND,
     ) -> None:
-        inner, outer = _circle("pupil", pupil), _circle("limbus", limbus)
+        inner = _circle("pupil", pupil)
+        outer = _circle("limbus", limbus)
         offset = math.hypot(inner.x - outer.x, inner.y - outer.y)
         if max(inner.radius, offset) >= outer.radius:
             raise ParameterError(
@@ -57,13 +58,14 @@ class Eye:
 
     def ring(self, shape: tuple[int, ...]) -> Mask:
         """True between the two outlines, in an image of this shape."""
-        pupil, limbus = (each.inside(range(shape[0]), range(shape[1])) for each in self.outlines)
-        return limbus & ~pupil
+        rows, columns, *_ = map(np.arange, shape)
+        return between(*self.outlines, rows, columns)
 
     @property
     def gaze(self) -> float:
         """Degrees between the eye's axis and the camera, from the limbus's ellipse; 0 if round."""
-        return math.degrees(math.acos(self.squeezes[1].ratio))
+        _, of_limbus = self.squeezes
+        return math.degrees(math.acos(of_limbus.ratio))
 
 
 def _circle(name: str, numbers: Iterable[float]) -> Circle:

@@ -1,4 +1,4 @@
-"""Fill specular highlights as the first paper does with MATLAB's ``imfill``."""
+"""Fill specular highlights as the ARP + SDH paper does with MATLAB's ``imfill``."""
 
 import numpy as np
 
@@ -13,13 +13,17 @@ def fill_highlights(image: Image) -> Image:
     (H, W) or (H, W, 3) image. It also flattens bright iris texture and enclosed sclera.
     """
     if image.ndim == 3:
-        return np.stack([fill_highlights(channel) for channel in np.moveaxis(image, 2, 0)], axis=2)
+        channels = np.moveaxis(image, 2, 0)
+        return np.dstack([fill_highlights(channel) for channel in channels])
     return level_peaks(image.astype(np.float32)).astype(np.uint8)
 
 
 @compiled
 def level_peaks(pixels: Floats) -> Floats:
-    """Reconstruction by dilation from the border, by sweeping down and up until nothing changes.
+    """Morphological reconstruction by dilation, from the border.
+
+    The inside starts at -inf. Each pixel then rises to the level of its highest neighbour, but
+    never above its own level in `pixels`. Sweeps down and up repeat that until nothing changes.
 
     scikit-image's ``reconstruction`` takes 18 times as long, which adds 40% to the paper's tables.
     """
@@ -28,9 +32,9 @@ def level_peaks(pixels: Floats) -> Floats:
     filled[1:-1, 1:-1] = -np.inf
     # A row needs another visit only after a neighbouring row has changed.
     stale = np.ones(rows, np.bool_)
+    sweep = np.arange(1, rows - 1)
     while stale[1:-1].any():
-        for visit in range(1, 2 * rows - 3):
-            y = visit if visit < rows - 1 else 2 * rows - 3 - visit
+        for y in sweep:
             if not stale[y]:
                 continue
             stale[y] = False
@@ -39,23 +43,26 @@ def level_peaks(pixels: Floats) -> Floats:
             above = filled[y - 1]
             below = filled[y + 1]
             changed = False
-            level = row[0]
+            level = row[0]  # carried from the left
             for x in range(1, columns - 1):
-                level = _clamp(level, max(row[x], above[x], below[x]), limit[x])
-                changed |= level != row[x]
+                old = row[x]
+                level = _clamp(level, max(old, above[x], below[x]), limit[x])
+                changed |= level != old
                 row[x] = level
-            level = row[columns - 1]
+            level = row[-1]  # and then from the right
             for x in range(columns - 2, 0, -1):
-                level = _clamp(level, row[x], limit[x])
-                changed |= level != row[x]
+                old = row[x]
+                level = _clamp(level, old, limit[x])
+                changed |= level != old
                 row[x] = level
             if changed:
                 stale[y - 1] = stale[y + 1] = True
+        sweep = sweep[::-1].copy()
     return filled
 
 
 @compiled
 def _clamp(level: float, low: float, high: float) -> float:
-    """Each step waits for the last, and `min` and `max` would add their tests for NaN to it."""
+    """``min(max(level, low), high)``, without the tests for NaN that would slow every sweep."""
     level = level if level > low else low
     return level if level < high else high

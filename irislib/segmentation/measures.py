@@ -12,9 +12,13 @@ from irislib.segmentation.outlines import Circle
 from irislib.segmentation.profiles import checked, within_ring
 from irislib.segmentation.views import blur, close_up
 
-_RADIUS = 64  # to which every iris is rescaled
-_DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])
-_GLINT = 9  # pixels at that scale. A bright spot or ring that is narrower is a reflection.
+_RADIUS = 64  # every iris is rescaled to this radius. The pixels below are those of that copy.
+_EDGE_WINDOW = 7  # a pixel counts only if a square this wide around it is all usable
+_FINE_BLUR = 1  # σ in pixels: what this blur removes is the finest detail,
+_COARSE_BLUR = 3  # and what this removes is the whole texture
+_DIRECTIONS = np.array([(0, 1), (1, 0), (1, 1), (1, -1)])  # steps (down, right), for `detail`
+_GLINT = 9  # pixels. A bright spot or ring that is narrower is a reflection.
+_PUPIL_MIDDLE = 0.8  # the part of the pupil's radius that is read, since its edge may be off
 
 # Set on the real sets, where errors rise. The last was set on irises that we gave as pupils.
 LIMITS = {
@@ -92,35 +96,48 @@ def quality(image: Picture, eye: Eye) -> Quality:
     image, eye = checked(image, eye)
     eye = within_ring(eye)
     grey = red_channel(image)
-    ring = np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
+    ring_area = np.pi * (eye.limbus.radius**2 - eye.pupil.radius**2)
     dilation = eye.pupil.radius / eye.limbus.radius
-    pixels, near = close_up(grey, eye, _RADIUS, 1)
-    # Keeping away from the mask's edge leaves out the boundaries, which are not texture.
-    inside = ndimage.minimum_filter(near.mask, 7)
-    fine, coarse = (np.abs(pixels - blur(pixels, sigma))[inside].sum() for sigma in (1, 3))
+    iris_size = 2 * eye.limbus.radius
     levels = grey[eye.mask] if eye.mask.any() else np.zeros(1)
-    darkest, usual, brightest = _pupil_levels(pixels, near.pupil)
+    exposure = float(levels.mean())
+
+    pixels, rescaled = close_up(grey, eye, _RADIUS, 1)
+    # Keeping away from the mask's edge leaves out the boundaries, which are not texture.
+    inside = ndimage.minimum_filter(rescaled.mask, _EDGE_WINDOW)
+    sharpness = _ratio(pixels, blur(pixels, _FINE_BLUR), blur(pixels, _COARSE_BLUR), inside)
+    darkest, median, brightest = _pupil_levels(pixels, rescaled.pupil)
     return Quality(
-        usable_area=min(float(eye.mask.sum() / ring), 1.0),
-        sharpness=min(float(fine / coarse), 1.0) if coarse else 0.0,
+        usable_area=min(float(eye.mask.sum() / ring_area), 1.0),
+        sharpness=min(sharpness, 1.0),
         dilation=dilation,
-        exposure=float(levels.mean()),
+        exposure=exposure,
         contrast=float(levels.std()),
-        iris_size=2 * eye.limbus.radius,
+        iris_size=iris_size,
         gaze=eye.gaze,
         detail=min(_detail(pixels, inside, step) for step in _DIRECTIONS),
-        pupil_contrast=(float(levels.mean()) - usual) * eye.limbus.radius / 50,
+        pupil_contrast=(exposure - median) * iris_size / 100,
         pupil_pattern=(brightest - darkest) * dilation,
     )
 
 
+def _ratio(pixels: Floats, near: Floats, far: Floats, inside: Mask) -> float:
+    """How much the pixels differ from one altered copy, over how much from another."""
+    small, large = (np.abs(pixels - altered)[inside].sum() for altered in (near, far))
+    return float(small / large) if large else 0.0
+
+
 def _detail(pixels: Floats, inside: Mask, step: Integers) -> float:
-    short, long = (np.abs(pixels - np.roll(pixels, n * step, (0, 1)))[inside].sum() for n in (1, 3))
-    return float(short / long) if long else 0.0
+    one_step = np.roll(pixels, step, axis=(0, 1))
+    three_steps = np.roll(pixels, 3 * step, axis=(0, 1))
+    return _ratio(pixels, one_step, three_steps, inside)
 
 
 def _pupil_levels(pixels: Floats, pupil: Circle) -> list[float]:
-    """Percentiles 5, 50 and 95, without glints, and away from an edge that may be a little off."""
-    middle = pupil._replace(radius=0.8 * pupil.radius).disc(pixels.shape)
+    """Percentiles 5, 50 and 95 of the middle of the pupil, without its glints."""
+    middle = pupil.scaled(_PUPIL_MIDDLE).disc(pixels.shape)
     levels = ndimage.minimum_filter(pixels, _GLINT)[middle]
-    return [*map(float, np.percentile(levels if levels.size else 0, [5, 50, 95]))]
+    if not levels.size:
+        return [0.0, 0.0, 0.0]
+    percentiles: list[float] = np.percentile(levels, [5, 50, 95]).tolist()
+    return percentiles

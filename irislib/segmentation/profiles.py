@@ -1,5 +1,6 @@
 """Find an eye with the profile that the caller names, or check one that the caller brings."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,7 @@ from irislib._support.arrays import Image
 from irislib.errors import ParameterError, SegmentationError
 from irislib.images import Picture, as_image, red_channel
 from irislib.segmentation import fixed_cameras
-from irislib.segmentation.auto.looks import Look, learned_mask
+from irislib.segmentation.auto.predictions import Prediction, learned_mask
 from irislib.segmentation.auto.retries import find_eye_in_colour
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.masks import noise_mask
@@ -20,9 +21,11 @@ Segmenter = str | Callable[[Image], Eye]
 """A profile's name, or any function from an image to its eye."""
 
 PROFILES = ("auto", *fixed_cameras.SEARCHES)
-MIN_SIDE = 32
-MAX_ASPECT = 8
-_MIN_LEVELS = 8
+
+# An image outside these limits cannot show an iris.
+_MIN_SIDE = 32  # pixels
+_MAX_ASPECT = 8  # the long side over the short
+_MIN_LEVELS = 8  # from its darkest grey to its brightest
 
 
 def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
@@ -60,16 +63,17 @@ def segment(image: Picture, profile: Segmenter = "auto") -> Eye:
                 f"The segmenter returned a {type(eye).__name__}: return irislib.Eye(pupil, limbus)"
                 ", or raise irislib.SegmentationError if there is no eye."
             )
-        return within_ring(checked(image, eye)[1])
+        _, eye = checked(image, eye)
+        return within_ring(eye)
     grey = _checked_grey(image)
     if profile == "auto":
-        return find_eye_in_colour(image, grey)
+        return find_eye_in_colour(image, grey, predictions=[])
     pupil, limbus = fixed_cameras.find_circles(grey, profile)
     return Eye(pupil, limbus, noise_mask(grey, pupil, limbus))
 
 
-def auto_looks(image: Picture) -> list[Look]:
-    """What `auto` saw at each step, in order, whether or not it then refused the image.
+def auto_looks(image: Picture) -> list[Prediction]:
+    """Each prediction that `auto`'s network made, in order, even if the image was then refused.
 
     Examples
     --------
@@ -80,10 +84,10 @@ def auto_looks(image: Picture) -> list[Look]:
     """
     image = as_image(image)
     grey = _checked_grey(image)
-    looks: list[Look] = []
+    predictions: list[Prediction] = []
     with suppress(SegmentationError):
-        find_eye_in_colour(image, grey, looks)
-    return looks
+        find_eye_in_colour(image, grey, predictions)
+    return predictions
 
 
 def check_segmenter(segmenter: Segmenter) -> None:
@@ -92,11 +96,13 @@ def check_segmenter(segmenter: Segmenter) -> None:
 
 
 def _checked_grey(image: Image) -> Image:
-    height, width = image.shape[:2]
-    if min(height, width) < max(MIN_SIDE, max(height, width) / MAX_ASPECT):
+    """The red channel of an image that could show an iris."""
+    height, width, *_ = image.shape
+    short, long = sorted([height, width])
+    if short < max(_MIN_SIDE, long / _MAX_ASPECT):
         raise SegmentationError(
             f"The image is {width}×{height}, too small or narrow to show an iris. Use one with "
-            f"sides of at least {MIN_SIDE} pixels, within a factor of {MAX_ASPECT} of each other."
+            f"sides of at least {_MIN_SIDE} pixels, within a factor of {_MAX_ASPECT} of each other."
         )
     grey = red_channel(image)
     if np.ptp(grey) < _MIN_LEVELS:
@@ -112,10 +118,12 @@ def checked(picture: Picture, eye: Eye) -> tuple[Image, Eye]:
             f"eye is a {type(eye).__name__}: use irislib.segment(image), or "
             "irislib.Eye(pupil, limbus)."
         )
-    height, width = image.shape[:2]
+    height, width, *_ = image.shape
     x, y, radius = eye.limbus
-    outside = np.hypot(x - np.clip(x, 0, width), y - np.clip(y, 0, height)) >= radius
-    if outside or radius > height + width or (eye.mask.size and eye.mask.shape != (height, width)):
+    gap_to_image = math.hypot(max(-x, 0, x - width), max(-y, 0, y - height))
+    limbus_fits = gap_to_image < radius <= height + width
+    mask_fits = not eye.mask.size or eye.mask.shape == (height, width)
+    if not (limbus_fits and mask_fits):
         mask = f" and a mask of {eye.mask.shape[1]}×{eye.mask.shape[0]}" if eye.mask.size else ""
         raise ParameterError(
             f"The eye, with the limbus ({x:.0f}, {y:.0f}, {radius:.0f}){mask}, does not fit an "

@@ -1,5 +1,10 @@
-"""Angular radial partitioning (ARP), and the polar walk that visits its sectors."""
+"""Angular radial partitioning (ARP), and the polar walk that visits its sectors.
 
+ARP cuts the iris like a dartboard, into *rings* and *wedges*. A *sector* is the piece that lies in
+one ring and one wedge.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +17,11 @@ Rings = int | Floats
 """A number of equally wide rings, or else the radii of their borders."""
 
 DEGREES = 360
+_HALF_A_TURN = 180
 _ANGLES = np.radians(np.arange(DEGREES))
 # Rounded, so that cos 60° is exactly a half and every platform picks the same pixel.
-_COS, _SIN = np.cos(_ANGLES).round(12), np.sin(_ANGLES).round(12)
+_COS = np.cos(_ANGLES).round(12)
+_SIN = np.sin(_ANGLES).round(12)
 
 
 class Annulus(NamedTuple):
@@ -32,10 +39,10 @@ class Annulus(NamedTuple):
         return np.linspace(self.inner, self.outer, rings + 1)
 
 
-def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: Rings, sectors: int) -> Integers:
+def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: Rings, wedges: int) -> Integers:
     """The sector in which each pixel of an image lies (the paper's eq. 2).
 
-    The first and the last ring are dropped. The ``(rings - 2) * sectors`` that remain are
+    The first and the last ring are dropped. The ``(rings - 2) * wedges`` sectors that remain are
     numbered ring by ring from the inside, anticlockwise on screen from three o'clock.
 
     Returns
@@ -43,20 +50,22 @@ def sector_map(shape: tuple[int, ...], annulus: Annulus, rings: Rings, sectors: 
     int, (H, W)
         The sector's number, or -1 outside the kept rings.
     """
-    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    height, width, *_ = shape
+    rows, columns = np.ogrid[:height, :width]
     right = columns - annulus.x
     up = annulus.y - rows
-    radii = annulus.radii(rings)
-    ring = np.digitize(np.hypot(right, up), radii) - 1
-    wedge = np.floor(np.arctan2(up, right) / (2 * np.pi) * sectors).astype(int) % sectors
-    kept = (ring >= 1) & (ring < len(radii) - 2)
-    return np.where(kept, (ring - 1) * sectors + wedge, -1)
+    kept_borders = annulus.radii(rings)[1:-1]
+    ring = np.digitize(np.hypot(right, up), kept_borders) - 1
+    turn = np.arctan2(up, right) / (2 * np.pi)
+    wedge = np.floor(turn * wedges).astype(int) % wedges
+    kept = (ring >= 0) & (ring < len(kept_borders) - 1)
+    return np.where(kept, ring * wedges + wedge, -1)
 
 
 class Walk(NamedTuple):
     """The stops of the polar walk: stop (i, j) lies at radius ``inner + i`` and angle j°.
 
-    The walk does not depend on the numbers of rings and sectors, so one serves them all.
+    The walk does not depend on the numbers of rings and wedges, so one serves them all.
     """
 
     annulus: Annulus
@@ -73,7 +82,7 @@ class Walk(NamedTuple):
         """The grey level at every stop, or beside it. Past the frame, the nearest pixel's."""
         return _read(channel, self.rows, self.columns, down, right)
 
-    def borders(self, rings: Rings, sectors: int) -> tuple[Integers, Integers]:
+    def borders(self, rings: Rings, wedges: int) -> tuple[Integers, Integers]:
         """The first radius index of each kept ring and the first degree of each wedge.
 
         Each array ends with the index past the last, so that a sector is a rectangle of stops.
@@ -81,7 +90,7 @@ class Walk(NamedTuple):
         depths = self.annulus.radii(rings)[1:-1] - self.annulus.inner
         # Rounded, so that a border that falls on a stop does so however it was worked out.
         radii = np.ceil(depths.round(9).clip(0))
-        degrees = np.ceil(np.arange(sectors + 1) * DEGREES / sectors)
+        degrees = np.ceil(np.arange(wedges + 1) * DEGREES / wedges)
         return radii.astype(np.int64), degrees.astype(np.int64)
 
 
@@ -89,38 +98,44 @@ def polar_walk(annulus: Annulus) -> Walk:
     """Walk the annulus from the inside out, in steps of one pixel and one degree."""
     if not (np.isfinite(annulus).all() and annulus.inner >= 0):
         raise ParameterError(f"{annulus} cannot be walked: give finite circles, with radii from 0.")
-    radii = max(1, int(np.ceil(annulus.outer - annulus.inner)))
-    x, y, inner, _ = map(float, annulus)
-    return Walk(annulus, *_walk(x, y, inner, radii, _COS, _SIN))
+    x, y, inner, outer = map(float, annulus)
+    circles = max(1, math.ceil(outer - inner))
+    return Walk(annulus, *_walk(x, y, inner, circles))
 
 
 @compiled
 def _walk(
-    x: float, y: float, inner: float, radii: int, cos: Floats, sin: Floats
+    x: float, y: float, inner: float, circles: int
 ) -> tuple[Integers, Integers, Integers, Mask]:
-    rows = np.empty((radii + 1, DEGREES), np.int32)
-    columns = np.empty((radii + 1, DEGREES), np.int32)
-    for i in range(radii + 1):
+    """The arrays of a `Walk`."""
+    rows, columns = np.empty((2, circles + 1, DEGREES), np.int32)
+    for i in range(circles + 1):
+        radius = inner + i
         for j in range(DEGREES):
-            rows[i, j] = np.floor(y - (inner + i) * sin[j] + 0.5)
-            columns[i, j] = np.floor(x + (inner + i) * cos[j] + 0.5)
+            rows[i, j] = np.floor(y - radius * _SIN[j] + 0.5)
+            columns[i, j] = np.floor(x + radius * _COS[j] + 0.5)
 
-    top, left = rows[radii].min(), columns[radii].min()
-    seen = np.zeros((rows[radii].max() - top + 1, columns[radii].max() - left + 1), np.bool_)
-    stride = np.empty((radii, DEGREES), np.uint8)
-    first = np.empty((radii, DEGREES), np.bool_)
-    for i in range(radii):
+    # Number the pixels of a square that holds the whole walk.
+    top = rows[-1].min()
+    left = columns[-1].min()
+    side = 2 * int(inner + circles) + 3
+    seen = np.zeros(side * side, np.bool_)
+    pixels = np.empty(2 * DEGREES, np.uint32)  # of one circle, twice round
+
+    stride = np.ones((circles, DEGREES), np.uint8)
+    first = np.empty((circles, DEGREES), np.bool_)
+    for i in range(circles):
         for j in range(DEGREES):
-            row, column = rows[i, j], columns[i, j]
-            first[i, j] = not seen[row - top, column - left]
-            seen[row - top, column - left] = True
+            pixels[j] = pixels[j + DEGREES] = (rows[i, j] - top) * side + columns[i, j] - left
+        for j in range(DEGREES):
+            pixel = pixels[j]
+            first[i, j] = not seen[pixel]
+            seen[pixel] = True
             step = 1
-            while step < DEGREES // 2:  # at the very centre, every angle is the same pixel
-                ahead = j + step if j + step < DEGREES else j + step - DEGREES
-                if rows[i, ahead] != row or columns[i, ahead] != column:
-                    break
+            # At the very centre every angle is the same pixel, so the search stops at half a turn.
+            while pixels[j + step] == pixel and step < _HALF_A_TURN:
                 step += 1
-            stride[i, j] = step
+                stride[i, j] = step
     return rows, columns, stride, first
 
 
@@ -128,9 +143,12 @@ def _walk(
 def _read(channel: Image, rows: Integers, columns: Integers, down: int, right: int) -> Image:
     height, width = channel.shape
     levels = np.empty(rows.shape, np.uint8)
-    for i in range(rows.shape[0]):
+    ys, xs = np.empty((2, DEGREES), np.uint32)  # unsigned skips numba's test for negative indices
+    for i in range(len(rows)):
+        # Two passes, since the one that works out the places can use vector instructions.
         for j in range(DEGREES):
-            row = min(max(rows[i, j] + down, 0), height - 1)
-            column = min(max(columns[i, j] + right, 0), width - 1)
-            levels[i, j] = channel[np.uint32(row), np.uint32(column)]
+            ys[j] = min(max(rows[i, j] + down, 0), height - 1)
+            xs[j] = min(max(columns[i, j] + right, 0), width - 1)
+        for j in range(DEGREES):
+            levels[i, j] = channel[ys[j], xs[j]]
     return levels

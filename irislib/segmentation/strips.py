@@ -36,7 +36,8 @@ def unwrap(image: Picture | Floats, eye: Eye, height: int, width: int) -> tuple[
     checks.whole("height", height, 1)
     checks.whole("width", width, 1)
     if isinstance(image, np.ndarray) and image.ndim == 2 and image.dtype.kind == "f":
-        _, eye = checked(np.nan_to_num(image).clip(0, 255).astype(np.uint8), eye)
+        as_bytes = np.nan_to_num(image).clip(0, 255).astype(np.uint8)
+        _, eye = checked(as_bytes, eye)
         return rubber_sheet(image.astype(np.float32), eye, height, width)
     pixels, eye = checked(cast(Picture, image), eye)
     return rubber_sheet(red_channel(pixels), eye, height, width)
@@ -51,7 +52,7 @@ def rubber_sheet(
     """
     strip = np.empty((height, width), np.float32)
     usable = np.empty((height, width), np.bool_)
-    inner, outer = (outline.at(turns(width)) for outline in eye.outlines)
+    inner, outer = (outline.at(directions(width)) for outline in eye.outlines)
     if block > 1:
         plane = np.array(PIL.Image.fromarray(plane).reduce(block))
     # Copies of one kind keep numba from compiling again for each layout.
@@ -62,8 +63,8 @@ def rubber_sheet(
 
 
 @cache
-def turns(width: int) -> Points:
-    """The direction of each of a strip's columns."""
+def directions(width: int) -> Points:
+    """The direction of each of a strip's columns. The sign is minus, since y grows downwards."""
     return np.exp(-2j * np.pi * np.arange(width) / width)
 
 
@@ -77,7 +78,9 @@ def _sample(
     strip: Floats,
     usable: Mask,
 ) -> None:
-    """SciPy's ``map_coordinates`` gives the same levels, and is many times slower.
+    """Fill `strip` and `usable`, along the lines from the points `inner` to the points `outer`.
+
+    SciPy's ``map_coordinates`` gives the same levels, and is many times slower.
 
     Each row takes two passes, since the one that works out the positions can use vector
     instructions. They are unsigned, which skips numba's test for negative indices.
@@ -85,35 +88,43 @@ def _sample(
     height, width = strip.shape
     mask_rows, mask_columns = mask.shape
     rows, columns = plane.shape
-    start_x, start_y = inner.real.copy(), inner.imag.copy()
-    reach_x, reach_y = outer.real - start_x, outer.imag - start_y
+    last_row = rows - 1
+    last_column = columns - 1
     levels = plane.ravel()
     clear = mask.ravel()
-    nearest = np.empty(width, np.uint32)  # in the mask
-    corner = np.empty(width, np.uint32)  # the top left of the four pixels round the point
+    start_x, start_y = inner.real.copy(), inner.imag.copy()
+    reach_x, reach_y = outer.real - start_x, outer.imag - start_y
+
+    # For each point of a row: its pixel in the mask, and the four around it in the plane.
+    in_mask = np.empty(width, np.uint32)
+    top_left = np.empty(width, np.uint32)
     to_right = np.empty(width, np.uint32)
     to_below = np.empty(width, np.uint32)
-    across = np.empty(width)
+    across = np.empty(width)  # from the top left one, in pixels
     down = np.empty(width)
-    for ring in range(height):
-        depth = (ring + 0.5) / height
+    for row in range(height):
+        depth = (row + 0.5) / height
         for k in range(width):
-            x, y = start_x[k] + depth * reach_x[k], start_y[k] + depth * reach_y[k]
-            inside = (y >= -0.5) & (y < mask_rows - 0.5) & (x >= -0.5) & (x < mask_columns - 0.5)
-            usable[ring, k] = inside
-            nearest[k] = (np.int32(y + 0.5) * mask_columns + np.int32(x + 0.5)) * inside
-            x = min(max((x + 0.5) / block - 0.5, 0.0), columns - 1)
-            y = min(max((y + 0.5) / block - 0.5, 0.0), rows - 1)
+            # From the corner of the image, and not from the centre of its first pixel.
+            x = start_x[k] + depth * reach_x[k] + 0.5
+            y = start_y[k] + depth * reach_y[k] + 0.5
+            in_frame = (y >= 0) & (y < mask_rows) & (x >= 0) & (x < mask_columns)
+            usable[row, k] = in_frame
+            in_mask[k] = (np.int32(y) * mask_columns + np.int32(x)) * in_frame
+            x = min(max(x / block - 0.5, 0.0), last_column)
+            y = min(max(y / block - 0.5, 0.0), last_row)
             left, top = np.int32(x), np.int32(y)
-            corner[k] = top * columns + left
-            to_right[k] = left < columns - 1
-            to_below[k] = (top < rows - 1) * columns
+            top_left[k] = top * columns + left
+            to_right[k] = left < last_column
+            to_below[k] = (top < last_row) * columns
             across[k] = x - left
             down[k] = y - top
         for k in range(width):
-            usable[ring, k] &= clear[nearest[k]]
-            above = corner[k]
+            usable[row, k] &= clear[in_mask[k]]
+            above = top_left[k]
             below = above + to_below[k]
-            upper = levels[above] * (1 - across[k]) + levels[above + to_right[k]] * across[k]
-            lower = levels[below] * (1 - across[k]) + levels[below + to_right[k]] * across[k]
-            strip[ring, k] = upper * (1 - down[k]) + lower * down[k]
+            right = to_right[k]
+            dx, dy = across[k], down[k]
+            upper = levels[above] * (1 - dx) + levels[above + right] * dx
+            lower = levels[below] * (1 - dx) + levels[below + right] * dx
+            strip[row, k] = upper * (1 - dy) + lower * dy

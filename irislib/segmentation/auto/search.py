@@ -1,123 +1,163 @@
-"""Find the one open eye in an image, or say why not."""
+"""Find the one open eye in an image, or say why not.
+
+A prediction for the whole frame gives candidates. Close-ups of a candidate give detections. Those
+that raise no doubt are eyes, and there must be exactly one.
+"""
 
 import math
-from collections.abc import Iterator
+from operator import attrgetter
 
 import PIL.Image
 
 from irislib._support.arrays import Image
 from irislib.errors import SegmentationError
 from irislib.segmentation.auto.detections import MIN_RADIUS, NOTHING, Detection
-from irislib.segmentation.auto.looks import (
-    Look,
-    look_around,
-    look_at_frame,
-    look_closely,
+from irislib.segmentation.auto.predictions import (
+    Prediction,
     paint_mask,
+    predict_close_up,
+    predict_face,
+    predict_frame,
 )
 from irislib.segmentation.eye import Eye
 from irislib.segmentation.outlines import Ellipse
 
-_FRAME_PIXELS = 160 * 120
-_ZOOMS = (0.8, 1.0, 2.2, 0.55, 4.5)
-_EASY_RADIUS = 8
-"""In a frame's pixels. A smaller iris can be missed."""
-_ROOM_FOR_TWO = 10
-"""In iris radii. A wider picture may be a portrait, whose other eye may be faint."""
-_CANDIDATES = 3  # in a frame
+# The model card says which images `auto` was tuned on.
+
+# Frames.
+_FRAME_PIXELS = 160 * 120  # to which the image is reduced at a zoom of 1
+_ZOOMS = (0.8, 1.0, 2.2, 0.55, 4.5)  # the usual scales first, then those for a tiny or a huge iris
+_EASY_RADIUS = 8  # in a frame's pixels. A smaller iris can be missed.
+_FINEST_STEP = MIN_RADIUS / (2 * _EASY_RADIUS)  # to zoom in further would only find tinier irises
+_CANDIDATES = 3  # in a frame, at most
+_CANDIDATE_CHANCE = 0.15  # a patch of the limbus's map that exceeds this is a candidate
+_ROOM_FOR_TWO = 10  # in iris radii. A wider picture may be a portrait, with a faint second eye.
+_SPECK = 0.3  # in iris radii. A smaller disc beside an eye is no second eye.
+
+# Close-ups.
 _CLOSE_UPS = 4  # of a candidate, at most
-_SETTLED = 0.15
-"""In iris radii. A limbus that moves less between two close-ups has been found."""
-_CRISP = 0.09
-"""With a larger misfit than this, the search goes on for a better reading of the same eye."""
-_PLAIN = 0.04
-"""With a smaller misfit than this, a look at the mirror image would add little."""
-_SKEW_NOISE = 0.03
+_SETTLED = 0.15  # in iris radii. A limbus that moves less between two close-ups has been found.
+_CRISP = 0.09  # with a larger misfit, the search goes on for a better detection of the same eye
+_VERY_CRISP = 0.04  # with a smaller one, the mirror image would add little
+_SKEW_NOISE = 0.03  # the skew that a round outline may get by chance
+
+_BY_MISFIT = attrgetter("misfit")
 
 
 class NoEyeError(SegmentationError):
     """No eye was found, so another channel is worth a try. For two eyes it is not."""
 
 
-def find_eye(grey: Image, looks: list[Look] | None = None) -> Eye:
-    """The eye in a one-channel image. Each pass of the network is added to `looks`."""
-    looks = [] if looks is None else looks
-    picture = PIL.Image.fromarray(grey)
-    detections: list[Detection] = []
-
-    def search(frame: Look) -> list[Detection]:
-        looks.append(frame)
-        for rough in frame.discs(frame.limbus, 0.15, _CANDIDATES):
-            if all(_may_be_another(rough, eye) for eye in _eyes(detections) if eye.misfit < _CRISP):
-                detections.extend(_readings(picture, rough, looks))
-        if len(eyes := _eyes(detections)) > 1:
-            raise SegmentationError("The image shows two eyes or more. Crop it to one of them.")
-        return eyes
-
-    for step in _frame_steps(grey.size):
-        if (eyes := search(look_at_frame(picture, step))) and eyes[0].misfit < _CRISP:
+def find_eye(grey: Image, predictions: list[Prediction]) -> Eye:
+    """The eye in a one-channel image. Each pass of the network is added to `predictions`."""
+    search = _Search(PIL.Image.fromarray(grey), predictions)
+    for zoom in _ZOOMS:
+        step = math.sqrt(grey.size / _FRAME_PIXELS) / zoom
+        if zoom > 1 and step <= _FINEST_STEP:
+            continue
+        best = search.eye_after(predict_frame(search.picture, step))
+        if best and best.misfit < _CRISP:
             break
-    if eyes and max(picture.size) > _ROOM_FOR_TWO * eyes[0].limbus.radius:
-        eyes = search(look_around(picture, eyes[0].limbus))
-    if not eyes:
-        reason = min(detections, key=lambda each: each.misfit).doubt if detections else NOTHING
+    if best and max(grey.shape) > _ROOM_FOR_TWO * best.limbus.radius:
+        best = search.eye_after(predict_face(search.picture, best.limbus))
+    if not best:
+        nearest = min(search.detections, key=_BY_MISFIT, default=None)
+        reason = nearest.doubt if nearest else NOTHING
         raise NoEyeError(f"The image shows no open eye: {reason}")
-    pupil, limbus = _steadied(eyes[0].pupil), _steadied(eyes[0].limbus)
-    mask = paint_mask(eyes[0].look, pupil, limbus, grey)
+
+    pupil = _steadied(best.pupil)
+    limbus = _steadied(best.limbus)
+    mask = paint_mask(best.close_up, pupil, limbus, grey)
     return Eye(pupil.circle, limbus.circle, mask, (pupil.squeeze, limbus.squeeze))
 
 
-def _frame_steps(pixels: int) -> Iterator[float]:
-    """The usual scale first, then those for a tiny and for a huge iris."""
-    for zoom in _ZOOMS:
-        step = math.sqrt(pixels / _FRAME_PIXELS) / zoom
-        if zoom <= 1 or step > MIN_RADIUS / (2 * _EASY_RADIUS):
-            yield step
+class _Search:
+    """What has been seen of one picture so far."""
 
+    def __init__(self, picture: PIL.Image.Image, predictions: list[Prediction]) -> None:
+        self.picture = picture
+        self.predictions = predictions
+        self.detections: list[Detection] = []
 
-def _eyes(detections: list[Detection]) -> list[Detection]:
-    """The crispest believable detection of each eye."""
-    eyes: list[Detection] = []
-    for detection in sorted(detections, key=lambda each: each.misfit):
-        if not detection.doubt and all(_may_be_another(detection.limbus, eye) for eye in eyes):
-            eyes.append(detection)
-    return eyes
+    def eye_after(self, frame: Prediction) -> Detection | None:
+        """Examine the candidates in one more frame, and return the eye if there is one by now."""
+        self.predictions.append(frame)
+        for candidate in frame.ellipses(frame.limbus, _CANDIDATE_CHANCE, _CANDIDATES):
+            settled = [eye for eye in self._eyes() if eye.misfit < _CRISP]
+            if _is_apart(candidate, settled):
+                self._examine(candidate)
+        eyes = self._eyes()
+        if len(eyes) > 1:
+            raise SegmentationError("The image shows two eyes or more. Crop it to one of them.")
+        return eyes[0] if eyes else None
 
+    def _eyes(self) -> list[Detection]:
+        """The crispest believable detection of each eye."""
+        eyes: list[Detection] = []
+        for detection in sorted(self.detections, key=_BY_MISFIT):
+            if not detection.doubt and _is_apart(detection.limbus, eyes):
+                eyes.append(detection)
+        return eyes
 
-def _may_be_another(limbus: Ellipse, eye: Detection) -> bool:
-    """Whether it lies apart from an eye, and is not a mere speck beside it."""
-    apart = abs(limbus.centre - eye.limbus.centre) > limbus.radius + eye.limbus.radius
-    return apart and limbus.radius > 0.3 * eye.limbus.radius
+    def _examine(self, candidate: Ellipse) -> None:
+        first = self._detect(candidate)
+        if first and not _is_clear(first, _CRISP):
+            # A dark iris can pass for a pupil, and a pupil for an iris. So try both again.
+            self._detect(first.pupil)
+            self._detect(first.limbus._replace(radius=2 * first.limbus.radius))
 
-
-def _readings(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> list[Detection]:
-    """Detections near a candidate. A dark iris can pass for a pupil, and the other way round."""
-    first = _close_in(picture, rough, looks)
-    if first is None or (first.misfit < _CRISP and not first.doubt):
-        return [first] if first else []
-    others = first.pupil, first.limbus._replace(radius=2 * first.limbus.radius)
-    return [first, *filter(None, (_close_in(picture, other, looks) for other in others))]
-
-
-def _close_in(picture: PIL.Image.Image, rough: Ellipse, looks: list[Look]) -> Detection | None:
-    """Take close-ups, each around the last one's limbus, until that stays where it is."""
-    for _ in range(_CLOSE_UPS):
-        look = look_closely(picture, rough)
-        looks.append(look)
-        if not (found := look.discs(look.limbus)):
+    def _detect(self, candidate: Ellipse) -> Detection | None:
+        """Add the detection that a candidate leads to, if any, and return it."""
+        close_up, limbus = self._close_in(candidate)
+        if limbus is None:
             return None
-        moved = max(abs(found[0].centre - rough.centre), abs(found[0].radius - rough.radius))
-        rough = found[0]
-        if moved < _SETTLED * rough.radius:
-            pupil = look.discs(look.pupil)
-            plain = Detection(look, pupil[0], rough) if pupil else None
-            if plain and plain.misfit < _PLAIN and not plain.doubt:
-                return plain
-            looks[-1] = look = look.with_mirror_image()
-            pupil = look.discs(look.pupil)
-            limbus = look.discs(look.limbus)
-            return Detection(look, pupil[0], limbus[0]) if pupil and limbus else None
+        detection = _detection(close_up, [limbus])
+        if not (detection and _is_clear(detection, _VERY_CRISP)):
+            close_up = close_up.with_mirror_image()
+            self.predictions[-1] = close_up
+            detection = _detection(close_up, close_up.ellipses(close_up.limbus))
+        if detection:
+            self.detections.append(detection)
+        return detection
+
+    def _close_in(self, guess: Ellipse) -> tuple[Prediction, Ellipse | None]:
+        """Take close-ups, each around the last one's limbus, until that stays where it is.
+
+        Returns the last close-up and its limbus, which is None if it vanished or kept moving.
+        """
+        for _ in range(_CLOSE_UPS):
+            close_up = predict_close_up(self.picture, guess)
+            self.predictions.append(close_up)
+            found = close_up.ellipses(close_up.limbus)
+            if not found:
+                break
+            (limbus,) = found
+            moved = max(abs(limbus.centre - guess.centre), abs(limbus.radius - guess.radius))
+            if moved < _SETTLED * limbus.radius:
+                return close_up, limbus
+            guess = limbus
+        return close_up, None
+
+
+def _detection(close_up: Prediction, limbuses: list[Ellipse]) -> Detection | None:
+    """None unless the close-up shows both a pupil and a limbus."""
+    pupils = close_up.ellipses(close_up.pupil)
+    if pupils and limbuses:
+        return Detection(close_up, pupils[0], limbuses[0])
     return None
+
+
+def _is_clear(detection: Detection, most_misfit: float) -> bool:
+    return detection.misfit < most_misfit and not detection.doubt
+
+
+def _is_apart(limbus: Ellipse, eyes: list[Detection]) -> bool:
+    """Whether it may be another eye: it overlaps none of these, and is no speck beside one."""
+    for eye in eyes:
+        overlaps = abs(limbus.centre - eye.limbus.centre) <= limbus.radius + eye.limbus.radius
+        if overlaps or limbus.radius <= _SPECK * eye.limbus.radius:
+            return False
+    return True
 
 
 def _steadied(outline: Ellipse) -> Ellipse:
