@@ -10,7 +10,13 @@ from irislib.datasets.synthetic import render
 from irislib.errors import ParameterError
 from irislib.methods.run_length import ALL_FEATURES
 from irislib.methods.run_length.model import identified
-from irislib.methods.run_length.search import EVERY_SUBSET, best_subsets, subset_hits
+from irislib.methods.run_length.search import (
+    EVERY_SUBSET,
+    SIZES,
+    best_subset,
+    score_subsets,
+    subset_hits,
+)
 from irislib.methods.run_length.strip import block_weights, enhance, noise_shares, quantise
 from irislib.methods.run_length.texture import run_length_features
 from irislib.segmentation import Eye
@@ -203,7 +209,9 @@ def test_the_search_counts_what_each_subset_would_score():
 def test_the_search_finds_the_feature_that_matters():
     templates, labels = gallery(signal=0)
     templates[:, 13] = gallery(signal=3)[0][:, 13]
-    assert all(13 in subset for subset in best_subsets(RunLength(), templates, labels))
+    hits = score_subsets(RunLength(), templates, labels)
+    assert all(13 in best_subset(hits, size) for size in SIZES)
+    assert 13 not in best_subset(hits, 4, worst=True)
 
 
 def test_a_tie_is_a_miss():

@@ -17,7 +17,7 @@ from irislib.evaluation.experiments import recorded
 from irislib.images import Picture
 from irislib.matching.one_to_one import Comparison, Photograph, decide, encode_both, rests_of
 from irislib.methods.iris_code import BANDS, DEPTHS
-from irislib.methods.iris_code.hamming import COLUMNS, at_each_turn, code_weights
+from irislib.methods.iris_code.hamming import COLUMNS, at_each_turn, code_weights, to_distance
 from irislib.methods.iris_code.rule import PARTS
 from irislib.segmentation import Segmenter
 
@@ -87,8 +87,9 @@ def _plot_bits(ax: Axes, first: Photograph, second: Photograph, answer: Comparis
 
 
 def _plot_turns(ax: Axes, first: Photograph, second: Photograph, answer: Comparison) -> None:
-    turns, _, fit = at_each_turn(first.code, second.code, _SHIFTS_SHOWN)
-    distances = 0.5 - fit * code_weights(np.array([first.code, second.code])).prod()
+    turns, _, agreements = at_each_turn(first.code, second.code, _SHIFTS_SHOWN)
+    weight = code_weights(np.array([first.code, second.code])).prod()
+    distances = to_distance(agreements, weight)
     order = turns.argsort()
     ax.plot(turns[order] * 360 / COLUMNS, distances[order], color=GENUINE, label="turned whole")
     ax.plot(answer.rotation, answer.distance, "ko", label="this pair")

@@ -15,6 +15,7 @@ from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.images import Picture, as_image, luminance, red_channel
 from irislib.methods import sdh, steps
+from irislib.methods.base import parameters_except
 from irislib.methods.nearest import Distance, NearestNeighbour, OwnDistance, Scaling
 from irislib.methods.sdh import WHITE, Neighbours, OwnNeighbours, Pairs, Rounding, pair_up
 from irislib.segmentation.eye import Eye
@@ -40,7 +41,8 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "statistics": (None,),
 }
 _STEPS = ("borders", "neighbours", "statistics", "distance")  # each may be a function
-_NOT_IN_TEMPLATES = ("distance", "scaling", "k", "circles")
+_NOT_IN_TEMPLATES = ("distance", "scaling", "k", "circles")  # `encode` reads none of these
+# The paper's data sets, and the segmentation profile of each.
 _PROFILES: dict[str | None, str] = {
     "ubiris-grey": "ubiris",
     "ubiris-colour": "ubiris",
@@ -67,7 +69,8 @@ class ArpSdh:
     Parameters
     ----------
     rings, sectors
-        The paper's M (3 to 200) and N (1 to 360). The first and the last ring are dropped.
+        The paper's M (3 to 200) and N (1 to 360): how many rings, and how many wedges. Each ring
+        thus holds N sectors. The first and the last ring are dropped.
     colour
         Describe the red, green and blue channels instead of one grey channel.
     distance
@@ -132,6 +135,7 @@ class ArpSdh:
     statistics: Callable[[Floats, Floats], Mapping[str, ArrayLike]] | None = None
 
     def __post_init__(self) -> None:
+        # The class is frozen, so a field can be tidied only through `object`.
         if str(self.rounding) == "nearest":  # `RunLength`'s word, so that one value suits both
             object.__setattr__(self, "rounding", "half-up")
         for name, choices in _CHOICES.items():
@@ -142,35 +146,37 @@ class ArpSdh:
     def for_dataset(self, data: Dataset) -> Self:
         """A copy in which ``fill`` and ``grey`` are settled for this data set."""
         ubiris = _PROFILES.get(data.known) == "ubiris"
-        return replace(
-            self,
-            fill=ubiris if self.fill is None else self.fill,
-            grey=self.grey or ("red" if ubiris else "luminance"),
-        )
+        fill = ubiris if self.fill is None else self.fill
+        usual_grey: Grey = "red" if ubiris else "luminance"
+        return replace(self, fill=fill, grey=self.grey or usual_grey)
 
     def profile(self, data: Dataset) -> str:
         """The paper's segmentation on the paper's data sets, and "auto" elsewhere."""
         if data.known not in _PROFILES:
             return "auto"
-        return _PROFILES[data.known] + ("-printed" if self.circles == "printed" else "")
+        tuned = _PROFILES[data.known]
+        return f"{tuned}-printed" if self.circles == "printed" else tuned
 
     @property
     def encoding(self) -> tuple[object, ...]:
         """The parameters that a template depends on: equal encodings give equal templates."""
-        return tuple(item for item in vars(self).items() if item[0] not in _NOT_IN_TEMPLATES)
+        return parameters_except(self, _NOT_IN_TEMPLATES)
 
     @property
     def statistic_names(self) -> tuple[str, ...]:
         """The names of each sector's statistics, in the order in which a template holds them."""
         if self.statistics is None:
             return sdh.STATISTICS
-        flat = np.full((2, (self.rings - 2) * self.sectors, sdh.BINS), 1 / sdh.BINS)
-        return tuple(steps.named(self.statistics, *flat))
+        # Only a call tells the names, so the function gets flat histograms.
+        kept_sectors = (self.rings - 2) * self.sectors
+        p_s, p_d = np.full((2, kept_sectors, sdh.BINS), 1 / sdh.BINS)
+        return tuple(steps.named(self.statistics, p_s, p_d))
 
     def annulus(self, eye: Eye) -> Annulus:
         """The region that the rings divide."""
         x, y, _ = eye.pupil if self.centre == "pupil" else eye.limbus
-        return Annulus(x, y, eye.pupil.radius if self.span == "iris" else 0.0, eye.limbus.radius)
+        inner = eye.pupil.radius if self.span == "iris" else 0.0
+        return Annulus(x, y, inner, eye.limbus.radius)
 
     def radii(self, annulus: Annulus) -> Floats:
         """The ``rings + 1`` borders of the rings, in pixels from their centre."""
@@ -192,7 +198,7 @@ class ArpSdh:
             image = red_channel(image) if self.grey == "red" else luminance(image)
         if self.fill:
             image = segmentation.fill_highlights(image)
-        return list(np.moveaxis(np.atleast_3d(image), 2, 0))
+        return list(np.moveaxis(image, 2, 0)) if self.colour else [image]
 
     def pairs(self, image: Image, eye: Eye) -> list[Pairs]:
         """Each channel's pixels along the polar walk, paired with their neighbours' mean."""
@@ -201,16 +207,22 @@ class ArpSdh:
         return [pair_up(plane, walk, self.neighbours, self.rounding) for plane in planes]
 
     def describe(self, pairs: Pairs) -> Floats:
-        """The statistics of one channel: (rings - 2, sectors, statistics)."""
+        """The statistics of one channel: (rings - 2, wedges, statistics)."""
         radii = self.radii(pairs.walk.annulus)
         if self.statistics is None:
             return sdh.sector_statistics(pairs, radii, self.sectors, self.homogeneity_limit)
-        table = steps.statistics(self.statistics, *sdh.histograms(pairs, radii, self.sectors))
+        p_s, p_d = sdh.histograms(pairs, radii, self.sectors)
+        table = steps.statistics(self.statistics, p_s, p_d)
         return table.reshape(self.rings - 2, self.sectors, -1)
 
     def encode(self, image: Picture, eye: Eye) -> Floats:
-        """The feature vector: float32, ``(rings - 2, sectors, channels, statistics)`` flattened."""
-        return self.encode_together([self], *segmentation.checked(image, eye))[0]
+        """The feature vector: float32, ``(rings - 2, wedges, channels, statistics)`` flattened."""
+        image, eye = segmentation.checked(image, eye)
+        return self._template(self.pairs(image, eye))
+
+    def _template(self, channels: list[Pairs]) -> Floats:
+        statistics = [self.describe(pairs) for pairs in channels]
+        return np.stack(statistics, axis=2, dtype=np.float32).ravel()
 
     @staticmethod
     def encode_together(methods: Sequence["ArpSdh"], image: Image, eye: Eye) -> list[Floats]:
@@ -220,17 +232,16 @@ class ArpSdh:
         pairs: dict[object, list[Pairs]] = {}
         templates = []
         for method in methods:
+            # Each step is keyed by the parameters that it depends on.
             picture = method.colour, method.grey, method.fill
             if picture not in planes:
                 planes[picture] = method.channels(image)
-            annulus = method.annulus(eye)
+            walk = walk_of(method.annulus(eye))
             pairing = method.neighbours, method.rounding
-            key = picture, annulus, pairing
+            key = picture, walk.annulus, pairing
             if key not in pairs:
-                walk = walk_of(annulus)
                 pairs[key] = [pair_up(plane, walk, *pairing) for plane in planes[picture]]
-            statistics = [method.describe(channel) for channel in pairs[key]]
-            templates.append(np.stack(statistics, axis=2, dtype=np.float32).ravel())
+            templates.append(method._template(pairs[key]))
         return templates
 
     def enrol(

@@ -1,6 +1,6 @@
 """What a recognition method must provide to get every protocol, metric and plot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, NoReturn, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -89,10 +89,11 @@ def bind(method: Method, data: Dataset) -> Method:
 
 
 def profile_of(method: Method, data: Dataset) -> str:
+    """The segmentation profile that the method asks for on this data set."""
     profile = getattr(method, "profile", "auto")
     return str(profile(data) if callable(profile) else profile)
 
 
-def fits(method: Method) -> bool:
-    """Whether a distance may depend on what else is enrolled. A subclass must say so itself."""
-    return bool(vars(type(method)).get("fits", True))
+def parameters_except(method: object, names: Collection[str]) -> tuple[object, ...]:
+    """The ``encoding`` of a method whose other parameters all shape its templates."""
+    return tuple((name, value) for name, value in vars(method).items() if name not in names)

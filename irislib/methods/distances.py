@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,17 @@ from irislib.datasets.pair_lists import REJECTED, find_pairs, pair_key, read_sco
 from irislib.errors import DatasetError, ParameterError
 from irislib.methods.base import Entries, Given
 
+# What tells a marker for failure from a measured value.
 _MOST_CODES = 8  # a few whole numbers below zero are error codes; more are part of the scale
+_FEWEST_STUCK = 3  # an image is stuck if it has at least so many pairs, all with one value
 _RARE = 0.05  # a value that more of the other pairs have is a tie, such as a score clipped to 0
 _NO_CHANCE = 1e-4  # how seldom chance alone may stop a table
-_INVERTED = 2 / 3  # the share of mated pairs that are further apart than a pair of strangers
-_ENOUGH_PAIRS = 100_000  # of strangers, to tell that
+_MOST_DECISIONS = 3  # a table with no more values than this holds decisions, such as 0 and 1
+
+# What tells scores that were given as distances, or the other way round.
+_INVERTED = 2 / 3  # the share of genuine pairs that are further apart than an impostor pair
+_SIGNIFICANT = 0.01  # the p-value of that share
+_ENOUGH_PAIRS = 100_000  # of impostors, to tell that
 
 
 class Distances(Given):
@@ -51,14 +57,15 @@ class Distances(Given):
     _failed: set[int]
 
     def __init__(self, table: pd.DataFrame | str | os.PathLike[str]) -> None:
-        names, values, self._sign = read_scores(table)
+        names, values, self._sign = read_scores(table)  # 1 for distances, and -1 for scores
+        self._worst = self._sign * np.inf  # as the table would write it
         given = ~np.isnan(values)
         self._table = names[given]
         distances = self._sign * values[given]
         if (distances <= -REJECTED).any():
             raise ParameterError(
-                f"The table's {-self._sign * np.inf} would be a perfect match. If it marks a "
-                f"failure, write {self._sign * np.inf} in its place. Otherwise write a number."
+                f"The table's {-self._worst} would be a perfect match. If it marks a "
+                f"failure, write {self._worst} in its place. Otherwise write a number."
             )
         self._given = np.where(distances >= REJECTED, np.inf, distances)
 
@@ -76,61 +83,63 @@ class Distances(Given):
                 f"The table of distances names no pair of {data.name}. Use its ids, such as "
                 f"{data.samples['id'].iloc[0]}, or file names that fit one image each, as text."
             )
-        a, b, distances = (column.to_numpy() for _, column in pairs.items())
+        a, b, distances = (pairs[name].to_numpy() for name in ("a", "b", "distance"))
         bound = copy.copy(self)
-        keys, first, again = np.unique(pair_key(a, b), return_index=True, return_inverse=True)
-        bound._keys = keys
-        bound._values = distances[first]
         bound._ids = data.samples["id"].tolist()
-        agree = np.isclose(distances, bound._values[again], atol=0)
+
+        # A pair may be listed twice, as a b and as b a.
+        keys, first_rows, key_of_row = np.unique(
+            pair_key(a, b), return_index=True, return_inverse=True
+        )
+        bound._keys = keys
+        bound._values = distances[first_rows]
+        agree = np.isclose(distances, bound._values[key_of_row], atol=0)
         if not agree.all():
             at = agree.argmin()
             raise ParameterError(
                 f"The table gives {bound._ids[a[at]]} and {bound._ids[b[at]]} two distances. Keep "
                 "one row for a pair, in either order: average the two if the matcher is asymmetric."
             )
+
         eyes, _ = data.samples.label.factorize()
-        finite = pairs.assign(same=eyes[a] == eyes[b])[distances < np.inf]
-        bound._failed = {*np.setdiff1d([a, b], [finite.a, finite.b])}
-        bound._refuse_markers(finite)
-        bound._refuse_inversion(finite)
+        measured = pairs.assign(genuine=eyes[a] == eyes[b])[distances < np.inf]
+        bound._failed = set(np.setdiff1d([a, b], [measured.a, measured.b]))
+        bound._refuse_markers(measured)
+        bound._refuse_inversion(measured)
         return bound
 
     def _refuse_markers(self, pairs: pd.DataFrame) -> None:
-        """A marker is all that some images have and few others do, or a code below zero."""
+        """Stop at a number that stands for a failure, such as -1."""
         given = self._sign * pairs.distance
-        images = pd.concat([given, given]).groupby(np.r_[pairs.a, pairs.b])
-        stuck = images.agg(["min", "max", "size"]).query("min == max and size >= 3")
-        rest = given[~(pairs.a.isin(stuck.index) | pairs.b.isin(stuck.index))]
-        shares = stuck["min"].map(rest.value_counts(normalize=True)).fillna(0)
-        expected_by_chance = shares ** stuck["size"] * images.ngroups
-        markers = [*stuck["min"][(shares < _RARE) & (expected_by_chance <= _NO_CHANCE)]]
         values = given.unique()
-        below = values[values < 0]
-        if len(below) <= min(_MOST_CODES, len(values) / 2) and not (below % 1).any():
-            markers += [*below]
-        if markers and len(values) > 3:  # fewer are decisions, such as 0 and 1
-            marked = pairs[given == markers[0]][["a", "b"]].stack().value_counts().index
+        if len(values) <= _MOST_DECISIONS:
+            return
+        markers = [*_stuck_values(pairs, given), *_error_codes(values)]
+        if markers:
+            marker, *_ = markers
+            marked = pairs[given == marker]
+            commonest = np.bincount(np.r_[marked.a, marked.b]).argmax()
             raise ParameterError(
-                f"The table's {markers[0]:g} looks like a marker for failure, most often of "
-                f"{self._ids[marked[0]]}, and would be scored as if measured. Write "
-                f"{self._sign * np.inf} in its place."
+                f"The table's {marker:g} looks like a marker for failure, most often of "
+                f"{self._ids[commonest]}, and would be scored as if measured. Write "
+                f"{self._worst} in its place."
             )
 
     def _refuse_inversion(self, pairs: pd.DataFrame) -> None:
-        same = pairs.distance[pairs.same]
-        different = pairs.distance[~pairs.same]
-        if len(same) and len(different):
-            every_nth = 1 + len(different) // _ENOUGH_PAIRS
-            different = different[::every_nth]
-            worse, p_value = scipy.stats.mannwhitneyu(same, different, alternative="greater")
-            if worse > _INVERTED * len(same) * len(different) and p_value < 0.01:
-                read, meant = ("distance", "score") if self._sign > 0 else ("score", "distance")
-                raise ParameterError(
-                    f"The table's values look inverted: read as a {read}, they put images of one "
-                    f"eye further apart than strangers. Head their column {meant}, as in the "
-                    f"line: a b {meant}"
-                )
+        genuine = pairs.distance[pairs.genuine]
+        impostor = pairs.distance[~pairs.genuine]
+        if genuine.empty or impostor.empty:
+            return
+        every_nth = 1 + impostor.size // _ENOUGH_PAIRS
+        impostor = impostor[::every_nth]
+        further, p_value = scipy.stats.mannwhitneyu(genuine, impostor, alternative="greater")
+        if further > _INVERTED * genuine.size * impostor.size and p_value < _SIGNIFICANT:
+            read, meant = ("distance", "score") if self._sign > 0 else ("score", "distance")
+            raise ParameterError(
+                f"The table's values look inverted: read as a {read}, they put images of one "
+                f"eye further apart than strangers. Head their column {meant}, as in the "
+                f"line: a b {meant}"
+            )
 
     def lookup(self, data: Dataset) -> list[int | None]:
         """Each sample's template, which is its position; or None for a failure."""
@@ -150,8 +159,29 @@ class Distances(Given):
                 f"{self._ids[entries[column]]}. Add it, as inf if the matcher failed; or give the "
                 "pairs that it has as pairs=."
             )
-        return np.asarray(self._values[places])
+        distances: Floats = self._values[places]
+        return distances
 
     def enrol(self, templates: Sequence[int], labels: Sequence[str]) -> Entries:
         """Keep each image as an entry."""
         return Entries(list(labels), partial(self.between, entries=list(templates)))
+
+
+def _stuck_values(pairs: pd.DataFrame, given: "pd.Series[float]") -> list[float]:
+    """Each value that is all that some image has, while few other pairs have it."""
+    by_image = pd.concat([given, given]).groupby(np.r_[pairs.a, pairs.b])
+    images = by_image.agg(value="min", highest="max", pairs="size")
+    stuck = images[(images.value == images.highest) & (images.pairs >= _FEWEST_STUCK)]
+    others = given[~(pairs.a.isin(stuck.index) | pairs.b.isin(stuck.index))]
+    shares = stuck.value.map(others.value_counts(normalize=True)).fillna(0)
+    expected_by_chance = shares**stuck.pairs * by_image.ngroups
+    suspect = (shares < _RARE) & (expected_by_chance <= _NO_CHANCE)
+    return [*stuck.value[suspect]]
+
+
+def _error_codes(values: Any) -> list[float]:
+    """Those of a table's distinct values that lie below zero, if they are few and all whole."""
+    below = values[values < 0]
+    few = below.size <= min(_MOST_CODES, values.size / 2)
+    whole = not (below % 1).any()
+    return [*below] if few and whole else []

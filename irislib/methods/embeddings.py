@@ -9,15 +9,17 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import NDArray
 
 from irislib._support import checks
-from irislib._support.arrays import Floats
+from irislib._support.arrays import Floats, Integers
 from irislib.datasets.dataset import Dataset, some
 from irislib.errors import ParameterError
 from irislib.methods.base import Entries, Given
 
 _METRICS = {"cosine": "cosine", "euclidean": "euclidean", "manhattan": "cityblock"}
 _NO_FEATURE = re.compile(r"unnamed: .*|index|level_0|label|person|session|shot|path", re.IGNORECASE)
+_MOST_FLAG_VALUES = 2  # a column with no more values is a flag, and cannot name the eyes
 _ENOUGH_ROWS = 8  # fewer could count up, or agree with the labels, by chance
 
 
@@ -56,7 +58,8 @@ class Embeddings(Given):
                 'pass pandas.DataFrame(vectors, index=data.samples["id"]).'
             )
         table = vectors.set_index("id") if "id" in vectors else vectors
-        table = table.drop(columns=[name for name in table if _NO_FEATURE.fullmatch(str(name))])
+        bookkeeping = [name for name in table if _NO_FEATURE.fullmatch(str(name))]
+        table = table.drop(columns=bookkeeping)
         text = table.select_dtypes(exclude=["number", "bool"]).columns
         if len(text) or table.empty:
             raise ParameterError(
@@ -75,11 +78,12 @@ class Embeddings(Given):
                     f"vectors has {flaw} for {some(self._ids[rows])}. Give each sample one row: "
                     "of finite numbers, or all NaN if the image failed."
                 )
-        if distance == "cosine":
+        if distance == "cosine":  # a vector of zeros has no direction
             self._failed |= ~self._vectors.any(axis=1)
 
     def __repr__(self) -> str:
-        return "<Embeddings: {} vectors of {}, {}>".format(*self._vectors.shape, self.distance)
+        count, length = self._vectors.shape
+        return f"<Embeddings: {count} vectors of {length}, {self.distance}>"
 
     def for_dataset(self, data: Dataset) -> Self:
         """A copy, so that a later change of ``distance`` reaches no result."""
@@ -89,30 +93,42 @@ class Embeddings(Given):
         """The vector of each sample, or None for a failure."""
         wanted = pd.Index(data.samples["id"])
         rows = self._ids.get_indexer(wanted)
-        if (rows < 0).any():
+        absent = wanted[rows < 0]
+        if absent.size:
             raise ParameterError(
-                f"vectors has no row for {some(wanted[rows < 0])}; it has {some(self._ids)}. "
+                f"vectors has no row for {some(absent)}; it has {some(self._ids)}. "
                 'Index it by data.samples["id"], with a row of NaN for an image that failed.'
             )
-        self._refuse_bookkeeping(data.samples["label"].set_axis(rows)[~self._failed[rows]])
+        usable = ~self._failed[rows]
+        labels = data.samples["label"].to_numpy()
+        self._refuse_bookkeeping(rows[usable], labels[usable])
         return [None if self._failed[row] else self._vectors[row] for row in rows]
 
-    def _refuse_bookkeeping(self, labels: "pd.Series[str]") -> None:
+    def _refuse_bookkeeping(self, rows: Integers, labels: NDArray[np.object_]) -> None:
         """A column that numbers the rows or the classes would recognise even noise."""
         usable = self._vectors[~self._failed]
-        whole = np.flatnonzero((usable == usable.round()).all(axis=0))
-        if len(labels) < _ENOUGH_ROWS or len(self._columns) == 1 or not len(whole):
+        whole = (usable == usable.round()).all(axis=0)  # only such columns can number anything
+        if labels.size < _ENOUGH_ROWS or self._columns.size == 1 or not whole.any():
             return
-        counts = (np.diff(usable[:, whole], axis=0) > 0).all(axis=0)
-        counts |= (np.diff(np.sort(usable[:, whole], axis=0), axis=0) == 1).all(axis=0)
-        values = pd.DataFrame(self._vectors[:, whole][labels.index.to_numpy()])
-        steady = (values.groupby(labels.to_numpy()).nunique() == 1).all().to_numpy()
-        repeats = len(labels) - labels.nunique() >= _ENOUGH_ROWS
-        names = steady & (values.nunique() > 2).to_numpy() & repeats
-        if (found := whole[counts | (names & (2 * steady.sum() <= len(self._columns)))]).size:
+
+        numbers = usable[:, whole]
+        rises = (np.diff(numbers, axis=0) > 0).all(axis=0)
+        counts_up = (np.diff(np.sort(numbers, axis=0), axis=0) == 1).all(axis=0)
+        suspect = rises | counts_up
+
+        # A column that never varies within a class names the eyes. That is telling only if many
+        # classes have several images, and if most other columns do vary.
+        samples = pd.DataFrame(self._vectors[:, whole][rows])
+        classes = samples.groupby(labels)
+        steady = (classes.nunique() == 1).all()
+        repeats = labels.size - classes.ngroups
+        if repeats >= _ENOUGH_ROWS and steady.sum() <= self._columns.size / 2:
+            suspect |= (steady & (samples.nunique() > _MOST_FLAG_VALUES)).to_numpy()
+
+        if suspect.any():
             raise ParameterError(
-                f"The column {some(self._columns[found])} of vectors numbers the rows or the eyes, "
-                "which gives the answer away. Drop it."
+                f"The column {some(self._columns[whole][suspect])} of vectors numbers the rows or "
+                "the eyes, which gives the answer away. Drop it."
             )
 
     def enrol(self, templates: Sequence[Floats], labels: Sequence[str]) -> Entries:

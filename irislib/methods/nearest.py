@@ -19,20 +19,28 @@ OwnDistance = Callable[[Floats, Floats], ArrayLike]
 Scaling = Literal["min-max", "z-score", "none"]
 
 # A tile of the gallery and the running sums of a batch of probes fit the fastest cache together.
-_TILE = 128
-_BATCH = 32
-_UNROLL = 12
+_TILE = 128  # entries
+_BATCH = 32  # probes
+_UNROLL = 12  # features that are added to a running sum while it is in a register
 
 
 @dataclass(frozen=True, eq=False)
 class NearestNeighbour:
-    """A model with one entry for each enrolled vector. Make one with `NearestNeighbour.fit`."""
+    """A model with one entry for each enrolled vector. Make one with `NearestNeighbour.fit`.
+
+    Attributes
+    ----------
+    labels : (entries,)
+    offset, gain : (features,)
+        A vector is scaled to ``(vector - offset) * gain``.
+    tiles : (tiles, features, entries in a tile)
+        The scaled gallery, padded with zeros.
+    """
 
     labels: NDArray[np.str_]
     offset: Floats
     gain: Floats
     tiles: Floats
-    """The scaled gallery, as (tiles, features, entries in a tile), padded with zeros."""
     distance: Distance | OwnDistance
     k: int
 
@@ -53,6 +61,7 @@ class NearestNeighbour:
         checks.one_of("distance", distance, get_args(Distance), or_function=True)
         checks.one_of("scaling", scaling, get_args(Scaling))
         gallery = _as_rows(vectors)
+        entries, features = gallery.shape
         if scaling == "min-max":
             offset = gallery.min(axis=0)
             spread = gallery.max(axis=0) - offset
@@ -60,11 +69,13 @@ class NearestNeighbour:
             offset = gallery.mean(axis=0, dtype=np.float64).astype(np.float32)
             spread = (gallery - offset).std(axis=0)
         else:
-            offset = np.zeros_like(gallery[0])
-            spread = np.ones_like(gallery[0])
-        gain = 1 / np.where(spread > 0, spread, np.float32(1))
-        spare = (0, -len(gallery) % _TILE), (0, -len(gain) % _UNROLL)
-        padded = np.pad((gallery - offset) * gain, spare)
+            offset = np.zeros(features, np.float32)
+            spread = np.ones(features, np.float32)
+        spread[~(spread > 0)] = 1  # a feature that never varies is left as it is
+        gain = 1 / spread
+
+        to_whole_tiles = (0, -entries % _TILE), (0, -features % _UNROLL)
+        padded = np.pad((gallery - offset) * gain, to_whole_tiles)
         tiles = padded.reshape(-1, _TILE, padded.shape[1]).transpose(0, 2, 1).copy()
         return cls(np.asarray(labels, np.str_), offset, gain, tiles, distance, k)
 
@@ -89,26 +100,31 @@ class NearestNeighbour:
             padded = np.pad(probes, ((0, 0), (0, -features % _UNROLL)))
             sums = _sum_gaps(padded, self.tiles, euclidean)[:, :entries]
             return np.sqrt(sums) if euclidean else sums
-        gallery = np.concatenate(self.tiles.transpose(0, 2, 1))[:entries, :features].copy()
+        padded = np.concatenate(self.tiles.transpose(0, 2, 1))
+        gallery = padded[:entries, :features].copy()
         if self.distance == "cosine":
             return _cosine(probes, gallery)
         measure = self.distance if callable(self.distance) else _chi2
         gallery.flags.writeable = False  # every probe must meet the same one
-        rows = [steps.numbers("distance", measure, measure(p, gallery), (entries,)) for p in probes]
-        return np.array(rows)
+        rows = (measure(probe, gallery) for probe in probes)
+        return np.array([steps.numbers("distance", measure, row, (entries,)) for row in rows])
 
     def _vote(self, distances: Floats) -> Floats:
         names, classes = np.unique(self.labels, return_inverse=True)
         votes = np.zeros((len(distances), len(names)), int)
         rows = np.arange(len(distances))
-        left = distances.clip(max=np.finfo(distances.dtype).max)
+        # Infinity marks the entries that have voted, so no other may be infinite.
+        waiting = distances.clip(max=np.finfo(distances.dtype).max)
         for _ in range(min(self.k, len(classes))):  # far quicker than sorting every row
-            nearest = left.argmin(axis=1)
+            nearest = waiting.argmin(axis=1)
             votes[rows, classes[nearest]] += 1
-            left[rows, nearest] = np.inf
-        elected = (votes == votes.max(axis=1, keepdims=True))[:, classes]
+            waiting[rows, nearest] = np.inf
+
+        winning_classes = votes == votes.max(axis=1, keepdims=True)
+        elected = winning_classes[:, classes]
         best = distances.min(axis=1, keepdims=True, where=elected, initial=np.inf)
-        return np.where(elected, distances, np.maximum(distances, np.nextafter(best, np.inf)))
+        just_behind = np.nextafter(best, np.inf)
+        return np.where(elected, distances, np.maximum(distances, just_behind))
 
 
 def _as_rows(vectors: Sequence[Floats] | Floats, features: int = -1) -> Floats:
@@ -129,8 +145,10 @@ def _cosine(probes: Floats, entries: Floats) -> Floats:
 
 def _chi2(probe: Floats, entries: Floats) -> Floats:
     """The sum of (a − b)² / (|a| + |b|), which suits histograms."""
-    terms = (probe - entries) ** 2 / (abs(probe) + abs(entries)).clip(1e-30)
-    return np.asarray(terms.sum(axis=1, dtype=np.float64))
+    sizes = (abs(probe) + abs(entries)).clip(1e-30)  # two empty bins add nothing
+    terms = (probe - entries) ** 2 / sizes
+    distances: Floats = terms.sum(axis=1, dtype=np.float64)
+    return distances
 
 
 @compiled
@@ -143,18 +161,20 @@ def _sum_gaps(probes: Floats, tiles: Floats, squared: bool) -> Floats:
     sums = np.empty((len(probes), len(tiles) * _TILE), np.float32)
     for t in range(len(tiles)):
         for start in range(0, len(probes), _BATCH):
-            batch = probes[start : start + _BATCH]
+            stop = start + _BATCH
+            batch = probes[start:stop]
             running = np.zeros((len(batch), _TILE), np.float32)
-            for f in range(0, tiles.shape[1], _UNROLL):
-                entries = tiles[t, f : f + _UNROLL].reshape(-1)
+            for first in range(0, tiles.shape[1], _UNROLL):
+                end = first + _UNROLL
+                entries = tiles[t, first:end].reshape(-1)
                 for p in range(len(batch)):
-                    probe = batch[p, f : f + _UNROLL]
-                    row = running[p]
-                    for e in range(_TILE):
-                        total = row[e]
-                        for u in range(_UNROLL):
-                            gap = entries[u * _TILE + e] - probe[u]
+                    probe = batch[p, first:end]
+                    totals = running[p]
+                    for entry in range(_TILE):
+                        total = totals[entry]
+                        for feature in range(_UNROLL):
+                            gap = entries[feature * _TILE + entry] - probe[feature]
                             total += gap * gap if squared else abs(gap)
-                        row[e] = total
-            sums[start : start + _BATCH, t * _TILE : (t + 1) * _TILE] = running
+                        totals[entry] = total
+            sums[start:stop, t * _TILE : (t + 1) * _TILE] = running
     return sums

@@ -1,7 +1,8 @@
 """Photometric normalisation in front of any method: our addition, not the papers'."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -11,15 +12,16 @@ from irislib._support import checks
 from irislib._support.arrays import Floats, Image
 from irislib.datasets import Dataset
 from irislib.images import Picture
-from irislib.methods.base import Method, Model, Template, bind, fits, profile_of
+from irislib.methods.base import Method, Model, Template, bind, profile_of
 from irislib.segmentation import Eye, checked
 
 Normalisation = Literal["brightness", "contrast", "local"]
 NORMALISATIONS: tuple[Normalisation, ...] = get_args(Normalisation)
 
-MEAN = 128
-DEVIATION = 24
-_WINDOW = 0.5  # of the iris radius
+MEAN = 128  # the grey level that the iris is brought to,
+DEVIATION = 24  # and its standard deviation
+_WINDOW = 0.5  # of the local normalisation, in iris radii
+_TRACE = np.float32(1e-4)  # the weight of other pixels, for a window that holds no iris
 
 
 def normalise(image: Image, eye: Eye, how: Normalisation = "contrast") -> Image:
@@ -34,26 +36,24 @@ def normalise(image: Image, eye: Eye, how: Normalisation = "contrast") -> Image:
     """
     checks.one_of("how", how, NORMALISATIONS)
     if image.ndim == 3:
-        return np.stack([normalise(plane, eye, how) for plane in np.moveaxis(image, 2, 0)], axis=2)
+        channels = np.moveaxis(image, 2, 0)
+        return np.dstack([normalise(channel, eye, how) for channel in channels])
+    weights = eye.mask + _TRACE
+    width = 2 * round(_WINDOW * eye.limbus.radius / 2) + 1  # odd, so that it has a middle
+    pool: Callable[[Floats], Floats] = np.sum
+    if how == "local":
+        pool = partial(ndimage.uniform_filter, size=width)
+    total_weight = pool(weights)
+
     levels: Floats = image.astype(np.float32)
-    # The trace of weight elsewhere keeps a mean defined where no iris is in reach.
-    weights = eye.mask + np.float32(1e-4)
-
-    def mean(values: Floats) -> Floats:
-        if how != "local":
-            return np.asarray((values * weights).sum() / weights.sum())
-        width = 2 * round(_WINDOW * eye.limbus.radius / 2) + 1
-        total, weight = (
-            ndimage.uniform_filter(each, width) for each in (values * weights, weights)
-        )
-        return np.asarray(total / weight)
-
+    mean = pool(levels * weights) / total_weight
     if how == "brightness":
-        levels *= MEAN / np.maximum(mean(levels), 1)
+        levels *= MEAN / np.maximum(mean, 1)
     else:
-        levels -= mean(levels)
-        levels = MEAN + DEVIATION * levels / np.sqrt(np.maximum(mean(levels**2), 1))
-    return np.asarray(levels.clip(0, 255).round(), np.uint8)
+        levels -= mean
+        variance = pool(levels**2 * weights) / total_weight
+        levels = MEAN + DEVIATION * levels / np.sqrt(np.maximum(variance, 1))
+    return levels.clip(0, 255).round().astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ def matcher(method: Method) -> Method:
 
 def learns(method: Method) -> bool:
     """Whether a distance may depend on what else is enrolled."""
-    return fits(matcher(method))
+    # A subclass may have its own `enrol`, so it must say ``fits = False`` itself.
+    own_attributes = vars(type(matcher(method)))
+    return bool(own_attributes.get("fits", True))
 
 
 def ranks_only(method: Method) -> bool:

@@ -1,4 +1,8 @@
-"""Sum and difference histograms (SDH) of ARP sectors, and their seven statistics."""
+"""Sum and difference histograms (SDH) of ARP sectors, and their seven statistics.
+
+The compiled loops here index with unsigned numbers, which skips numba's test for negative ones.
+To try a statistic of your own, you need not edit them: pass ``ArpSdh(statistics=...)``.
+"""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -61,22 +65,22 @@ def pair_up(
         beside = [walk.read(channel, down, right)[:-1] for down, right in V1_TO_V4]
         total = np.sum(beside, axis=0, dtype=np.uint16)
     if rounding == "half-up":
-        total += 2
+        total += 2  # half of the divisor
     return Pairs(walk, levels[:-1], (total // 4).astype(np.uint8))
 
 
-def histograms(pairs: Pairs, rings: Rings, sectors: int) -> tuple[Floats, Floats]:
+def histograms(pairs: Pairs, rings: Rings, wedges: int) -> tuple[Floats, Floats]:
     """Every kept sector's probabilities over `SUMS` and over `DIFFERENCES` (eqs. 5-8).
 
     Each is (kept sectors, 511), in the order of `irislib.segmentation.sectors.sector_map`.
     """
-    radii, degrees = pairs.walk.borders(rings, sectors)
+    radii, degrees = pairs.walk.borders(rings, wedges)
     p_s, p_d = _histograms(pairs.centre, pairs.around, pairs.walk.first, radii, degrees)
     return p_s, p_d
 
 
 def sector_statistics(
-    pairs: Pairs, rings: Rings, sectors: int, homogeneity_limit: int = WHITE
+    pairs: Pairs, rings: Rings, wedges: int, homogeneity_limit: int = WHITE
 ) -> Floats:
     """The paper's Table I for every kept sector, with entropy in nats.
 
@@ -85,10 +89,10 @@ def sector_statistics(
 
     Returns
     -------
-    float64, (rings - 2, sectors, 7)
+    float64, (rings - 2, wedges, 7)
         The last axis is in the order of `STATISTICS`.
     """
-    radii, degrees = pairs.walk.borders(rings, sectors)
+    radii, degrees = pairs.walk.borders(rings, wedges)
     return _statistics(
         pairs.centre, pairs.around, pairs.walk.first, radii, degrees, homogeneity_limit
     )
@@ -96,13 +100,16 @@ def sector_statistics(
 
 @compiled
 def _polar_total(levels: Image, stride: Integers) -> Integers:
+    """The sum of each stop's four polar neighbours."""
     total = np.empty(stride.shape, np.uint16)
+    twice_round = np.hstack((levels, levels))  # so that no step runs off the end of a circle
     for i in range(len(stride)):
-        here = levels[i]
-        outside = levels[i + 1]
+        here = twice_round[i]
+        outside = twice_round[i + 1]
         for j in range(DEGREES):
-            behind = j - stride[i, j]  # a negative index wraps round the circle
-            ahead = j + stride[i, j] - DEGREES
+            step = stride[i, j]
+            ahead = j + step
+            behind = j + DEGREES - step
             total[i, j] = outside[behind] + outside[j] + outside[ahead] + here[ahead]
     return total
 
@@ -115,17 +122,21 @@ def _count(
     box: tuple[int, int, int, int],
     counts: Integers | Floats,
 ) -> tuple[int, int, int]:
-    """Add a box of stops to both histograms; return the pixels, and the levels' extremes."""
+    """Count a sector's sums in ``counts[0]``, and its differences in ``counts[1]``.
+
+    `box` holds the sector's range of circles, and its range of degrees. Returns the number of its
+    pixels, and the darkest and the brightest level among their pairs.
+    """
     inner, outer, start, stop = box
     pixels = 0
     darkest = WHITE
     brightest = 0
     for i in range(inner, outer):
         for j in range(start, stop):
-            at = np.uint32(i), np.uint32(j)  # unsigned indices skip numba's wrap-around test
+            at = np.uint32(i), np.uint32(j)
             level = int(centre[at])
             mean = int(around[at])
-            fresh = int(first[at])
+            fresh = int(first[at])  # 0 for a pixel that the walk has met before
             counts[0, np.uint32(level + mean)] += fresh
             counts[1, np.uint32(WHITE + level - mean)] += fresh
             pixels += fresh
@@ -133,7 +144,9 @@ def _count(
             brightest = max(brightest, level, mean)
     if pixels:
         return pixels, darkest, brightest
-    middle = min((inner + outer) // 2, len(first) - 1), min((start + stop) // 2, DEGREES - 1)
+
+    # The sector is too small to own a pixel, so the stop at its middle stands in.
+    middle = min((inner + outer) // 2, len(first) - 1), (start + stop) // 2
     level = int(centre[middle])
     mean = int(around[middle])
     counts[0, level + mean] = counts[1, WHITE + level - mean] = 1
@@ -144,9 +157,11 @@ def _count(
 def _histograms(
     centre: Image, around: Image, first: Mask, radii: Integers, degrees: Integers
 ) -> Floats:
+    """(2, sectors, 511): the shares of the sums, and those of the differences."""
     wedges = len(degrees) - 1
-    shares = np.zeros((2, (len(radii) - 1) * wedges, BINS))
-    for sector in range(shares.shape[1]):
+    sectors = (len(radii) - 1) * wedges
+    shares = np.zeros((2, sectors, BINS))
+    for sector in range(sectors):
         ring, wedge = divmod(sector, wedges)
         box = radii[ring], radii[ring + 1], degrees[wedge], degrees[wedge + 1]
         n, darkest, brightest = _count(centre, around, first, box, shares[:, sector])
@@ -160,41 +175,51 @@ def _histograms(
 def _statistics(
     centre: Image, around: Image, first: Mask, radii: Integers, degrees: Integers, limit: int
 ) -> Floats:
-    statistics = np.empty((len(radii) - 1, len(degrees) - 1, 7))
+    """Table I, from whole counts. As in the paper, i is a sum and j a difference."""
+    rings = len(radii) - 1
+    wedges = len(degrees) - 1
+    statistics = np.empty((rings, wedges, 7))
     counts = np.zeros((2, BINS), np.int32)
     closeness = (limit >= DIFFERENCES) / (1 + DIFFERENCES**2)
     # With counts c that add up to n, entropy is log n - Σ c log c / n: no logarithm per bin.
-    possible = np.arange(np.diff(radii).max() * np.diff(degrees).max() + 2)
-    c_log_c = possible * np.log(np.maximum(possible, 1))
-    for ring in range(len(radii) - 1):
-        for wedge in range(len(degrees) - 1):
+    most_pixels = np.diff(radii).max() * np.diff(degrees).max()
+    c = np.arange(most_pixels + 2)
+    c_log_c = c * np.log(np.maximum(c, 1))
+
+    for ring in range(rings):
+        for wedge in range(wedges):
             box = radii[ring], radii[ring + 1], degrees[wedge], degrees[wedge + 1]
             n, darkest, brightest = _count(centre, around, first, box, counts)
-            total = squares = difference_squares = sum_energy = difference_energy = 0
-            information = homogeneity = 0.0
+
+            sum_i = sum_i_squared = sum_j_squared = 0
+            sum_energy = difference_energy = 0
+            sum_c_log_c = sum_closeness = 0.0
             # Only these bins can be occupied, and only they need emptying for the next sector.
             for i in range(2 * darkest, 2 * brightest + 1):
                 j = i - darkest - brightest
                 sum_bin = np.uint32(i)
                 difference_bin = np.uint32(WHITE + j)
-                s = int(counts[0, sum_bin])
-                d = int(counts[1, difference_bin])
+                sums = int(counts[0, sum_bin])
+                differences = int(counts[1, difference_bin])
                 counts[0, sum_bin] = counts[1, difference_bin] = 0
-                total += i * s
-                squares += i * i * s
-                difference_squares += j * j * d
-                sum_energy += s * s
-                difference_energy += d * d
-                information += c_log_c[np.uint32(s)] + c_log_c[np.uint32(d)]
-                homogeneity += closeness[difference_bin] * d
-            spread = (squares - total / n * total) / n
-            contrast = difference_squares / n
-            out = statistics[ring, wedge]
-            out[0] = total / n / 2
-            out[1] = (spread + contrast) / 2
-            out[2] = (sum_energy / n / n) * (difference_energy / n / n)
-            out[3] = (spread - contrast) / 2
-            out[4] = (2 * c_log_c[n] - information) / n
-            out[5] = contrast
-            out[6] = homogeneity / n
+                sum_i += i * sums
+                sum_i_squared += i * i * sums
+                sum_j_squared += j * j * differences
+                sum_energy += sums * sums
+                difference_energy += differences * differences
+                sum_c_log_c += c_log_c[np.uint32(sums)] + c_log_c[np.uint32(differences)]
+                sum_closeness += closeness[difference_bin] * differences
+
+            mean_sum = sum_i / n
+            variance_of_sums = (sum_i_squared - mean_sum * sum_i) / n
+            mean = mean_sum / 2
+            contrast = sum_j_squared / n
+            variance = (variance_of_sums + contrast) / 2
+            correlation = (variance_of_sums - contrast) / 2
+            energy = (sum_energy / n / n) * (difference_energy / n / n)
+            entropy = (2 * c_log_c[n] - sum_c_log_c) / n
+            homogeneity = sum_closeness / n
+            table_one = mean, variance, energy, correlation, entropy, contrast, homogeneity
+            for column in range(7):
+                statistics[ring, wedge, column] = table_one[column]
     return statistics

@@ -13,17 +13,27 @@ from irislib._support.arrays import Floats, Mask
 from irislib.errors import SegmentationError
 from irislib.images import Picture, red_channel
 from irislib.methods.base import Entries
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, code_weights, hamming
-from irislib.methods.iris_code.texture import Texture, log_gabor, low_pass, ring_spectra, texture
+from irislib.methods.iris_code.hamming import BITS, COLUMNS, Codes, code_weights, hamming
+from irislib.methods.iris_code.texture import (
+    Spectra,
+    Texture,
+    log_gabor,
+    low_pass,
+    ring_spectra,
+    texture,
+)
 from irislib.segmentation import Eye, checked
 
 BANDS = ((9, 8), (19, 12), (38, 12))
 """Each filter's cycles around the iris, and its rings. Two bits a ring fill a column's 64."""
 
-_LEAST_TRUSTED = 0.03 * 64 * COLUMNS
-_FLAT = 1e-3  # a relief this low is rounding, since one grey level makes more
-_LEAST_CLEAR = 0.6  # of a filter's reach that must lie on usable iris
+# These and `BANDS` were tuned on UBIRIS.v1, UPOL, MMU and CASIA V1.
+_FILTER_REACH = 0.6  # a filter reads about as far around the iris as a blur of this × its cycles
+_LEAST_CLEAR = 0.6  # the share of that reach that must lie on usable iris
+_LEAST_TRUSTED = 0.03  # the share of a code's bits
 
+_FLAT = 1e-3  # a relief this low is rounding, since one grey level makes more
+_NO_RESPONSE = 1e-5  # the same for a filter's response
 
 _ORDER = np.r_[6:8, 0:6, 8:16, 26:28, 16:26, 28:40, 50:52, 40:50, 52:64]
 """Of a column's bits: each filter's real parts, moved on by two rings, then its imaginary ones.
@@ -31,7 +41,8 @@ _ORDER = np.r_[6:8, 0:6, 8:16, 26:28, 16:26, 28:40, 50:52, 40:50, 52:64]
 The rotation search reads every fourth bit, and so sees other rings in the two parts.
 """
 
-DEPTHS = np.concatenate([(np.arange(2 * n) % n + 0.5) / n for _, n in BANDS])[_ORDER]
+_RING_DEPTHS = [np.tile((np.arange(rings) + 0.5) / rings, 2) for _, rings in BANDS]
+DEPTHS = np.concatenate(_RING_DEPTHS)[_ORDER]
 """Where each of a column's 64 bits lies, from 0 at the pupil to 1 at the limbus."""
 
 
@@ -83,24 +94,30 @@ class IrisCode:
     def code_of(self, iris: Texture) -> Codes:
         """`encode`, for an iris that is unrolled already."""
         strips = np.array([iris.relief, iris.weights], np.float64)
-        spectra = {rings: ring_spectra(strips, rings) for rings in {rings for _, rings in BANDS}}
-        bands = []
-        for cycles, rings in BANDS:
-            spectrum, coverage = spectra[rings]
-            # With no negative frequencies, the inverse transform is complex: it has a phase.
-            response = fft.ifft(spectrum * log_gabor(cycles), COLUMNS)
-            clear = fft.irfft(coverage * low_pass(0.6 * cycles))[:, ::2] > _LEAST_CLEAR
-            parts = np.array([response.real, response.imag])
-            sizes = np.abs(parts) * clear
-            usual = sizes.sum(axis=(1, 2), keepdims=True) / max(np.count_nonzero(clear), 1)
-            trusted = sizes > np.maximum(self.fragile * usual, 1e-5)
-            bands.append(np.reshape([parts > 0, trusted], (2, -1, COLUMNS)))
+        ring_counts = {rings for _, rings in BANDS}  # two of the filters share their rings
+        spectra = {rings: ring_spectra(strips, rings) for rings in ring_counts}
+        bands = [self._bits(cycles, *spectra[rings]) for cycles, rings in BANDS]
         planes = np.concatenate(bands, axis=1)[:, _ORDER]
-        if np.count_nonzero(planes[1]) < _LEAST_TRUSTED or iris.relief.max() < _FLAT:
+        _, trusted = planes
+        if np.count_nonzero(trusted) < _LEAST_TRUSTED * BITS or iris.relief.max() < _FLAT:
             raise SegmentationError(
                 "Too little texture shows for an iris code. Use a sharp picture of an open eye."
             )
         return packed(planes)
+
+    def _bits(self, cycles: int, of_relief: Spectra, of_weights: Spectra) -> Mask:
+        """One filter's phase bits, and which of them to trust: (2, 2 × rings, COLUMNS)."""
+        # With no negative frequencies, the inverse transform is complex: it has a phase.
+        response = fft.ifft(of_relief * log_gabor(cycles), COLUMNS)
+        parts = np.array([response.real, response.imag])
+        phase = parts > 0
+
+        usable_share = fft.irfft(of_weights * low_pass(_FILTER_REACH * cycles))
+        clear = usable_share[:, ::2] > _LEAST_CLEAR  # the strip is twice as wide as the code
+        sizes = np.abs(parts) * clear
+        mean_size = sizes.sum(axis=(1, 2), keepdims=True) / max(np.count_nonzero(clear), 1)
+        trusted = sizes > np.maximum(self.fragile * mean_size, _NO_RESPONSE)
+        return np.reshape([phase, trusted], (2, -1, COLUMNS))
 
     def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> Entries:
         """Keep the codes. Their distances are about 0.45 for different eyes, and less for one."""
@@ -110,8 +127,10 @@ class IrisCode:
 
 def packed(planes: Mask) -> Codes:
     """A word for each column, from bits of shape (planes, 64, COLUMNS)."""
-    octets = np.packbits(np.ascontiguousarray(planes.swapaxes(1, 2)), axis=2)
-    return octets.view(">u8")[..., 0].astype(np.uint64)
+    by_column = np.ascontiguousarray(planes.swapaxes(1, 2))
+    octets = np.packbits(by_column, axis=2)
+    words = octets.view(">u8")  # the first bit is the highest, on any processor
+    return words[..., 0].astype(np.uint64)
 
 
 def _distances(codes: Codes, shifts: int, weights: Floats, probes: Sequence[Codes]) -> Floats:
@@ -119,4 +138,4 @@ def _distances(codes: Codes, shifts: int, weights: Floats, probes: Sequence[Code
 
 
 def _stack(codes: Sequence[Codes]) -> Codes:
-    return np.array(codes, np.uint64).reshape(len(codes), 2, COLUMNS)
+    return np.array(codes, np.uint64).reshape(-1, 2, COLUMNS)

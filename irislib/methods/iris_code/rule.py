@@ -2,6 +2,10 @@
 
 One eye agrees with itself all over. A lens or a reflection that lies over two eyes agrees only
 where it lies. So the codes must still agree after the loss of each of four parts.
+
+A template here has six rows of words. The first two are the plain iris code. The rule reads the
+other four: the phase and the trust of a code with its contrast evened out, the bits that lie on
+quiet texture, and the bits of the inner rings.
 """
 
 from collections.abc import Sequence
@@ -11,11 +15,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
-from irislib._support.arrays import Floats, Mask
+from irislib._support.arrays import Floats, Integers, Mask
 from irislib.images import Picture, red_channel
 from irislib.methods.base import Entries
 from irislib.methods.iris_code import BANDS, DEPTHS, IrisCode, packed
-from irislib.methods.iris_code.hamming import COLUMNS, Codes, agreement, at_each_turn, code_weights
+from irislib.methods.iris_code.hamming import (
+    COLUMNS,
+    Codes,
+    agreement,
+    at_each_turn,
+    code_weights,
+    to_distance,
+)
 from irislib.methods.iris_code.texture import Texture, log_gabor, ring_spectra, texture
 from irislib.segmentation import Eye, checked
 
@@ -47,10 +58,18 @@ _FEWEST_INNER = 0.25
 _PART_MATCHES = 0.411
 """A distance that some part of two strangers' codes reaches in about 2% of pairs."""
 
-_THIRDS = (np.arange(COLUMNS) - np.arange(0, COLUMNS, 16)[:, None, None]) % COLUMNS < COLUMNS // 3
-_EVEN_OVER = 3, 15  # rows and columns of the strip
-_RINGS = 12
+_EVEN_OVER = 3, 15  # the rows and columns of the strip over which its contrast is measured
+_LEAST_COVER = 0.02  # added to the usable share of those, which may be 0
+_LEAST_CONTRAST = 1e-4  # likewise
+_BOLDEST_EVENED = 1.5  # times that contrast, at which the evened relief is cut off
+_BOLDNESS_BLUR = 0.5, 2  # σ in rings and columns, over which the filters' energy is averaged
+
+_THIRD = COLUMNS // 3
+_THIRD_STARTS = np.arange(0, COLUMNS, 16)  # where `some_part_matches` tries one
+_RINGS = 12  # in which boldness is measured
 _RING_OF_BIT = (_RINGS * DEPTHS).astype(int)
+_PLAIN_ROWS = slice(2)
+_RULE_ROWS = slice(2, None)
 
 
 @dataclass(frozen=True)
@@ -60,29 +79,33 @@ class RuledIrisCode(IrisCode):
     within: float = 0.0
 
     def encode(self, image: Picture, eye: Eye) -> Codes:
-        """Six rows: the code's two, two of an `_evened` code, the quiet bits and the inner ones."""
+        """uint64 of shape (6, 192): the plain code, and then the four rows of the rule."""
         image, eye = checked(image, eye)
         return self.with_parts(texture(red_channel(image), eye), eye)
 
     def with_parts(self, iris: Texture, eye: Eye) -> Codes:
         """`encode`, for an iris that is unrolled already."""
-        codes = self.code_of(iris), self.code_of(_evened(iris))
+        plain = self.code_of(iris)
+        evened = self.code_of(_evened(iris))
+        quiet = _quiet(iris)[_RING_OF_BIT]
         dilation = eye.pupil.radius / eye.limbus.radius
-        inner = max((_CLEAR_OF_A_LENS - dilation) / (1 - dilation), _FEWEST_INNER) > DEPTHS
-        parts = np.broadcast_arrays(_quiet(iris)[_RING_OF_BIT], inner[:, None])
-        return np.concatenate([*codes, packed(np.array(parts))])
+        inner_depth = max((_CLEAR_OF_A_LENS - dilation) / (1 - dilation), _FEWEST_INNER)
+        inner = DEPTHS[:, None] < inner_depth
+        parts = np.array(np.broadcast_arrays(quiet, inner))
+        return np.concatenate([plain, evened, packed(parts)])
 
     def enrol(self, templates: Sequence[Codes], labels: Sequence[str]) -> Entries:
         """Keep the codes."""
         codes = np.array(templates)
-        plain = super().enrol([code[:2] for code in templates], labels)
+        plain = super().enrol([code[_PLAIN_ROWS] for code in templates], labels)
 
         def distances(probes: Sequence[Codes]) -> Floats:
-            found = plain.distances([probe[:2] for probe in probes])
+            found = plain.distances([probe[_PLAIN_ROWS] for probe in probes])
             for probe, row in zip(probes, found, strict=True):
-                if (near := np.flatnonzero(row <= self.within)).size:
-                    broken = Rests.of(codes[near], probe, self.shifts, row[near]).broken
-                    row[near[broken.any(axis=1)]] = 0.5
+                near = np.flatnonzero(row <= self.within)
+                if near.size:
+                    rests = Rests.of(codes[near], probe, self.shifts, row[near])
+                    row[near[rests.broken.any(axis=1)]] = 0.5
             return found
 
         return Entries(plain.labels, distances)
@@ -90,12 +113,11 @@ class RuledIrisCode(IrisCode):
 
 def _evened(iris: Texture) -> Texture:
     """With one contrast everywhere, so that a bold pattern does not spill into other rings."""
-    power, cover = (
-        ndimage.uniform_filter(each, _EVEN_OVER, mode=("nearest", "wrap"))
-        for each in (iris.relief**2, iris.weights)
-    )
-    contrast = np.sqrt(power.clip(0) / (cover + 0.02))
-    return iris._replace(relief=(iris.relief / (contrast + 1e-4)).clip(-1.5, 1.5))
+    power = ndimage.uniform_filter(iris.relief**2, _EVEN_OVER, mode=("nearest", "wrap"))
+    cover = ndimage.uniform_filter(iris.weights, _EVEN_OVER, mode=("nearest", "wrap"))
+    contrast = np.sqrt(power.clip(0) / (cover + _LEAST_COVER))
+    relief = iris.relief / (contrast + _LEAST_CONTRAST)
+    return iris._replace(relief=relief.clip(-_BOLDEST_EVENED, _BOLDEST_EVENED))
 
 
 def _quiet(iris: Texture) -> Mask:
@@ -103,9 +125,10 @@ def _quiet(iris: Texture) -> Mask:
     spectrum = ring_spectra(iris.relief.astype(np.float64), _RINGS)
     responses = fft.ifft([spectrum * log_gabor(cycles) for cycles, _ in BANDS], COLUMNS)
     energy = np.sum(responses.real**2 + responses.imag**2, axis=0)
-    boldness = ndimage.gaussian_filter(energy, (0.5, 2), mode=("nearest", "wrap"))
-    usable = iris.weights[2::4, ::2] > 0  # the middle of each ring
-    return np.asarray(boldness <= np.quantile(boldness[usable], _QUIET_SHARE))
+    boldness = ndimage.gaussian_filter(energy, _BOLDNESS_BLUR, mode=("nearest", "wrap"))
+    usable = iris.weights[2::4, ::2] > 0  # the middle of each ring, at each column of the code
+    quiet: Mask = boldness <= np.quantile(boldness[usable], _QUIET_SHARE)
+    return quiet
 
 
 class Rests(NamedTuple):
@@ -130,21 +153,26 @@ class Rests(NamedTuple):
     @classmethod
     def of(cls, firsts: Codes, second: Codes, shifts: int, wholes: Floats) -> "Rests":
         """Pair each of some `RuledIrisCode` templates with one more, at the distances `wholes`."""
-        firsts, second = firsts[:, 2:], second[2:]
-        _, turned, fit = at_each_turn(firsts, second, shifts)
-        seconds = turned[fit.argmax(axis=1)]
+        firsts = firsts[:, _RULE_ROWS]
+        second = second[_RULE_ROWS]
+        _, turned, agreements = at_each_turn(firsts, second, shifts)
+        seconds = turned[agreements.argmax(axis=1)]
         _, compared, quiet, inner = (firsts & seconds).swapaxes(0, 1)
         differing = (firsts ^ seconds)[:, 0] & compared
+
         without_best_third = compared * ~_best_third(differing, compared)
-        kept = np.stack([without_best_third, quiet, inner, ~inner], axis=1) & compared[:, None]
+        rests = [without_best_third, quiet, inner, ~inner]  # in the order of `PARTS`
+        kept = np.stack(rests, axis=1) & compared[:, None]
         weights = code_weights(firsts) * code_weights(second[None])
-        distances = 0.5 - agreement(differing[:, None], kept) * weights[:, None]
-        limits = np.tile([*PARTS.values()], (len(firsts), 1))
+        distances = to_distance(agreement(differing[:, None], kept), weights[:, None])
+
+        # The inner rings must also keep a share of the whole's agreement.
         quiet_inside = (_quiet_share_of_inner(firsts) + _quiet_share_of_inner(second)) / 2
         share = np.maximum(_INNER_SHARE, _INNER_SHARE_UNDER_A_PRINT * quiet_inside**2)
-        inner_limits = limits[:, [*PARTS].index("the outer rings")]
-        np.minimum(inner_limits, 0.5 - share * (0.5 - wholes), out=inner_limits)
-        return cls(differing, compared, kept, distances, limits)
+        inner_limit = np.minimum(PARTS["the outer rings"], to_distance(0.5 - wholes, share))
+        limits = PARTS | {"the outer rings": inner_limit}
+        table = np.column_stack(np.broadcast_arrays(*limits.values()))
+        return cls(differing, compared, kept, distances, table)
 
     @property
     def broken(self) -> Mask:
@@ -154,30 +182,43 @@ class Rests(NamedTuple):
     @property
     def carrier(self) -> str | None:
         """Of the first pair: the part whose loss undoes the match most, if any does."""
-        if not self.broken[0].any():
+        broken = self.broken[0]
+        if not broken.any():
             return None
-        return [*PARTS][int(np.argmax(self.distances[0] * self.broken[0]))]
+        worst: int = np.argmax(self.distances[0] * broken).item()
+        return [*PARTS][worst]
 
 
 def some_part_matches(first: Codes, second: Codes, shifts: int) -> bool:
     """Whether a third of the circle, or the quiet or the inner part, matches at any turn."""
-    first, second = first[2:], second[2:]
+    pair = np.array([first, second])[:, _RULE_ROWS]
+    first, second = pair
     _, turned, _ = at_each_turn(first, second, shifts)
     _, compared, quiet, inner = (first & turned).swapaxes(0, 1)
-    parts = np.array([*(compared * _THIRDS), compared & quiet, compared & inner])
-    best = agreement(first[0] ^ turned[:, 0], parts).max()
-    return bool(0.5 - best * code_weights(np.array([first, second])).prod() <= _PART_MATCHES)
+    differing = (first ^ turned)[:, 0]
+    thirds = compared * _third_from(_THIRD_STARTS)[:, None]
+    parts = np.array([*thirds, compared & quiet, compared & inner])
+    best = agreement(differing, parts).max()
+    return bool(to_distance(best, code_weights(pair).prod()) <= _PART_MATCHES)
 
 
 def _quiet_share_of_inner(codes: Codes) -> Floats:
     _, trusted, quiet, inner = np.moveaxis(codes, -2, 0)
-    part, whole = np.bitwise_count([trusted & inner & quiet, trusted & inner]).sum(axis=-1)
-    return np.asarray(part / np.maximum(whole, 1))
+    counted = trusted & inner
+    part, whole = np.bitwise_count([counted & quiet, counted]).sum(axis=-1)
+    share: Floats = part / np.maximum(whole, 1)
+    return share
 
 
 def _best_third(differing: Codes, compared: Codes) -> Mask:
-    """The run of columns in which most bits agree beyond those that differ."""
+    """(pairs, COLUMNS): the run of columns in which most bits agree beyond those that differ."""
     surplus = np.bitwise_count(compared).astype(int) - 2 * np.bitwise_count(differing)
-    sums = ndimage.correlate1d(surplus, np.ones(COLUMNS // 3), mode="wrap")
-    starts = sums.argmax(axis=1, keepdims=True) - COLUMNS // 6
-    return np.asarray((np.arange(COLUMNS) - starts) % COLUMNS < COLUMNS // 3)
+    sums = ndimage.correlate1d(surplus, np.ones(_THIRD), mode="wrap")
+    middles = sums.argmax(axis=1)
+    return _third_from(middles - _THIRD // 2)
+
+
+def _third_from(starts: Integers) -> Mask:
+    """(starts, COLUMNS): True on the third of the circle that begins at each of these columns."""
+    columns_on = (np.arange(COLUMNS) - starts[:, None]) % COLUMNS
+    return columns_on < _THIRD

@@ -13,6 +13,7 @@ from irislib.datasets import Dataset
 from irislib.errors import ParameterError
 from irislib.images import Picture, luminance
 from irislib.methods import steps
+from irislib.methods.base import parameters_except
 from irislib.methods.run_length import texture
 from irislib.methods.run_length.model import ClassTemplates, Labels, OwnWeights, Spread, Weights
 from irislib.methods.run_length.strip import (
@@ -39,7 +40,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "block_weights": (None,),
 }
 _STEPS = ("enhancement", "statistics", "block_weights")  # each may be a function
-_NOT_IN_TEMPLATES = ("features", "spread", "mu", "weights", "block_weights")
+_NOT_IN_TEMPLATES = ("features", "spread", "mu", "weights", "block_weights")  # for `enrol`
 
 
 @dataclass(frozen=True)
@@ -106,18 +107,16 @@ class RunLength:
 
     def __post_init__(self) -> None:
         if str(self.rounding) == "half-up":  # `ArpSdh`'s word, so that one value suits both
-            object.__setattr__(self, "rounding", "nearest")
+            self._tidy("rounding", "nearest")
         for name, choices in _CHOICES.items():
             checks.one_of(name, getattr(self, name), choices, or_function=name in _STEPS)
         if np.shape(self.blocks) != (2,):
             raise ParameterError(f"blocks={self.blocks!r} is not allowed: give (rows, columns).")
         if self.mu is not None:
             checks.number("mu", self.mu, 0, 100)
-        # Equal methods must compare, hash and print alike, however they were spelled.
-        vars(self).update(
-            qstep=checks.whole("qstep", self.qstep, 2, 256),
-            blocks=tuple(checks.whole("blocks", count, 1, 60) for count in self.blocks),
-        )
+        self._tidy("qstep", checks.whole("qstep", self.qstep, 2, 256))
+        self._tidy("blocks", tuple(checks.whole("blocks", count, 1, 60) for count in self.blocks))
+
         given = self.features if isinstance(self.features, Iterable) else ()
         most = len(self.feature_names)
         features = sorted(checks.whole("features", feature, 1, most) for feature in given)
@@ -125,7 +124,11 @@ class RunLength:
             raise ParameterError(
                 f"features={self.features!r} is not allowed: list different ones, such as (8, 15)."
             )
-        vars(self).update(features=tuple(features))
+        self._tidy("features", tuple(features))
+
+    def _tidy(self, name: str, value: object) -> None:
+        """Set a frozen field, so that equal methods compare, hash and print alike."""
+        object.__setattr__(self, name, value)
 
     def profile(self, data: Dataset) -> str:
         """The paper's segmentation on the paper's data set, and "auto" elsewhere."""
@@ -134,13 +137,14 @@ class RunLength:
     @property
     def encoding(self) -> tuple[object, ...]:
         """The parameters that a template depends on: equal encodings give equal templates."""
-        return tuple(item for item in vars(self).items() if item[0] not in _NOT_IN_TEMPLATES)
+        return parameters_except(self, _NOT_IN_TEMPLATES)
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """Feature k is ``feature_names[k - 1]``."""
         if self.statistics is None:
             return texture.FEATURE_NAMES
+        # Only a call tells the names, so the function gets flat matrices.
         matrices = np.ones((len(corners(self.blocks)), self.qstep, BLOCK))
         return texture.feature_names([*steps.named(self.statistics, matrices)])
 
@@ -148,9 +152,9 @@ class RunLength:
         """The enhanced strip, from 0 to 255, and which of its pixels are usable iris."""
         image, eye = checked(image, eye)
         strip, usable = rubber_sheet(luminance(image), eye, *strip_shape(self.blocks))
-        if callable(own := self.enhancement):
-            returned = own(strip.astype(np.float64), usable.copy())
-            strip = steps.numbers("enhancement", own, returned, usable.shape, (0, 255))
+        if callable(self.enhancement):
+            returned = self.enhancement(strip.astype(np.float64), usable.copy())
+            strip = steps.numbers("enhancement", self.enhancement, returned, strip.shape, (0, 255))
         elif self.enhancement != "none":
             strip = enhance(strip, usable, local=self.enhancement == "local")
         return strip, usable
@@ -162,18 +166,22 @@ class RunLength:
     @staticmethod
     def encode_together(methods: Sequence["RunLength"], image: Image, eye: Eye) -> list[Floats]:
         """`encode` for several variants, with one strip for all that differ only in levels."""
-        kinds = {(method.enhancement, method.blocks): method for method in methods}
-        strips = {kind: method.strip(image, eye) for kind, method in kinds.items()}
-        return [
-            method.encode_strip(*strips[method.enhancement, method.blocks]) for method in methods
-        ]
+        strips = {}
+        templates = []
+        for method in methods:
+            kind = method.enhancement, method.blocks
+            if kind not in strips:
+                strips[kind] = method.strip(image, eye)
+            templates.append(method.encode_strip(*strips[kind]))
+        return templates
 
     def encode_strip(self, strip: Floats, usable: Mask) -> Floats:
         """The template of a strip. As in the paper, noise lowers a weight but breaks no run."""
-        if not strip.shape == usable.shape == strip_shape(self.blocks):
+        shape = strip_shape(self.blocks)
+        if not strip.shape == usable.shape == shape:
             raise ParameterError(
                 f"RunLength: the strip is {strip.shape} and its mask {usable.shape}. "
-                f"Unwrap both to {strip_shape(self.blocks)}."
+                f"Unwrap both to {shape}."
             )
         levels = quantise(strip, self.qstep, self.rounding)
         if levels.min() < 1 or levels.max() > self.qstep:
@@ -185,5 +193,12 @@ class RunLength:
         self, templates: Sequence[Floats] | Floats, labels: Sequence[str] | Labels
     ) -> ClassTemplates:
         """Reduce each class to its means and spreads, and choose μ if none was given."""
-        settings = tuple(self.features), self.spread, self.weights, self.mu, self.block_weights
-        return ClassTemplates.fit(templates, labels, *settings)
+        return ClassTemplates.fit(
+            templates,
+            labels,
+            features=tuple(self.features),
+            spread=self.spread,
+            weights=self.weights,
+            mu=self.mu,
+            block_weights=self.block_weights,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,9 @@ FLOOR = 0.1
 MU_CHOICES = (5.0, 10.0, 2.0, 20.0, 0.0)
 """The values of μ that enrolment tries. Among equals the earliest wins."""
 
-_INNER_FOLDS = 5
-# Enough to choose one number, and they keep enrolment linear in the gallery.
+_INNER_FOLDS = 5  # of the cross-validation inside the gallery
+# μ is chosen on so many classes, and so many images of each. That is enough to choose one number,
+# and keeps enrolment linear in the gallery.
 _TUNING_CLASSES = 128
 _TUNING_SHOTS = 6
 _BATCH = 16  # probes that meet a class while it is in the processor's cache
@@ -77,61 +78,66 @@ class ClassTemplates:
     ) -> "ClassTemplates":
         """Build the templates. With ``mu=None``, choose μ by cross-validation on these samples."""
         # Only these rows are read. To copy all of them for each fold would take most of the time.
-        samples = _rows(templates, features)
+        alpha, values = _read(templates, features, weights)
         names = np.asarray(labels, np.str_)
 
         def enrolled(chosen: Mask | slice, mu: float) -> "ClassTemplates":
-            classes, seen = pd.factorize(names[chosen])
-            alpha = samples[chosen, 0] * np.float32(weights != "none")
-            summary = _summarise(np.ascontiguousarray(samples[chosen, 1:]), alpha, classes, spread)
-            about = np.asarray(seen, np.str_), features
-            return cls(*about, *summary, mu, spread, weights, block_weights)
+            classes, class_names = pd.factorize(names[chosen])
+            means, spreads, class_alpha = _summarise(values[chosen], alpha[chosen], classes, spread)
+            return cls(
+                labels=np.asarray(class_names, np.str_),
+                features=features,
+                means=means,
+                spreads=spreads,
+                alpha=class_alpha,
+                mu=mu,
+                spread=spread,
+                weights=weights,
+                block_weights=block_weights,
+            )
 
         if mu is None:
             hits = np.zeros(len(MU_CHOICES), np.int64)
             for gallery, probes in inner_folds(names, few=True):
                 model = enrolled(gallery, 0.0)
                 genuine = names[probes, None] == model.labels
-                distances = model._distances(samples[probes], MU_CHOICES)
+                distances = model._distances(alpha[probes], values[probes], MU_CHOICES)
                 hits += identified(distances, genuine).sum(axis=1)
             mu = MU_CHOICES[hits.argmax()]
-        return enrolled(np.s_[:], mu)
+        return enrolled(slice(None), mu)
 
     def distances(self, templates: ArrayLike) -> Floats:
         """Eq. 12 as (probes, classes): the weighted mean of abs(feature − class mean) / σ.
 
         If the weights leave no block at all, every block counts alike.
         """
-        return np.asarray(self._distances(_rows(templates, self.features), (self.mu,))[0])
+        alpha, values = _read(templates, self.features, self.weights)
+        distances: Floats = self._distances(alpha, values, [self.mu])[0]
+        return distances
 
     def distances_by_feature(self, templates: ArrayLike) -> Floats:
         """`distances` under each feature alone, as (probes, classes, features)."""
-        each = [np.s_[at : at + 1] for at in range(len(self.features))]
-        parts = self._distances(_rows(templates, self.features), (self.mu,), each)
-        return np.moveaxis(parts, 0, -1)
+        alone = [self.only((feature,)).distances(templates) for feature in self.features]
+        return np.dstack(alone)
 
-    def _distances(
-        self, probes: Floats, mus: tuple[float, ...], parts: Sequence[slice] = (np.s_[:],)
-    ) -> Floats:
-        """A matrix (probes, classes) for each μ and each part of the features. See `_rows`."""
-        alpha = probes[:, 0] * np.float32(self.weights != "none")
-        values = probes[:, 1:]
-        sigma = np.ones_like(values[..., 0])
+    def _distances(self, alpha: Floats, values: Floats, mus: Sequence[float]) -> Floats:
+        """A matrix (probes, classes) for each μ, from what `_read` gives of the probes."""
+        sigma = np.ones(values.shape[:2])
         if self.spread == "probe":
             usable = alpha < NOISY_BLOCK
-            usable |= ~usable.any(axis=1, keepdims=True)
+            usable |= ~usable.any(axis=1, keepdims=True)  # if no block is usable, all count
             sigma = values.std(axis=2, dtype=np.float64, where=usable[:, None])
-        gains = 1 / np.where(sigma > 0, sigma, 1).astype(np.float32)
-        by_feature = values, gains, self.means, 1 / self.spreads
-        probe_weights = self._weights(alpha, mus)
-        class_weights = self._weights(self.alpha * np.float32(self.weights == "both"), mus)
-        matrices = []
-        for part in parts:
-            chosen = [np.ascontiguousarray(each[:, part]) for each in by_feature]
-            matrices.append(_weighted_manhattan(probe_weights, class_weights, *chosen))
-        return np.concatenate(matrices)
+        probe_gains = 1 / np.where(sigma > 0, sigma, 1).astype(np.float32)
+        class_gains = 1 / self.spreads
 
-    def _weights(self, alpha: Floats, mus: tuple[float, ...]) -> Floats:
+        class_alpha = self.alpha if self.weights == "both" else np.zeros_like(self.alpha)
+        probe_weights = self._weights(alpha, mus)
+        class_weights = self._weights(class_alpha, mus)
+        return _weighted_manhattan(
+            probe_weights, class_weights, values, probe_gains, self.means, class_gains
+        )
+
+    def _weights(self, alpha: Floats, mus: Sequence[float]) -> Floats:
         """The blocks' weights under each value of μ."""
         weigh = self.block_weights or strip.block_weights
         weights = [weigh(alpha.copy(), mu) for mu in mus]
@@ -153,9 +159,10 @@ def inner_folds(labels: Labels, *, few: bool = False) -> Iterator[tuple[Mask, Ma
 
     A class's only sample is never a probe. With `few`, there are just enough to choose μ.
     """
-    classes = pd.factorize(labels)[0]
+    classes, _ = pd.factorize(labels)
     shots = pd.Series(classes).groupby(classes).cumcount().to_numpy()
-    used = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS) | (not few)
+    used = (classes < _TUNING_CLASSES) & (shots < _TUNING_SHOTS)
+    used |= not few
     has_mate = np.bincount(classes)[classes] > 1
     for fold in range(_INNER_FOLDS):
         probes = used & has_mate & (shots % _INNER_FOLDS == fold)
@@ -166,35 +173,46 @@ def inner_folds(labels: Labels, *, few: bool = False) -> Iterator[tuple[Mask, Ma
 def identified(distances: Floats, genuine: Mask) -> Mask:
     """True for each probe whose own class is strictly the nearest, so that a tie is a miss."""
     own = np.where(genuine, distances, np.inf).min(axis=-1)
-    return np.asarray(own < np.where(genuine, np.inf, distances).min(axis=-1))
+    nearest_rival = np.where(genuine, np.inf, distances).min(axis=-1)
+    hits: Mask = own < nearest_rival
+    return hits
 
 
-def _rows(templates: Any, features: tuple[int, ...]) -> Floats:
-    """The row of α, and those of some features: (templates, 1 + features, blocks)."""
-    return np.asarray(templates, np.float32).take((0, *features), axis=1)
+def _read(
+    templates: ArrayLike, features: tuple[int, ...], weights: Weights
+) -> tuple[Floats, Floats]:
+    """The noise α, (templates, blocks); and some features, (templates, features, blocks)."""
+    rows = np.asarray(templates, np.float32)
+    alpha = rows[:, 0].copy()
+    if weights == "none":
+        alpha.fill(0)
+    return alpha, rows.take(features, axis=1)
 
 
 def _summarise(
     values: Floats, alpha: Floats, classes: Integers, spread: Spread
 ) -> tuple[Floats, Floats, Floats]:
     """Each class's means, spreads and mean α, after the 2.3σ rule."""
-    shape = classes.max() + 1, *values.shape[1:]
     sizes = np.bincount(classes)
-    members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    shape = sizes.size, *values.shape[1:]
+    # A product with this matrix sums over the samples of each class.
+    members = csr_array((np.ones(classes.size), (classes, np.arange(classes.size))))
+    class_alpha = members @ alpha / sizes[:, None]
+
     shown = alpha < NOISY_BLOCK
-    seen = members @ shown > 0
+    shown_in_class = members @ shown > 0
     # A block that no sample shows has weight 0, but still needs a finite mean.
-    kept = shown | ~seen[classes]
-    means, squares, counts = _moments(
-        values, kept, classes, np.zeros(shape), np.full(shape, np.inf)
-    )
+    kept = shown | ~shown_in_class[classes]
+    no_limit = np.full(shape, np.inf)
+    means, squares, counts = _moments(values, kept, classes, np.zeros(shape), no_limit)
     if sizes.max() - 1 > OUTLIER**2:  # fewer cannot lie so far from their mean
         reach = OUTLIER * np.sqrt(squares / counts)
         means, squares, counts = _moments(values, kept, classes, means, reach)
+
     spreads: Floats = np.ones(shape, np.float32)
     if spread != "probe":
-        spreads = _spreads(values, squares * seen[:, None], counts * seen[:, None], spread)
-    class_alpha = members @ alpha / sizes[:, None]
+        measured = shown_in_class[:, None]
+        spreads = _spreads(values, squares * measured, counts * measured, spread)
     return means.astype(np.float32), spreads, class_alpha.astype(np.float32)
 
 
@@ -209,9 +227,10 @@ def _moments(
     means = np.zeros(centres.shape)
     squares = np.zeros(centres.shape)
     counts = np.zeros(centres.shape)
+    _, features, blocks = values.shape
     for sample, entry in enumerate(classes):
-        for feature in range(values.shape[1]):
-            for block in range(values.shape[2]):
+        for feature in range(features):
+            for block in range(blocks):
                 at = entry, feature, block
                 value = values[sample, feature, block]
                 counted = kept[sample, block] & (abs(value - centres[at]) <= reach[at])
@@ -225,6 +244,7 @@ def _moments(
 
 def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) -> Floats:
     """σ for every class, feature and block: always positive, and never from a lone sample."""
+    # Pool the classes, for each feature and block; and then the blocks, for the usual variance.
     total = squares.sum(axis=0)
     freedom = np.maximum(counts - 1, 0).sum(axis=0)
     usual = total.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
@@ -236,7 +256,8 @@ def _spreads(values: Floats, squares: Floats, counts: Floats, spread: Spread) ->
     variance = np.broadcast_to((total + usual) / (freedom + 1), squares.shape)
     if spread == "class":
         variance = np.where(counts > 1, squares / np.maximum(counts, 1), variance)
-    return np.ascontiguousarray(np.sqrt(np.maximum(variance, FLOOR**2 * usual)), np.float32)
+    variance = np.maximum(variance, FLOOR**2 * usual)
+    return np.ascontiguousarray(np.sqrt(variance), np.float32)
 
 
 @partial(compiled, reorder=True)
@@ -250,22 +271,26 @@ def _weighted_manhattan(
 ) -> Floats:
     """Eq. 12, as (sets of weights, probes, classes). A gain is one over a σ."""
     classes, features, blocks = means.shape
-    distances = np.empty((len(probe_weights), len(probes), classes))
+    weightings, probe_count, _ = probe_weights.shape
+    distances = np.empty((weightings, probe_count, classes))
     terms = np.empty(blocks, np.float32)
-    for batch, entry in np.ndindex(len(probes) // _BATCH + 1, classes):
-        for probe in range(batch * _BATCH, min((batch + 1) * _BATCH, len(probes))):
-            terms[:] = 0
-            for feature in range(features):
-                gain = probe_gains[probe, feature]
-                for block in range(blocks):
-                    gap = abs(probes[probe, feature, block] - means[entry, feature, block])
-                    terms[block] += gap * class_gains[entry, feature, block] * gain
-            for which in range(len(probe_weights)):
-                weighted = total = np.float32(0)
-                for block in range(blocks):
-                    weight = probe_weights[which, probe, block] * class_weights[which, entry, block]
-                    weighted += weight * terms[block]
-                    total += weight
-                mean_term = weighted / total if total > 0 else terms.mean()
-                distances[which, probe, entry] = mean_term / features
+    for first in range(0, probe_count, _BATCH):
+        for entry in range(classes):
+            for probe in range(first, min(first + _BATCH, probe_count)):
+                # Each block's sum of abs(feature − mean) / σ.
+                terms[:] = 0
+                for feature in range(features):
+                    gain = probe_gains[probe, feature]
+                    for block in range(blocks):
+                        gap = abs(probes[probe, feature, block] - means[entry, feature, block])
+                        terms[block] += gap * class_gains[entry, feature, block] * gain
+                # Their mean, under each set of weights.
+                for k in range(weightings):
+                    weighted = total = np.float32(0)
+                    for block in range(blocks):
+                        weight = probe_weights[k, probe, block] * class_weights[k, entry, block]
+                        weighted += weight * terms[block]
+                        total += weight
+                    mean_term = weighted / total if total > 0 else terms.mean()
+                    distances[k, probe, entry] = mean_term / features
     return distances

@@ -1,6 +1,6 @@
 """The exhaustive search for the best one, two, three and four run-length features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -18,7 +18,8 @@ from irislib.segmentation import Eye
 SIZES = (1, 2, 3, 4)
 EVERY_SUBSET = [subset for size in SIZES for subset in combinations(ALL_FEATURES, size)]
 _ALL = RunLength(ALL_FEATURES)
-_MEMBERS = np.array([subset + (0,) * (max(SIZES) - len(subset)) for subset in EVERY_SUBSET])
+# Each subset as four features. Feature 0, which adds nothing to a distance, pads the short ones.
+_MEMBERS = np.array([(*subset, 0, 0, 0)[:4] for subset in EVERY_SUBSET])
 
 
 def score_subsets(
@@ -41,15 +42,15 @@ def score_subsets(
     return dict(zip(EVERY_SUBSET, hits.tolist(), strict=True))
 
 
-def best_subsets(
-    method: RunLength, templates: Floats, labels: Labels, *, resubstitution: bool = False
-) -> list[tuple[int, ...]]:
-    """The subset of each of the `SIZES` that does best in `score_subsets`.
+def best_subset(
+    hits: Mapping[tuple[int, ...], int], size: int, *, worst: bool = False
+) -> tuple[int, ...]:
+    """The subset of this size with the most of `score_subsets`'s hits, or else the fewest.
 
     Among equals, the lowest-numbered features win.
     """
-    hits = score_subsets(method, templates, labels, resubstitution=resubstitution)
-    return [max(combinations(ALL_FEATURES, size), key=hits.__getitem__) for size in SIZES]
+    pick = min if worst else max
+    return pick(combinations(ALL_FEATURES, size), key=hits.__getitem__)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class BestFeatures:
 
     size: int
     resubstitution: bool = False
-    encoding = ()
+    encoding = ()  # no parameter changes a template
 
     def __post_init__(self) -> None:
         checks.one_of("size", self.size, SIZES)
@@ -77,8 +78,8 @@ class BestFeatures:
         names = np.asarray(labels, np.str_)
         model = _ALL.enrol(samples, names)
         method = replace(_ALL, mu=model.mu)
-        subsets = best_subsets(method, samples, names, resubstitution=self.resubstitution)
-        return model.only(subsets[SIZES.index(self.size)])
+        hits = score_subsets(method, samples, names, resubstitution=self.resubstitution)
+        return model.only(best_subset(hits, self.size))
 
 
 def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Integers:
@@ -86,24 +87,26 @@ def subset_hits(model: ClassTemplates, probes: Floats, labels: Labels) -> Intege
 
     Eq. 12 is a sum over features, so 16 distance matrices serve all 2516 subsets.
     """
-    distances = np.zeros((len(probes), len(model.labels), 17))  # feature 0 pads the short subsets
-    distances[..., 1:] = model.distances_by_feature(probes)
+    by_feature = model.distances_by_feature(probes)
+    with_feature_0 = np.insert(by_feature, 0, 0, axis=2)
     enrolled, own = np.nonzero(labels[:, None] == model.labels)
-    return _count_hits(distances[enrolled], own, _MEMBERS)
+    return _count_hits(with_feature_0[enrolled], own, _MEMBERS)
 
 
 @compiled
 def _count_hits(distances: Floats, own: Integers, subsets: Integers) -> Integers:
+    """`distances` is (probes, classes, features), and `own` is each probe's class."""
     hits = np.zeros(len(subsets), np.int64)
-    for probe in range(len(distances)):
-        margins = distances[probe] - distances[probe, own[probe]]
-        margins[own[probe]] = np.inf
+    for probe, own_class in enumerate(own):
+        # By how much each rival lies further off than the probe's own class.
+        margins = distances[probe] - distances[probe, own_class]
+        margins[own_class] = np.inf
         for index in range(len(subsets)):
             a, b, c, d = subsets[index]
             for rival in range(len(margins)):
                 lead = margins[rival, a] + margins[rival, b] + margins[rival, c] + margins[rival, d]
                 if lead <= 0:
                     break
-            else:
+            else:  # no rival came as near
                 hits[index] += 1
     return hits

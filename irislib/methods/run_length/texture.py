@@ -1,7 +1,7 @@
-"""Grey-level run lengths: the matrix, and the features of Ali and George's eqs. 3–10."""
+"""Grey-level run lengths: the matrix (GLRLM), and the features of Ali and George's eqs. 3–10."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import product
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from irislib.errors import ParameterError
 from irislib.methods import steps
 from irislib.methods.run_length.strip import BLOCK
 
+Item = TypeVar("Item")
 OwnStatistics = Callable[[Floats], Mapping[str, ArrayLike]]
 
 POWERS = {
@@ -32,22 +33,23 @@ ANGLES = (0, 90)
 _HIGHEST_LEVEL = 65536
 
 
-def feature_order(statistics: int) -> list[tuple[int, int]]:
-    """Each feature's statistic and direction, in the order in which the features are numbered.
+def in_feature_order(at_0: Sequence[Item], at_90: Sequence[Item]) -> list[Item]:
+    """An item for each feature, from one for each statistic in each direction.
 
     The paper's eight come at 0° and then at 90°. Any further statistic takes the next two numbers,
     so that to add one renumbers none of the others.
     """
-    papers = range(min(statistics, len(EMPHASES)))
-    further = range(len(EMPHASES), statistics)
-    order = [(statistic, direction) for direction in (0, 1) for statistic in papers]
-    return [*order, *product(further, (0, 1))]
+    papers = len(EMPHASES)
+    features = [*at_0[:papers], *at_90[:papers]]
+    for both in zip(at_0[papers:], at_90[papers:], strict=True):
+        features += both
+    return features
 
 
 def feature_names(statistics: Sequence[str]) -> tuple[str, ...]:
     """The features that these statistics give, such as "SRE 90°"."""
-    order = feature_order(len(statistics))
-    return tuple(f"{statistics[which]} {ANGLES[direction]}°" for which, direction in order)
+    at_0, at_90 = ([f"{name} {angle}°" for name in statistics] for angle in ANGLES)
+    return tuple(in_feature_order(at_0, at_90))
 
 
 FEATURE_NAMES = feature_names(EMPHASES)
@@ -64,7 +66,7 @@ def run_length_matrix(levels: ArrayLike, angle: int = 0) -> Integers:
     >>> run_length_matrix([[1, 1, 2], [2, 2, 2]]).tolist()
     [[0, 1, 0], [1, 0, 1]]
     """
-    if angle not in (0, 90):
+    if angle not in ANGLES:
         raise ParameterError(f"angle is {angle!r}; give 0 or 90.")
     block = _as_levels(levels)
     present, counts = _count_runs(block if angle == 0 else block.T)
@@ -98,7 +100,7 @@ def run_length_features(levels: ArrayLike) -> Floats:
     emphases = []
     for lines in (block, block.T):
         present, counts = _count_runs(lines)
-        emphases.append(_emphases(counts[None], present)[0])
+        emphases.append(_emphases(counts, present))
     return np.concatenate(emphases)
 
 
@@ -107,32 +109,35 @@ def block_features(
 ) -> Floats:
     """The (features, blocks) of a strip's levels, for blocks with these (top, left) corners."""
     tables = []
+    # The runs at 90° are those along the rows of the transposed strip.
     for lines, starts in ((levels, corners), (levels.T, corners[:, ::-1])):
         matrices = _block_matrices(lines, starts, qstep, BLOCK, BLOCK)
         if statistics is None:
             tables.append(_emphases(matrices, np.arange(1, qstep + 1)))
         else:
             tables.append(steps.statistics(statistics, matrices))
-    order = feature_order(tables[0].shape[1])
-    return np.array([tables[direction][:, which] for which, direction in order])
+    at_0, at_90 = tables
+    return np.array(in_feature_order([*at_0.T], [*at_90.T]))
 
 
 def _count_runs(lines: Integers) -> tuple[Integers, Floats]:
     """The levels that occur, and the row of the matrix for each. So high levels cost nothing."""
     present, ranks = np.unique(lines, return_inverse=True)
-    whole = np.zeros((1, 2), np.int64)
-    (counts,) = _block_matrices(ranks.reshape(lines.shape) + 1, whole, len(present), *lines.shape)
+    renumbered = ranks.reshape(lines.shape) + 1
+    one_corner = np.zeros((1, 2), np.int64)
+    (counts,) = _block_matrices(renumbered, one_corner, len(present), *lines.shape)
     unmasked = present > 0
     return present[unmasked], counts[unmasked]
 
 
 def _emphases(matrices: Floats, levels: Integers) -> Floats:
-    """Eqs. 3–10 as (blocks, 8), for matrices whose rows count the runs of these levels."""
+    """Eqs. 3–10 as (..., 8), from matrices (..., levels, lengths) of these levels' runs."""
     a, b = np.array([*POWERS.values()], np.float64).T
-    lengths = np.arange(1, matrices.shape[2] + 1)
-    rewards = levels[:, None, None] ** a * lengths[:, None] ** b
-    runs = matrices.sum(axis=(1, 2)).clip(1)
-    return np.asarray(np.tensordot(matrices, rewards) / runs[:, None])
+    lengths = np.arange(1, matrices.shape[-1] + 1)
+    rewards = levels[:, None, None] ** a * lengths[:, None] ** b  # (levels, lengths, 8)
+    runs = matrices.sum(axis=(-2, -1)).clip(1)
+    emphases: Floats = np.tensordot(matrices, rewards) / runs[..., None]
+    return emphases
 
 
 def _as_levels(levels: ArrayLike) -> Integers:
@@ -142,9 +147,11 @@ def _as_levels(levels: ArrayLike) -> Integers:
             f"levels has shape {block.shape} and type {block.dtype}; give a 2-D array of integers "
             "with at least one pixel, as `quantise` makes."
         )
-    if block.min() < 0 or block.max() > _HIGHEST_LEVEL:
+    lowest = block.min()
+    highest = block.max()
+    if lowest < 0 or highest > _HIGHEST_LEVEL:
         raise ParameterError(
-            f"levels runs from {block.min()} to {block.max()}; "
+            f"levels runs from {lowest} to {highest}; "
             f"give levels from 1 to {_HIGHEST_LEVEL}, and 0 for a masked pixel."
         )
     return np.ascontiguousarray(block, np.int32)
@@ -163,9 +170,10 @@ def _block_matrices(
             further = 0  # the run's length, less one
             # Where a run ends is unpredictable, so add at every pixel, without a branch.
             for position in range(1, width):
-                ended = line[position] != level
+                following = line[position]
+                ended = following != level
                 matrix[np.uint32((level - 1) * width + further)] += ended
-                level = line[position]
+                level = following
                 further = (further + 1) * (not ended)
             matrix[(level - 1) * width + further] += 1
     return counts.reshape(len(corners), levels, width)
