@@ -1,8 +1,11 @@
-"""Find the files of a data set that show the same photograph."""
+"""Find the files of a data set that show the same photograph.
+
+To compare every pair would be slow, so only those whose thumbnails are near are compared.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -13,13 +16,32 @@ from irislib._support.arrays import Floats, Image, Integers
 from irislib.cache import Cache
 from irislib.datasets.dataset import Dataset, require_dataset
 from irislib.errors import ImageError
-from irislib.pipeline.likeness import NEAR, SIDE, Likeness, is_drawn_on, is_recompressed
+from irislib.pipeline.perceptual_hash import (
+    NEAR,
+    SIDE,
+    PerceptualHash,
+    is_drawn_on,
+    is_recompressed,
+)
 from irislib.pipeline.work import File, Source, each_file
 
 _PAIRS_PER_TASK = 64
-_NEIGHBOURS = 24  # by the whole thumbnail
-_NEIGHBOURS_BY_A_SIDE = 3
+
+# The search for near thumbnails. Lengths are in a thumbnail's pixels.
+_BLOCK = 8  # a whole thumbnail is reduced to the means of squares this wide,
+_NEIGHBOURS = 24  # and paired with so many of its nearest
+_SIDE_WIDTH = 4  # each of its four sides, where nobody draws, is a strip this wide
+_SIDE_BLOCK = 2  # the same two numbers, for a side
+_SIDE_NEIGHBOURS = 3
 _SAME_SIDE = 0.5  # grey levels (RMS) by which JPEG moves the means of a side's blocks
+
+
+class _Hashed(NamedTuple):
+    """A readable file."""
+
+    digest: str
+    source: Source
+    hash: PerceptualHash
 
 
 def copy_groups(data: Dataset, digests: Sequence[str] | None = None) -> list[str]:
@@ -35,76 +57,75 @@ def copy_groups(data: Dataset, digests: Sequence[str] | None = None) -> list[str
     digests = [fresh or loaded for fresh, loaded in zip(given, data.digests, strict=True)]
     cache = Cache()
     key = f"copies/{data.ranges}/{digests}"
-    if not (entry := cache.get(key)):
-        paths = dict(zip(digests, data.samples["path"], strict=True))
+    first_copies = cache.get(key).get("first")
+    if first_copies is None:
+        paths = dict(zip(digests, data.samples["path"], strict=True))  # one of identical files
         sources = [Source(path, ranges=data.ranges) for path in paths.values()]
-        found = each_file(File.likeness, sources, "Looking for copies")
-        readable = {
-            digest: (source, likeness)
-            for digest, source, (_, likeness) in zip(paths, sources, found, strict=True)
-            if isinstance(likeness, Likeness)
-        }
-        entry = {"first": _first_copies(readable)}
-        if [digest for digest, _ in found] == list(paths):
-            cache.put(key, entry)
+        digests_now, hashes = each_file(File.perceptual_hash, sources, "Looking for copies")
+        readable = [
+            _Hashed(digest, source, found)
+            for digest, source, found in zip(paths, sources, hashes, strict=True)
+            if isinstance(found, PerceptualHash)
+        ]
+        first_copies = _first_copies(readable)
+        if digests_now == [*paths]:  # or a file has changed, and the key would lie
+            cache.put(key, {"first": first_copies})
             cache.save()
-    return [entry["first"].get(digest, digest) for digest in digests]
+    return [first_copies.get(digest, digest) for digest in digests]
 
 
-def _first_copies(files: dict[str, tuple[Source, Likeness]]) -> dict[str, str]:
-    """For each digest whose photograph is also in another file, one that stands for them all."""
-    digests = list(files)
-    items = list(files.values())
-    pairs = _near_pairs([likeness for _, likeness in items])
-    groups = DisjointSet(digests)
-    among = partial(_copies_among, items)
-    for a, b in parallel.in_batches(among, pairs, _PAIRS_PER_TASK, "Comparing likenesses"):
-        groups.merge(digests[a], digests[b])
-    shared = ((group, min(group)) for group in groups.subsets() if len(group) > 1)
-    return {digest: first for group, first in shared for digest in group}
+def _first_copies(files: list[_Hashed]) -> dict[str, str]:
+    """For each file's digest, the one that stands for all the copies of its photograph."""
+    if not files:
+        return {}
+    thumbnails = np.reshape([file.hash.thumbnail for file in files], (-1, SIDE, SIDE))
+    pairs = [(files[a], files[b]) for a, b in _near_pairs(thumbnails) if a != b]
+    groups = DisjointSet(file.digest for file in files)
+    for one, other in parallel.in_batches(_copies_among, pairs, _PAIRS_PER_TASK, "Comparing files"):
+        groups.merge(one.digest, other.digest)
+    return {digest: min(groups.subset(digest)) for digest in groups}
 
 
-def _near_pairs(found: list[Likeness]) -> list[tuple[int, int]]:
+def _near_pairs(thumbnails: Image) -> Integers:
     """The pairs whose thumbnails are near, or one of whose sides are, as beside a drawing."""
-    if not found:
-        return []
-    thumbnails = np.reshape([each.thumbnail for each in found], (-1, SIDE, SIDE))
-    pairs = [_neighbours(_block_means(thumbnails, 8), _NEIGHBOURS, NEAR / 2)]
+    pairs = [_neighbours(_block_means(thumbnails, _BLOCK), _NEIGHBOURS, NEAR / 2)]
     for quarter_turns in range(4):
-        side = np.rot90(thumbnails, quarter_turns, axes=(1, 2))[:, :4]
-        pairs.append(_neighbours(_block_means(side, 2), _NEIGHBOURS_BY_A_SIDE, _SAME_SIDE))
-    distinct = np.unique(np.sort(np.concatenate(pairs)), axis=0)
-    return [(a, b) for a, b in distinct.tolist() if a != b]
+        side = np.rot90(thumbnails, quarter_turns, axes=(1, 2))[:, :_SIDE_WIDTH]
+        pairs.append(_neighbours(_block_means(side, _SIDE_BLOCK), _SIDE_NEIGHBOURS, _SAME_SIDE))
+    lower_first = np.sort(np.concatenate(pairs), axis=1)
+    return np.unique(lower_first, axis=0)
 
 
 def _block_means(pictures: Image, block: int) -> Floats:
     """A short vector for each picture. Two are never farther apart than their pictures."""
     count, height, width = pictures.shape
     blocks = pictures.reshape(count, height // block, block, width // block, block)
-    return np.asarray(blocks.mean(axis=(2, 4)).reshape(count, -1))
+    means: Floats = blocks.mean(axis=(2, 4))
+    return means.reshape(count, -1)
 
 
 def _neighbours(points: Floats, most: int, rms: float) -> Integers:
     """(pairs, 2): each point with its nearest ones, up to a root-mean-square difference."""
     reach = rms * np.sqrt(points.shape[1])
     _, nearest = KDTree(points).query(points, most, distance_upper_bound=reach)
-    rows, places = np.nonzero(nearest < len(points))
-    return np.asarray(np.c_[rows, nearest[rows, places]])
+    rows, places = np.nonzero(nearest < len(points))  # a larger number means that none was in reach
+    return np.column_stack([rows, nearest[rows, places]])
 
 
-def _copies_among(
-    files: list[tuple[Source, Likeness]], pairs: Sequence[tuple[int, int]]
-) -> list[tuple[int, int]]:
+def _copies_among(pairs: Sequence[tuple[_Hashed, _Hashed]]) -> list[tuple[_Hashed, _Hashed]]:
     copies = []
-    for a, b in pairs:
+    for one, other in pairs:
         with suppress(ImageError):  # it was readable a moment ago
-            if _are_copies(*files[a], *files[b]):
-                copies.append((a, b))
+            if _are_copies(one, other):
+                copies.append((one, other))
     return copies
 
 
-def _are_copies(one: Source, looks: Likeness, other: Source, other_looks: Likeness) -> bool:
-    files = one.path, other.path, one.ranges
-    if looks.gap(other_looks) <= NEAR and (looks.is_same(other_looks) or is_recompressed(*files)):
+def _are_copies(one: _Hashed, other: _Hashed) -> bool:
+    """The hashes are asked first, since the other tests read both files again."""
+    files = one.source.path, other.source.path, one.source.ranges
+    if one.hash.is_same(other.hash):
         return True
-    return looks.is_same_in_most_places(other_looks) and is_drawn_on(*files)
+    if one.hash.gap(other.hash) <= NEAR and is_recompressed(*files):
+        return True
+    return one.hash.is_same_in_most_places(other.hash) and is_drawn_on(*files)

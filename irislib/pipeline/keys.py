@@ -1,13 +1,9 @@
-"""Tell irislib's own methods, which nothing outside it can change, and name them in the cache."""
+"""Tell which methods make the same templates: in the cache, and within one call."""
 
 import dataclasses
 from contextlib import suppress
 from numbers import Real
 from typing import Any
-
-from irislib.methods.base import Method
-
-_ENCODING_STEPS = {"borders", "neighbours", "statistics", "enhancement"}
 
 
 def key_of(value: object) -> str | None:
@@ -20,13 +16,16 @@ def key_of(value: object) -> str | None:
         return repr(value)
     if isinstance(value, tuple):
         parts = [key_of(item) for item in value]
-        return None if None in parts else f"({','.join(map(str, parts))})"
+        return None if None in parts else repr(parts)
     kind = type(value)
-    if not (dataclasses.is_dataclass(value) and kind.__module__.startswith("irislib.")):
+    ours = kind.__module__.startswith("irislib.")
+    if not (ours and dataclasses.is_dataclass(value)):
         return None
-    fields = tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    fields = tuple(vars(value).values())
     parameters = key_of(getattr(value, "encoding", fields))
-    return parameters and f"{kind.__module__}.{kind.__qualname__}:{parameters}"
+    if parameters is None:
+        return None
+    return f"{kind.__module__}.{kind.__qualname__}:{parameters}"
 
 
 def shared_encoding(method: Any) -> object:
@@ -37,20 +36,6 @@ def shared_encoding(method: Any) -> object:
     # Text is more likely a parameter that happens to have this name.
     if not isinstance(encoding, str):
         with suppress(TypeError):
-            hash(encoding)
+            hash(encoding)  # a list or an array cannot be a key
             return type(method), encoding
     return id(method)
-
-
-def is_frozen(method: Method) -> bool:
-    """Whether a bound method will give the same distances later: it matches by our code alone."""
-    if not type(method).__module__.startswith("irislib."):
-        return False
-    # A function of the user's that only makes templates has done its work by then.
-    parts = [part for name, part in vars(method).items() if name not in _ENCODING_STEPS]
-    return all(is_frozen(part) for part in parts if _is_code(part))
-
-
-def _is_code(parameter: object) -> bool:
-    """Whether a parameter is a function or a method."""
-    return callable(parameter) or hasattr(parameter, "enrol")

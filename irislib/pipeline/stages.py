@@ -17,6 +17,8 @@ from irislib.pipeline.work import Failure, Family, File, PackedEye, Source, each
 from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.profiles import check_segmenter
 
+_MARKED = Failure("The table marks it as failed.")
+
 
 class Eyes(Sequence[Eye | None]):
     """An eye for each sample, or None where it failed.
@@ -77,10 +79,9 @@ def segment_all(data: Dataset, segmenter: Segmenter = "auto") -> Eyes:
     """
     require_dataset(data)
     check_segmenter(segmenter)
-    rows = each_file(
-        partial(File.eye, segmenter=segmenter), _sources(data), f"Segmenting {len(data)} images"
-    )
-    return Eyes(data, [eye for _, eye in rows])
+    work = partial(File.eye, segmenter=segmenter)
+    _, eyes = each_file(work, _sources(data), f"Segmenting {len(data)} images")
+    return Eyes(data, eyes)
 
 
 def encode_all(
@@ -100,42 +101,50 @@ def encode_all(
     positions = range(len(data)) if only is None else only.tolist()
     part = data if len(positions) == len(data) else data.subset(positions)
     listed = part.samples.reindex(columns=CIRCLE_COLUMNS).notna().all(axis=1)
-    families: dict[object, Family] = {}
-    planned: list[tuple[Method, str, str]] = []
-    given: dict[str, list[object]] = {}
-    numbers: dict[object, int] = {}  # for the encodings that the cache cannot name
-    for method in [bind(each, part) for each in methods]:
-        search = profile_of(method, part) if segmenter is None else segmenter
-        searched = _segmenter_name(search, listed)
-        profile = search if isinstance(search, str) else ""
-        ours = key_of(method)
-        number = numbers.setdefault(shared_encoding(method), len(numbers))
-        key = f"{profile}/{ours or number}"
-        if isinstance(method, Given):
-            failed = Failure("The table marks it as failed.")
-            searched = "none"
-            given[key] = [failed if each is None else each for each in method.lookup(part)]
-        else:
-            check_segmenter(search)
-            name = type(method).__qualname__ if ours else None
-            family = families.setdefault((profile, type(method), name), Family(search, {}, name))
-            family.methods[key] = method
-        planned.append((method, key, searched))
-    work = partial(File.templates, families=[*families.values()])
-    rows = each_file(work, _sources(part), f"Encoding {len(part)} images")
 
-    def spread(values: Iterable[Any], missing: object = None) -> list[Any]:
+    # Give each method a key, which is equal for those that make equal templates.
+    planned: list[tuple[Method, str, str]] = []
+    families: dict[object, Family] = {}
+    from_tables: dict[str, list[object]] = {}
+    numbers: dict[object, int] = {}  # for the encodings that the cache cannot name
+    for unbound in methods:
+        method = bind(unbound, part)
+        search = profile_of(method, part) if segmenter is None else segmenter
+        profile = search if isinstance(search, str) else ""
+        cache_key = key_of(method)
+        number = numbers.setdefault(shared_encoding(method), len(numbers))
+        key = f"{profile}/{cache_key or number}"
+        if isinstance(method, Given):
+            from_tables[key] = [_MARKED if each is None else each for each in method.lookup(part)]
+            planned.append((method, key, "none"))
+            continue
+        check_segmenter(search)
+        cached = bool(profile and cache_key)
+        kind = type(method)
+        empty = Family(search, {}, kind.__qualname__ if cached else "yours", cached)
+        family = families.setdefault((profile, kind, cached), empty)
+        family.methods[key] = method
+        planned.append((method, key, _segmenter_name(search, listed)))
+
+    work = partial(File.templates, families=[*families.values()])
+    digests, by_image = each_file(work, _sources(part), f"Encoding {len(part)} images")
+
+    def in_whole_set(values: Iterable[Any], missing: object) -> list[Any]:
         placed = dict(zip(positions, values, strict=True))
         return [placed.get(at, missing) for at in range(len(data))]
 
     @cache  # variants that differ only in how they match have one key
-    def outcome(key: str) -> tuple[list[Template | None], pd.DataFrame]:
-        outcomes = spread(given.get(key) or (found[key] for _, found in rows))
+    def templates_and_failures(key: str) -> tuple[list[Template | None], pd.DataFrame]:
+        in_part = from_tables.get(key) or [found[key] for found in by_image]
+        outcomes = in_whole_set(in_part, missing=None)
         templates = [None if isinstance(each, Failure) else each for each in outcomes]
         return templates, _failures(data, outcomes)
 
-    digests = spread((digest for digest, _ in rows), "")
-    return [Encoded(method, *outcome(key), digests, by) for method, key, by in planned]
+    digests = in_whole_set(digests, missing="")
+    return [
+        Encoded(method, *templates_and_failures(key), digests, segmenter_name)
+        for method, key, segmenter_name in planned
+    ]
 
 
 def _segmenter_name(segmenter: Segmenter, listed: "pd.Series[bool]") -> str:
@@ -148,19 +157,19 @@ def _segmenter_name(segmenter: Segmenter, listed: "pd.Series[bool]") -> str:
 
 
 def _sources(data: Dataset) -> list[Source]:
-    samples = data.samples
-    rows = samples.reindex(columns=EYE_COLUMNS).to_dict("records")
-    records = ({name: cell for name, cell in row.items() if pd.notna(cell)} for row in rows)
-    masks = samples.reindex(columns=["mask"])["mask"]
-    return [
-        Source(path, record, None if pd.isna(mask) else mask, data.ranges)
-        for path, record, mask in zip(samples["path"], records, masks, strict=True)
-    ]
+    """Each image's file, with whatever its row says of its eye."""
+    sources = []
+    for row in data.samples.reindex(columns=["path", "mask", *EYE_COLUMNS]).to_dict("records"):
+        record = {name: cell for name, cell in row.items() if pd.notna(cell)}
+        path = record.pop("path")
+        mask = record.pop("mask", None)
+        sources.append(Source(path, record, mask, data.ranges))
+    return sources
 
 
 def _failures(data: Dataset, outcomes: Sequence[object]) -> pd.DataFrame:
     reasons = {at: item.reason for at, item in enumerate(outcomes) if isinstance(item, Failure)}
-    failed = data.samples.iloc[list(reasons)]
+    failed = data.samples.iloc[[*reasons]]
     # Lists of failures get passed on, and a path can hold the name of the user or of the subject.
     rows = zip(reasons.values(), failed["path"], failed["id"], strict=True)
     named = [reason.replace(str(path), sample_id) for reason, path, sample_id in rows]

@@ -11,7 +11,7 @@ from irislib.datasets.dataset import Dataset
 from irislib.pipeline.stages import encode_all
 from irislib.segmentation import Eye, Segmenter, unwrap
 
-_LONGEST_SIDE = 4096
+_LONGEST_SIDE = 4096  # far more than an iris has pixels, so more is a mistake that fills the memory
 
 
 class Strips(NamedTuple):

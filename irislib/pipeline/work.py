@@ -1,7 +1,8 @@
 """The work on one image file: each step runs at most once, and only if the cache lacks it."""
 
+import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,7 @@ from irislib.errors import DatasetError, ImageError, ParameterError, Segmentatio
 from irislib.files import digest_if_readable
 from irislib.images import luminance, read_image
 from irislib.methods.base import Method
-from irislib.pipeline.likeness import Likeness
+from irislib.pipeline.perceptual_hash import PerceptualHash
 from irislib.segmentation import Eye, Segmenter
 from irislib.segmentation.profiles import within_ring
 
@@ -45,11 +46,12 @@ class PackedEye(NamedTuple):
     @classmethod
     def of(cls, eye: Eye) -> Self:
         bits = zlib.compress(np.packbits(eye.mask).tobytes(), 1)
-        return cls(replace(eye, mask=np.empty((0, 0), np.bool_)), eye.mask.shape, bits)
+        outline = Eye(eye.pupil, eye.limbus, None, eye.squeezes)
+        return cls(outline, eye.mask.shape, bits)
 
     def unpack(self) -> Eye:
         bits = np.frombuffer(zlib.decompress(self.bits), np.uint8)
-        mask = np.unpackbits(bits, count=self.shape[0] * self.shape[1])
+        mask = np.unpackbits(bits, count=math.prod(self.shape))
         return replace(self.outline, mask=mask.view(np.bool_).reshape(self.shape))
 
 
@@ -57,7 +59,7 @@ class Source(NamedTuple):
     """An image file, with the record of an eye and the mask file that its listing gives, if any."""
 
     path: Path
-    record: Mapping[Any, Any] | None = None
+    record: Mapping[Any, Any] = {}
     mask: Path | None = None
     ranges: tuple[int, ...] = ()
 
@@ -67,16 +69,18 @@ class Family(NamedTuple):
 
     segmenter: Segmenter
     methods: dict[str, Method]
-    name: str | None
-    """None for a user's code, which is never cached: nothing tells when it has changed."""
+    name: str
+    cached: bool
+    """False for a user's code: nothing tells when that has changed."""
 
 
 def each_file(
     work: Callable[["File"], Outcome], sources: Sequence[Source], title: str
-) -> list[tuple[str, Outcome]]:
-    """Each file's digest, and what `work` makes of it."""
+) -> tuple[list[str], list[Outcome]]:
+    """The files' digests, and what `work` makes of each file."""
     Cache().prune()
-    return parallel.in_batches(partial(_process, work), sources, _IMAGES_PER_TASK, title)
+    rows = parallel.in_batches(partial(_process, work), sources, _IMAGES_PER_TASK, title)
+    return [digest for digest, _ in rows], [outcome for _, outcome in rows]
 
 
 def _process(
@@ -87,7 +91,7 @@ def _process(
     for source in sources:
         file = File(source, cache)
         try:
-            rows.append((file.digests[0], work(file)))
+            rows.append((file.digest, work(file)))
         except (ImageError, ParameterError) as error:
             # Not a failure: a part that does not suit the images would score a silent zero.
             raise type(error)(f"{source.path}: {error}") from error
@@ -97,14 +101,18 @@ def _process(
 
 
 class File:
-    """An image file's eye, templates and likeness. It is decoded only if one of them is new."""
+    """An image file's eye, templates and perceptual hash. It is decoded only if one is new.
+
+    Each of those is an *entry* of the cache: a dict, such as a family's templates by their keys.
+    """
 
     def __init__(self, source: Source, cache: Cache) -> None:
         self._source = source
         self._cache = cache
-        self.digests = self._hash()  # afresh: a file may have changed since the set was loaded
-        bound_to = (source.record or {}).get("image")
-        if bound_to and self.digests[0] and bound_to != image_key(self.digests[0]):
+        self._digests = self._read_digests()  # afresh: a file may have changed since it was loaded
+        self.digest, *_ = self._digests
+        listed_for = source.record.get("image")
+        if listed_for and self.digest and listed_for != image_key(self.digest):
             raise DatasetError(
                 f"{source.path} has changed since the set was loaded, so its circles are those of "
                 "another picture. Load the set again."
@@ -115,91 +123,98 @@ class File:
 
     def eye(self, segmenter: Segmenter) -> PackedEye | Failure:
         """The listed eye, or else the segmenter's."""
-        eye: PackedEye | Failure = self._entry(
-            self._name(segmenter, "eye"),
-            ["eye"],
-            lambda image, _: [self._segment(image, segmenter)],
-            cached=isinstance(segmenter, str),
-        )["eye"]
+
+        def compute(image: Image, _: object) -> list[PackedEye | Failure]:
+            return [self._segment(image, segmenter)]
+
+        name = self._entry_name(segmenter, "eye")
+        (eye,) = self._values(name, ["eye"], compute, cached=isinstance(segmenter, str))
         return eye
 
-    def templates(self, families: list[Family]) -> dict[str, Any]:
+    def templates(self, families: Iterable[Family]) -> dict[str, Any]:
         """Each method's template or failure, by its key."""
         found: dict[str, Any] = {}
         for family in families:
-            name = self._name(family.segmenter, family.name)
-            keys = list(family.methods)
-            cached = isinstance(family.segmenter, str) and family.name is not None
-            found |= self._entry(name, keys, partial(self._encode, family), cached)
+            name = self._entry_name(family.segmenter, family.name)
+            keys = [*family.methods]
+            templates = self._values(name, keys, partial(self._encode, family), family.cached)
+            found.update(zip(keys, templates, strict=True))
         return found
 
-    def likeness(self) -> Likeness | Failure:
-        name = f"{self.digests[0]}/{self._source.ranges}/likeness"
-        likeness: Likeness | Failure = self._entry(
-            name, ["likeness"], lambda image, _: [Likeness.of(image)]
-        )["likeness"]
-        return likeness
+    def perceptual_hash(self) -> PerceptualHash | Failure:
+        def compute(image: Image, _: object) -> list[PerceptualHash]:
+            return [PerceptualHash.of(image)]
+
+        name = f"{self.digest}/{self._source.ranges}/hash"
+        (found,) = self._values(name, ["hash"], compute, cached=True)
+        return found
 
     def keep_new_entries(self) -> None:
         """Cache what was computed, unless a file could not be read or changed under us."""
-        if self._image is None or not all(self.digests):
+        if self._image is None or not all(self._digests):
             return
-        self.likeness()  # so that the search for copies need not decode the file again
-        if self._hash() == self.digests:
+        self.perceptual_hash()  # so that the search for copies need not decode the file again
+        if self._read_digests() == self._digests:
             for name in self._unsaved:
-                newest = list(self._entries[name].items())[-_VARIANTS_KEPT:]
+                newest = [*self._entries[name].items()][-_VARIANTS_KEPT:]
                 self._cache.put(name, dict(newest))
 
-    def _name(self, segmenter: Segmenter, what: str | None) -> str:
+    def _entry_name(self, segmenter: Segmenter, what: str) -> str:
+        """Text that holds all that an eye depends on."""
         search = segmenter if isinstance(segmenter, str) else id(segmenter)
-        return f"{self.digests}/{self._source.ranges}/{self._source.record}/{search}/{what}"
+        return f"{self._digests}/{self._source.ranges}/{self._source.record}/{search}/{what}"
 
-    def _entry(
+    def _values(
         self,
         name: str,
         keys: list[str],
-        compute: Callable[[Image, list[str]], list[Any]],
-        cached: bool = True,
-    ) -> dict[str, Any]:
-        """The values under some keys. Those that the cache lacks are computed from the image."""
-        entry = self._entries.get(name) or (self._cache.get(name) if cached else {})
-        if missing := [key for key in keys if key not in entry]:
+        compute: Callable[[Image, list[str]], list[Outcome]],
+        cached: bool,
+    ) -> list[Outcome | Failure]:
+        """Some of an entry's values. ``compute(image, keys)`` gives those that it lacks."""
+        if name not in self._entries:
+            self._entries[name] = self._cache.get(name) if cached else {}
+        entry = self._entries[name]
+        missing = [key for key in keys if key not in entry]
+        if missing:
             if self._image is None:
                 try:
                     self._image = read_image(self._source.path, self._source.ranges)
                 except ImageError as error:
-                    return dict.fromkeys(keys, Failure(str(error)))
-            entry = entry | dict(zip(missing, compute(self._image, missing), strict=True))
+                    return [Failure(str(error))] * len(keys)
+            entry.update(zip(missing, compute(self._image, missing), strict=True))
             if cached:
                 self._unsaved.add(name)
-        self._entries[name] = entry
-        return {key: entry[key] for key in keys}
+        return [entry[key] for key in keys]
 
-    def _hash(self) -> list[str]:
+    def _read_digests(self) -> list[str]:
+        """Those of the image and of any mask file. An unreadable file's is empty."""
         return [digest_if_readable(path) for path in (self._source.path, self._source.mask) if path]
 
     def _segment(self, image: Image, segmenter: Segmenter) -> PackedEye | Failure:
         try:
-            listed = eye_of(self._source.record or {})
+            listed = eye_of(self._source.record)
             eye = listed or segmentation.segment(image, segmenter)
-            if mask_file := self._source.mask:
-                # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
-                levels = luminance(read_image(mask_file))
-                eye = within_ring(replace(eye, mask=levels > levels.max() // 2))
-            if listed or mask_file:
-                _, eye = segmentation.checked(image, eye)
-            return PackedEye.of(eye)
         except SegmentationError as error:
             return Failure(str(error))
+        if self._source.mask:
+            # Masks are saved as 0 and 1, or as 0 and 255 with JPEG's noise around both.
+            levels = luminance(read_image(self._source.mask))
+            usable = levels > levels.max() // 2
+            eye = within_ring(replace(eye, mask=usable))
+        if listed or self._source.mask:  # it may lack a mask, or not fit the image
+            _, eye = segmentation.checked(image, eye)
+        return PackedEye.of(eye)
 
     def _encode(self, family: Family, image: Image, keys: list[str]) -> list[object]:
         methods = [family.methods[key] for key in keys]
         packed = self.eye(family.segmenter)
         if isinstance(packed, Failure):
             return [packed] * len(keys)
+        first, *others = methods
         # A subclass may have its own `encode`, which the inherited shortcut would pass over.
-        if len(methods) > 1 and "encode_together" in vars(type(methods[0])):
-            together = methods[0].encode_together  # type: ignore[attr-defined]
+        if others and "encode_together" in vars(type(first)):
+            together = first.encode_together  # type: ignore[attr-defined]
             with suppress(SegmentationError):  # it may concern only some of them
                 return list(together(methods, image.copy(), packed.unpack()))
         # Each gets copies, since code from elsewhere may write to its arguments.
