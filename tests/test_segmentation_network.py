@@ -86,13 +86,11 @@ def test_threads_get_the_same_eyes():
     assert together == [(eye.limbus, eye.mask.sum()) for eye in map(segment, images[:4])] * 4
 
 
-def test_pictures_eyes_codes_and_distances_do_not_depend_on_vector_instructions():
+def test_pictures_eyes_codes_and_distances_do_not_depend_on_vector_instructions(capsys):
     plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__), "NUMBA_CPU_NAME": "generic"}
-    digests = {
-        subprocess.check_output([sys.executable, "-c", DIGEST], env=os.environ | settings)
-        for settings in ({}, plain)
-    }
-    assert len(digests) == 1
+    without = subprocess.check_output([sys.executable, "-c", DIGEST], env=os.environ | plain)
+    exec(DIGEST, {})
+    assert capsys.readouterr().out.split() == without.decode().split()
 
 
 def test_an_iris_cut_out_on_black_is_found_or_refused_as_such():

@@ -14,7 +14,7 @@ from irislib.images import jpeg_table, luminance, read_image
 SIDE = 32  # of a thumbnail
 _CELL = 3  # a thumbnail's pixel spans so many of the finer picture's
 
-# These were set on the known sets' pictures, and on copies made of them. Gaps are in grey levels.
+# What tells a copy from the next shot in the known sets. Gaps are in grey levels.
 NEAR = 3.0  # the gap that the harshest JPEG makes. Real shots come this near too.
 _SAME = 0.85  # the nearest real shots are over 1.1 apart, and most copies are well under
 _SAME_OF_CONTRAST = 0.025  # the same limit for a faint picture, as a share of its contrast

@@ -102,31 +102,17 @@ def encode_all(
     part = data if len(positions) == len(data) else data.subset(positions)
     listed = part.samples.reindex(columns=CIRCLE_COLUMNS).notna().all(axis=1)
 
-    # Give each method a key, which is equal for those that make equal templates.
-    planned: list[tuple[Method, str, str]] = []
-    families: dict[object, Family] = {}
-    from_tables: dict[str, list[object]] = {}
-    numbers: dict[object, int] = {}  # for the encodings that the cache cannot name
+    plan = _Plan()
+    entries: list[tuple[Method, str, str]] = []  # each with its key, and what finds its eyes
     for unbound in methods:
         method = bind(unbound, part)
-        search = profile_of(method, part) if segmenter is None else segmenter
-        profile = search if isinstance(search, str) else ""
-        cache_key = key_of(method)
-        number = numbers.setdefault(shared_encoding(method), len(numbers))
-        key = f"{profile}/{cache_key or number}"
         if isinstance(method, Given):
-            from_tables[key] = [_MARKED if each is None else each for each in method.lookup(part)]
-            planned.append((method, key, "none"))
-            continue
-        check_segmenter(search)
-        cached = bool(profile and cache_key)
-        kind = type(method)
-        empty = Family(search, {}, kind.__qualname__ if cached else "yours", cached)
-        family = families.setdefault((profile, kind, cached), empty)
-        family.methods[key] = method
-        planned.append((method, key, _segmenter_name(search, listed)))
+            entries.append((method, plan.add_table(method, part), "none"))
+        else:
+            search = profile_of(method, part) if segmenter is None else segmenter
+            entries.append((method, plan.add(method, search), _segmenter_name(search, listed)))
 
-    work = partial(File.templates, families=[*families.values()])
+    work = partial(File.templates, families=[*plan.families.values()])
     digests, by_image = each_file(work, _sources(part), f"Encoding {len(part)} images")
 
     def in_whole_set(values: Iterable[Any], missing: object) -> list[Any]:
@@ -135,7 +121,7 @@ def encode_all(
 
     @cache  # variants that differ only in how they match have one key
     def templates_and_failures(key: str) -> tuple[list[Template | None], pd.DataFrame]:
-        in_part = from_tables.get(key) or [found[key] for found in by_image]
+        in_part = plan.tables.get(key) or [found[key] for found in by_image]
         outcomes = in_whole_set(in_part, missing=None)
         templates = [None if isinstance(each, Failure) else each for each in outcomes]
         return templates, _failures(data, outcomes)
@@ -143,8 +129,38 @@ def encode_all(
     digests = in_whole_set(digests, missing="")
     return [
         Encoded(method, *templates_and_failures(key), digests, segmenter_name)
-        for method, key, segmenter_name in planned
+        for method, key, segmenter_name in entries
     ]
+
+
+class _Plan:
+    """What `encode_all` must compute. Methods that make equal templates get one key."""
+
+    def __init__(self) -> None:
+        self.families: dict[object, Family] = {}
+        self.tables: dict[str, list[object]] = {}
+        self._numbers: dict[object, int] = {}  # for the encodings that the cache cannot name
+
+    def add(self, method: Method, segmenter: Segmenter) -> str:
+        """Put a method into its family, and return the key of its templates."""
+        check_segmenter(segmenter)
+        profile = segmenter if isinstance(segmenter, str) else ""
+        cache_key = key_of(method)
+        number = self._numbers.setdefault(shared_encoding(method), len(self._numbers))
+        key = f"{profile}/{cache_key or number}"
+
+        kind = type(method)
+        cached = bool(profile and cache_key)
+        empty = Family(segmenter, {}, f"{kind.__qualname__}/{cached}", cached)
+        family = self.families.setdefault((profile, kind, cached), empty)
+        family.methods[key] = method
+        return key
+
+    def add_table(self, method: Given, data: Dataset) -> str:
+        """Look up the templates of a method that reads no image, and return their key."""
+        key = f"table {id(method)}"
+        self.tables[key] = [_MARKED if each is None else each for each in method.lookup(data)]
+        return key
 
 
 def _segmenter_name(segmenter: Segmenter, listed: "pd.Series[bool]") -> str:

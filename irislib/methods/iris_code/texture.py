@@ -26,7 +26,7 @@ _LARGE_IRIS = 128  # for each so many pixels of radius, the strip reads blocks o
 _CYCLES = np.arange(_WIDTH // 2 + 1)  # around the iris, for each place in a spectrum
 _MOST_WAVES = 12  # enough for a grid and its overtones
 
-# These were tuned on the five real sets.
+# These were tuned on the real sets, which docs/segmentation.md lists.
 _DARK = 10  # grey levels added before the logarithm, which would magnify the noise of a dark iris
 _DETAIL_WIDTH = 15  # a pixel's detail is its distance from the mean of so many columns
 _STRAY = 4.5  # times the median detail: a pixel with more is a lash or a glint

@@ -53,10 +53,14 @@ def _find_eye_or_cutout(grey: Image, predictions: list[Prediction]) -> Eye:
     # sought only if the plain search fails, or finds an iris without sclera.
     try:
         eye = find_eye(grey, predictions)
-        if not _stands_alone(grey, eye) or (backdrop := _backdrop(grey)) is None:
+        if not _stands_alone(grey, eye):
+            return eye
+        backdrop = _backdrop(grey)
+        if backdrop is None:
             return eye
     except SegmentationError:
-        if (backdrop := _backdrop(grey)) is None:
+        backdrop = _backdrop(grey)
+        if backdrop is None:
             raise
 
     sclera = np.uint8(min(_PAINTED_SCLERA * np.median(grey[~backdrop]), 255))
