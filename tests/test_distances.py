@@ -245,6 +245,16 @@ def test_codes_for_failure_are_never_perfect_matches(data, method):
         Distances(scores)
 
 
+@pytest.mark.parametrize("header", ["img1,img2,Same", "My pairs\nleft,right,is_genuine"])
+def test_a_flag_is_checked_under_any_header(header, data, method, tmp_path):
+    pairs = tmp_path / "pairs.csv"
+    pairs.write_text(f"{header}\n0-é0,0-é1,1\n0-é0,2-é1,0\n", "utf-8")
+    assert len(verify(data, method, pairs).scores) == 2
+    pairs.write_text(f"{header}\n0-é0,0-é1,1\n0-é0,2-é1,1\n", "utf-8")
+    with pytest.raises(IrisError, match="disagree on whether"):
+        verify(data, method, pairs)
+
+
 def test_a_flag_that_contradicts_the_labels_stops(data, method, tmp_path):
     (tmp_path / "pairs.csv").write_text("a,b,same,score\n0-é0,0-é1,1,9\n0-é0,2-é1,1,8\n", "utf-8")
     for matcher in (method, Distances(tmp_path / "pairs.csv")):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from irislib._support.arrays import Floats, Integers
-from irislib.datasets.csv_files import INVISIBLE
+from irislib.datasets.csv_files import INVISIBLE, column_name
 from irislib.datasets.dataset import Dataset, some
 from irislib.datasets.folders import as_text
 from irislib.datasets.pair_files import DISTANCE_HEADINGS, VALUE_HEADINGS, read_numbers, read_table
@@ -36,9 +36,12 @@ _MATED = {
 
 def read_pairs(data: Dataset, pairs: PairList) -> Integers:
     """(pairs, 2) positions in the data set."""
-    names, positions = find_pairs(data, read_table(pairs))
-    if isinstance(pairs, str | os.PathLike):
-        top = _titles(names, positions)
+    table = read_table(pairs)
+    names, positions = find_pairs(data, table)
+    if isinstance(pairs, str | os.PathLike) and (top := _titles(names, positions)):
+        # Only now is the header known, and with it which column is a flag.
+        header = table.iloc[top - 1].map(column_name)
+        _refuse_other_labels(data, table.set_axis(header, axis=1), positions)
         names = names[top:]
         positions = positions[top:]
     unknown = names[positions == _NO_IMAGE]
