@@ -24,6 +24,7 @@ from irislib.display.scores import threshold_explorer
 from irislib.display.style import plain
 from irislib.display.tables import literal, say
 from irislib.images import luminance
+from irislib.methods.run_length.search import best_subset
 from irislib.methods.sdh import STATISTICS
 from irislib.papers.arp_sdh.misses import miss_explorer, plot_confusion, plot_missed
 from irislib.papers.arp_sdh.sectors import partition_explorer, plot_scheme, plot_walk, show_sectors
@@ -40,7 +41,6 @@ from irislib.papers.run_length.pictures import block_explorer
 from irislib.papers.run_length.tables import (
     NUMBERINGS,
     SUBSETS,
-    best_subset,
     search_on_all,
     subset_hits,
     without_two_classes,

@@ -12,7 +12,7 @@ from irislib.display.explorer import Explorer, explorer, position_choice, slider
 from irislib.display.eyes import contact_sheet, draw_circle, show_eye
 from irislib.display.style import GREY, LIMBUS, PUPIL
 from irislib.images import red_channel
-from irislib.segmentation import Circle, Eye, Look, fill_highlights, views
+from irislib.segmentation import Circle, Eye, Prediction, fill_highlights, views
 from irislib.segmentation.daugman import Operator, arcs
 
 RADIUS = 50  # of the iris in a close-up, in pixels
@@ -69,8 +69,8 @@ def operator_explorer(examples: Sequence[Example]) -> Explorer:
     )
 
 
-def plot_looks(looks: Sequence[Look]) -> Figure:
-    """For each of `auto`'s looks, the window that the network saw and its three maps."""
+def plot_looks(looks: Sequence[Prediction]) -> Figure:
+    """For each prediction of ``auto_looks``, the window that the network saw and its three maps."""
     panels = []
     titles = []
     for look in looks:

@@ -7,7 +7,6 @@ import sys
 import traceback
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
@@ -62,18 +61,21 @@ def load_variant(variant: str | os.PathLike[str]) -> Method | None:
             "irislib-notebooks/my_variant.py."
         )
     file = str(path)
+    # As under `python FILE`, it can import the files beside it.
+    usual_folders = sys.path
+    sys.path = [*usual_folders, str(path.parent)]
     try:
         # Hold on to this text: `save_variant` may copy its functions after it replaced the file.
         linecache.cache[file] = (0, None, linecache.updatecache(file), file)
-        # As under `python FILE`, it can import the files beside it.
-        with mock.patch.object(sys, "path", [*sys.path, str(path.parent)]):
-            names = runpy.run_path(file, run_name="<variant>")
+        names = runpy.run_path(file, run_name="<variant>")
     except Exception as error:  # the reader's code may fail in any way
         frames = traceback.extract_tb(error.__traceback__)
         lines = "".join(f", line {f.lineno}" for f in frames if f.filename == file)
         raise ParameterError(
             f"variant {variant}{lines}: {type(error).__name__}: {error}. Mend the file."
         ) from error
+    finally:
+        sys.path = usual_folders
     method: Any = names.get("method")
     if isinstance(method, type) or not (hasattr(method, "encode") and hasattr(method, "enrol")):
         raise ParameterError(

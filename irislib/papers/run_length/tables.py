@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from itertools import combinations
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,7 +18,7 @@ from irislib.files import read_csv
 from irislib.methods import Method
 from irislib.methods.run_length import ALL_FEATURES, RunLength
 from irislib.methods.run_length.model import Labels
-from irislib.methods.run_length.search import SIZES, BestFeatures, score_subsets
+from irislib.methods.run_length.search import SIZES, BestFeatures, best_subset, score_subsets
 from irislib.papers.measurement import Measurement, proportion
 from irislib.papers.published import Figure
 from irislib.pipeline.stages import Encoded, encode_all, segment_all
@@ -61,12 +60,6 @@ def _method(data: Dataset, row: dict[Any, Any]) -> Method:
         return BestFeatures(size, resubstitution=row["protocol"] == "resubstitution")
     start, hits = search_on_all(data)
     return replace(start, features=best_subset(hits, size, worst=search == "worst"))
-
-
-def best_subset(hits: Hits, size: int, *, worst: bool = False) -> tuple[int, ...]:
-    """The subset of a size with the most hits, or the fewest. Among equals, the first wins."""
-    pick = min if worst else max
-    return pick(combinations(ALL_FEATURES, size), key=hits.__getitem__)
 
 
 def subset_hits(data: Dataset, methods: Iterable[RunLength]) -> list[Hits]:
@@ -127,7 +120,7 @@ def without_two_classes(result: Result) -> tuple[float, float]:
         right += rescued
     pairs = np.triu(left > 0, 1)
     rates = pd.Series(right[pairs] / left[pairs])  # NaN if no two classes leave a probe
-    return rates.min(), rates.max()
+    return float(rates.min()), float(rates.max())
 
 
 def _either_is(classes: pd.Index, label: str) -> Mask:
