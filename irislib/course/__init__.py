@@ -10,6 +10,7 @@ from irislib.course.reviewer import Reviewer
 from irislib.course.segmenting import close_up, operator_explorer, plot_filling, plot_looks
 from irislib.course.truth import true_circles, true_masks
 from irislib.course.variants import load_variant, same_answers, save_variant, what_changed
+from irislib.datasets import KNOWN, catalogue, caveat, grouping
 from irislib.display.datasets import (
     class_explorer,
     class_positions,
@@ -23,9 +24,12 @@ from irislib.display.eyes import contact_sheet
 from irislib.display.scores import threshold_explorer
 from irislib.display.style import plain
 from irislib.display.tables import literal, say
+from irislib.evaluation.standings import METHODS
 from irislib.images import luminance
+from irislib.matching.one_to_one import THRESHOLDS
 from irislib.methods.run_length.search import best_subset
 from irislib.methods.sdh import STATISTICS
+from irislib.output import Output
 from irislib.papers.arp_sdh.misses import miss_explorer, plot_confusion, plot_missed
 from irislib.papers.arp_sdh.sectors import partition_explorer, plot_scheme, plot_walk, show_sectors
 from irislib.papers.arp_sdh.tables import circle_verdicts, measure_variant
@@ -45,19 +49,26 @@ from irislib.papers.run_length.tables import (
     subset_hits,
     without_two_classes,
 )
+from irislib.pipeline.stages import encode_all, segment_all
 from irislib.segmentation.daugman import Operator, arcs
 from irislib.segmentation.sectors import Annulus, sector_map
 
 __all__ = [
+    "KNOWN",
+    "METHODS",
     "NUMBERINGS",
     "STATISTICS",
     "SUBSETS",
+    "THRESHOLDS",
     "Annulus",
     "Operator",
+    "Output",
     "Reviewer",
     "arcs",
     "best_subset",
     "block_explorer",
+    "catalogue",
+    "caveat",
     "check",
     "choice",
     "circle_verdicts",
@@ -66,9 +77,11 @@ __all__ = [
     "close_up",
     "contact_sheet",
     "contest_verdict",
+    "encode_all",
     "examples",
     "explorer",
     "few_classes",
+    "grouping",
     "literal",
     "live",
     "load_all",
@@ -99,6 +112,7 @@ __all__ = [
     "search_on_all",
     "sector_explorer",
     "sector_map",
+    "segment_all",
     "sheet",
     "show_sectors",
     "slider",
