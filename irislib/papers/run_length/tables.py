@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -41,24 +40,24 @@ def measure(data: Dataset, figures: list[Figure]) -> list[Measurement]:
     """Each figure, under the settings in its row of ``published.csv``."""
     csv = Path(__file__).with_name("published.csv")
     rows = read_csv(csv, ["features", "protocol", "search"]).set_index("measure")
+    start, hits = search_on_all(data)
     verdicts = review.score(data, segment_all(data, "mmu"))["verdict"].tolist()
     found = {"segmentation": proportion(verdicts.count("right"), len(verdicts))}
     for protocol in ("kfold", "resubstitution"):
         own = rows[rows["protocol"] == protocol]
-        methods = [_method(data, row) for row in own.to_dict("records")]
+        methods = [_method(row, start, hits) for row in own.to_dict("records")]
         results = evaluate_many(data, methods, protocol)
         found.update(zip(own.index, map(Measurement.rank1, results), strict=True))
     return [found[figure.measure] for figure in figures]
 
 
-def _method(data: Dataset, row: dict[Any, Any]) -> Method:
+def _method(row: dict[Any, Any], start: RunLength, hits: Hits) -> Method:
     search = row["search"]
     size = row["size"]
     if not search:
         return RunLength(map(int, row["features"].split()))
     if not row["like_for_like"]:
         return BestFeatures(size, resubstitution=row["protocol"] == "resubstitution")
-    start, hits = search_on_all(data)
     return replace(start, features=best_subset(hits, size, worst=search == "worst"))
 
 
@@ -71,7 +70,6 @@ def subset_hits(data: Dataset, methods: Iterable[RunLength]) -> list[Hits]:
     return list(parallel.run(search, encode_all(data.subset(data.in_kfold), methods), "Searching"))
 
 
-@lru_cache(maxsize=1)  # several figures, and then notebook 07b, ask for the same search
 def search_on_all(data: Dataset) -> tuple[RunLength, Hits]:
     """The paper's search, which sees every probe: the method with its one μ, and `subset_hits`."""
     method = RunLength(ALL_FEATURES)
