@@ -151,6 +151,7 @@ def test_only_our_own_methods_are_scored_later_and_a_pickle_holds_no_template(da
     class Child(ArpSdh):
         pass
 
+    assert is_repeatable(RunLength(enhancement=max))
     assert is_repeatable(Normalised(RunLength(mu=np.float64(2))))
     assert not any(map(is_repeatable, [Child(), Mine(), Normalised(Mine()), ArpSdh(distance=max)]))
     result = evaluate(data, ArpSdh())

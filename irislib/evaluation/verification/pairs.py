@@ -93,9 +93,14 @@ class Tile(NamedTuple):
         else:
             # Each image is a class of its own, named by its column. So the method sees no label,
             # and even a model of classes compares images.
-            index = Index.enrol(self.method, enrolled, columns.astype(str).tolist())
-            found = index.by_class(index.distances(probed))
-            columns = index.classes.to_numpy(int)
+            names = columns.astype(str).tolist()
+            index = Index.enrol(self.method, enrolled, names)
+            found = index.distances(probed)
+            if index.labels.tolist() != names:  # the model has entries of its own making
+                found = index.by_class(found)
+                columns = index.classes.to_numpy(int)
+            elif found.shape == wanted.shape:  # as it usually is, which saves a copy
+                return found
         distances[np.ix_(rows, columns)] = found
         return distances
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,6 @@ _EXACT_PAIRS = 4_000_000  # the figures of more pairs come from a thinned sample
 _KEPT_TAIL = 100_000  # the worst pairs, which that sample holds whole
 
 _OUR_METHODS = (ArpSdh, RunLength, IrisCode, Embeddings, Distances)
-# A function of the user's in one of these places has done its work once the templates are made.
-_ENCODING_STEPS = {"borders", "neighbours", "statistics", "enhancement"}
 
 _RANKS_ONLY = (
     "No EER or FNIR: a classifier's scores rank the eyes that it was trained on, and are no "
@@ -138,7 +137,7 @@ class Scorer:
         return compared.take(same), impostor, rows, int(checksum)
 
 
-def is_repeatable(method: Method) -> bool:
+def is_repeatable(method: Any) -> bool:
     """Whether a bound method will give the same distances later: it matches by our code alone.
 
     Code of the user's may read a variable that has changed by then.
@@ -147,8 +146,9 @@ def is_repeatable(method: Method) -> bool:
         return is_repeatable(method.method)
     if type(method) not in _OUR_METHODS:
         return False
-    functions = {name for name, value in vars(method).items() if callable(value)}
-    return functions <= _ENCODING_STEPS
+    functions = [name for name, value in vars(method).items() if callable(value)]
+    # A function that only makes templates has done its work by then.
+    return all(name in dict(method.encoding) for name in functions)
 
 
 def _fitted_on(data: Dataset, used: Integers, folds: list[Fold]) -> Mask:
