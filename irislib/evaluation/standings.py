@@ -36,13 +36,6 @@ _PROMISING = 20  # an interval that reaches below this EER leaves the question o
 
 Row = dict[str, object]
 
-# What `summarise` shows of the one table.
-_SUMMARY_FMRS = [0.01, 0.001]
-_SUMMARY = [
-    "probes", "rank1", "rank1_low", "rank1_high", "eer", "failure_to_acquire", "fnmr_at_fmr_1",
-    "fnmr_at_fmr_0.1", "fnir_at_fpir_1", "d_prime", "note",
-]  # fmt: skip
-
 
 class Standings(NamedTuple):
     """Each method's identification and verification, on the same images.
@@ -138,21 +131,27 @@ def summarise(results: Mapping[str, Result]) -> pd.DataFrame:
     """The headline metrics of named results, a row for each. Rates are in per cent."""
     if not isinstance(results, Mapping):
         raise ParameterError(f"results is a {type(results).__name__}: pass {{name: result}}.")
+    # It leaves out the intervals of the EER and the FNMR, since the bootstrap takes time.
     rows = [
         {
-            **_rates(result, result.verification, _SUMMARY_FMRS),
+            "probes": result.n,
+            **rank1_columns(result),
+            "eer": 100 * result.eer,
+            "failure_to_acquire": 100 * result.failure_to_acquire,
+            "fnmr_at_fmr_1": 100 * result.fnmr_at(0.01),
+            "fnmr_at_fmr_0.1": 100 * result.fnmr_at(0.001),
             "fnir_at_fpir_1": 100 * result.fnir_at(0.01),
-            "d_prime": result.verification.d_prime,
+            "d_prime": result.d_prime,
             "note": result.note,
         }
         for result in results.values()
     ]
-    table = pd.DataFrame(rows, pd.Index(results, name="method"), _SUMMARY)
+    table = pd.DataFrame(rows, pd.Index(results, name="method"))
     return table.rename(columns={"rank1_low": "low", "rank1_high": "high"})
 
 
 def _rates(result: Result | None, check: Verification, fmrs: list[float]) -> Row:
-    """One method's row of the table that `Standings.table` and `summarise` show parts of."""
+    """The columns of `Standings.table` that concern one method alone."""
     row: Row = {}
     if result:
         row = {"probes": result.n, **rank1_columns(result)}

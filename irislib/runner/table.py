@@ -78,7 +78,7 @@ def _print_rates(table: pd.DataFrame) -> None:
 
 def _print_failures(failures: pd.DataFrame) -> None:
     for row in failures.head(_MOST_PRINTED).itertuples():
-        print(f"Failed: {row.id}: {row.reason}")
+        print(f"Failed: {row.id}\n  {row.reason}")
     if (more := len(failures) - _MOST_PRINTED) > 0:
         print(f"And {more} more images failed.")
 
