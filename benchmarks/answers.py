@@ -5,7 +5,6 @@ python -m benchmarks.answers
 It records its figures in answers.csv, and writes the tables of docs/comparing.md from them.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -19,13 +18,14 @@ from PIL import Image
 from scipy import ndimage
 
 from benchmarks.overlays import OVERLAYS, Overlay, lay_over
+from benchmarks.pages import DOCS, with_tables
 from irislib import Dataset, SegmentationError, load_dataset, paths
 from irislib.images import red_channel
 from irislib.matching.one_to_one import THRESHOLDS, Photograph, judge
 from irislib.methods.iris_code.rule import RuledIrisCode
 
 RECORD = Path(__file__).with_name("answers.csv")
-PAGE = Path(__file__).parents[1] / "docs" / "comparing.md"
+PAGE = DOCS / "comparing.md"
 
 FMR = 1e-4
 IMAGES = 300  # that are spoilt or overlaid
@@ -241,15 +241,7 @@ def tables(record: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def page() -> str:
     """docs/comparing.md, with each table as the record has it."""
-    text = PAGE.read_text(encoding="utf-8")
-    for heading, table in tables(pd.read_csv(RECORD)).items():
-        rows = [[name[0].upper() + name[1:], *cells] for name, *cells in table.itertuples()]
-        lines = [f"| {' | '.join(row)} |\n" for row in [[heading, *table], *rows]]
-        lines.insert(1, "|---" * (1 + len(table.columns)) + "|\n")
-        text, count = re.subn(rf"\| {re.escape(heading)} \|.*\n(\|.*\n)*", "".join(lines), text)
-        if count != 1:
-            raise ValueError(f"{PAGE} needs one table that is headed {heading}.")
-    return text
+    return with_tables(PAGE, tables(pd.read_csv(RECORD)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""How often the 95% intervals hold the truth, and the paired test cries wolf.
+"""How often the 95% intervals hold the truth, and the paired test raises a false alarm.
 
-python -m benchmarks.coverage [DRAWS]
+python -m benchmarks.coverage
+
+It records its figures in coverage.csv, and writes the table of docs/verification.md from them.
 """
 
-import sys
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -13,13 +14,19 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
+from benchmarks.pages import DOCS, with_tables
 from irislib import Dataset, Embeddings, IrisCode, load_dataset, verify
-from irislib.datasets.known import present
 from irislib.evaluation import Verification, evaluate, metrics
 from irislib.evaluation.scores import Scores
 
+RECORD = Path(__file__).with_name("coverage.csv")
+PAGE = DOCS / "verification.md"
+
+DRAWS = 200  # sets for each case
 FMR = 0.01
 NOISES = 0.3, 0.55, 0.9  # of a good, a fair and a poor method
+
+Row = dict[str, object]
 
 
 class Population(NamedTuple):
@@ -75,7 +82,7 @@ def holds(check: Verification, eer: float, fnmr: float) -> dict[str, float]:
     return {"EER held": low <= eer <= high, "FNMR held": held, "width": high - low}
 
 
-def simulated(population: Population, people: int, draws: int) -> dict[str, object]:
+def simulated(population: Population, people: int, draws: int) -> Row:
     rows = []
     eer, fnmr = population.truth()
     for seed in range(1000, 1000 + draws):
@@ -91,29 +98,68 @@ def simulated(population: Population, people: int, draws: int) -> dict[str, obje
     return about | dict(100 * pd.DataFrame(rows).mean())
 
 
-def ubiris(draws: int) -> Iterator[dict[str, object]]:
+def simulated_cases() -> Iterator[tuple[str, Population, int]]:
+    """Each case's row on the page, its population, and its number of people."""
+    for people, noise, bad in product((10, 30, 100), NOISES, (0, 0.01, 0.02)):
+        yield f"Simulated, {people} people", Population(noise, bad), people
+    for people, noise in product((3, 8, 30), NOISES):
+        sets = "3 to 30 people, nine in ten of whom blink once"
+        yield sets, Population(noise, 0, blinking=0.9), people
+    for people, noise, shots in product((3, 5), NOISES, (2, 5)):
+        sets = "3 or 5 people with 2 or 5 images, a tenth of them bad"
+        yield sets, Population(noise, 0.1, shots=shots), people
+
+
+def of_ubiris(data: Dataset, protocol: str) -> Row:
     """Draws of 40 people, against the whole set's rates."""
-    data = load_dataset("ubiris-grey")
-    for protocol in ("kfold", "cross-session"):
-        whole, rows = evaluate(data, IrisCode(), protocol), []
-        people = whole.probes["label"].unique()
-        for seed in range(1000, 1000 + draws):
-            chosen = np.random.default_rng(seed).choice(people, 40, replace=False)
-            part = evaluate(data.subset(data.samples["label"].isin(chosen)), IrisCode(), protocol)
-            rank1 = {"rank-1 held": part.interval[0] <= whole.crr <= part.interval[1]}
-            rows.append(holds(part.verification, whole.eer, whole.fnmr_at(FMR)) | rank1)
-        about = {"case": f"UBIRIS, {protocol}", "people": 40, "true EER": 100 * whole.eer}
-        yield about | dict(100 * pd.DataFrame(rows).mean())
+    whole = evaluate(data, IrisCode(), protocol)
+    people = whole.probes["label"].unique()
+    rows = []
+    for seed in range(1000, 1000 + DRAWS):
+        chosen = np.random.default_rng(seed).choice(people, 40, replace=False)
+        part = evaluate(data.subset(data.samples["label"].isin(chosen)), IrisCode(), protocol)
+        low, high = part.interval
+        rank1 = {"rank-1 held": low <= whole.crr <= high}
+        rows.append(holds(part.verification, whole.eer, whole.fnmr_at(FMR)) | rank1)
+    about = {"people": 40, "true EER": 100 * whole.eer}
+    return about | dict(100 * pd.DataFrame(rows).mean())
+
+
+def measure() -> pd.DataFrame:
+    ubiris = load_dataset("ubiris-grey")  # first, so that its absence stops us at once
+    cases = list(simulated_cases())
+    measured = Parallel(-1)(delayed(simulated)(each, people, DRAWS) for _, each, people in cases)
+    rows = [{"sets": sets} | row for (sets, _, _), row in zip(cases, measured, strict=True)]
+    for protocol, name in [("kfold", "k-fold"), ("cross-session", "cross-session")]:
+        rows.append({"sets": f"40 people of UBIRIS, {name}"} | of_ubiris(ubiris, protocol))
+    return pd.DataFrame(rows)
+
+
+def span(rates: pd.DataFrame) -> str:
+    """The least and the greatest of some rates, as in 96–99.5."""
+    measured = rates.melt()["value"].dropna()
+    if measured.empty:
+        return ""
+    ends = sorted({measured.min(), measured.max()})
+    return "–".join(f"{end:g}" for end in ends)
+
+
+def page() -> str:
+    """docs/verification.md, with its table as the record has it."""
+    columns = {
+        "EER held, %": ["EER held"],
+        "FNMR at an FMR of 1% held, %": ["FNMR held"],
+        "Rank-1 held, %": ["rank-1 held"],
+        "False alarms of `against`, %": ["EER alarms", "FNMR alarms"],
+    }
+    rows = {
+        sets: {heading: span(cases[rates]) for heading, rates in columns.items()}
+        for sets, cases in pd.read_csv(RECORD).groupby("sets", sort=False)
+    }
+    return with_tables(PAGE, {"Sets": pd.DataFrame(rows).T})
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[1]) if sys.argv[1:] else 200
-    cases = product(NOISES, (0, 0.01, 0.02), (10, 30, 100))
-    sets = [(Population(noise, bad), people) for noise, bad, people in cases]
-    cases = product(NOISES, (3, 8, 30))
-    sets += [(Population(noise, 0, blinking=0.9), people) for noise, people in cases]
-    cases = product(NOISES, (2, 5), (3, 5))
-    sets += [(Population(noise, 0.1, shots=shots), people) for noise, shots, people in cases]
-    rows = Parallel(-1)(delayed(simulated)(*each, draws) for each in sets)
-    rows += ubiris(draws) if "ubiris-grey" in present() else []
-    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format, na_rep="–"))
+    measure().round(2).to_csv(RECORD, index=False)
+    PAGE.write_text(page(), encoding="utf-8")
+    print(f"Written to {RECORD} and {PAGE}")

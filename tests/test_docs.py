@@ -8,6 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
+from benchmarks import answers, coverage
 from irislib.evaluation import experiments
 from irislib.matching.one_to_one import THRESHOLDS
 from irislib.runner.plan import series
@@ -30,8 +31,10 @@ def snippets(page):
 def test_the_snippets_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
+    code = "\n".join(snippets(page))
+    code = code.replace("product([4, 12], ", "product([4], ")  # each step starts a kernel
     with plt.rc_context():
-        exec("\n".join(snippets(page)), {"__name__": "__main__"})
+        exec(code, {"__name__": "__main__"})
     plt.close("all")
 
 
@@ -50,6 +53,11 @@ def test_every_figure_in_the_readme_and_the_results_is_the_reference_runs():
     assert {path.name for path in pages} == {"README.md", "results.md"}
     for path, expected in pages.items():
         assert text(path) == expected, "Edit scripts/templates/, and run scripts/write_results.py"
+
+
+@pytest.mark.parametrize("benchmark", [answers, coverage], ids=lambda each: each.PAGE.stem)
+def test_a_pages_tables_are_those_that_its_benchmark_recorded(benchmark):
+    assert text(benchmark.PAGE) == benchmark.page()
 
 
 @pytest.mark.parametrize("fmr", THRESHOLDS)
