@@ -21,7 +21,7 @@ from benchmarks.overlays import OVERLAYS, Overlay, lay_over
 from benchmarks.pages import DOCS, with_tables
 from irislib import Dataset, SegmentationError, load_dataset, paths
 from irislib.images import red_channel
-from irislib.matching.one_to_one import THRESHOLDS, Photograph, judge
+from irislib.matching.one_to_one import THRESHOLDS, Photograph, decide
 from irislib.methods.iris_code.rule import RuledIrisCode
 
 RECORD = Path(__file__).with_name("answers.csv")
@@ -127,7 +127,7 @@ def false_matches(data: Dataset, found: Found, *, of_two_sizes: bool = False) ->
     # Only the pairs that are near, and that keep the rule, can be "same".
     distances = RuledIrisCode(within=THRESHOLDS[FMR]).enrol(templates, []).distances(templates)
     near = impostor[distances[impostor[:, 1], impostor[:, 0]] <= THRESHOLDS[FMR]]
-    wrong = sum(judge(shown[a], shown[b], FMR).same for a, b in near)
+    wrong = sum(decide(shown[a], shown[b], FMR).same for a, b in near)
     return 1e4 * wrong / max(len(impostor), 1)
 
 
@@ -135,7 +135,7 @@ def answers(first: Found, second: Found, among: np.ndarray, most: int) -> dict[s
     """The per cent of some pairs that are "same", and "different". A refused image is neither."""
     chosen = np.random.default_rng(0).permutation(among)[:most]
     given = [
-        judge(first[a], second[b], FMR).verdict if b in second else "refused"
+        decide(first[a], second[b], FMR).verdict if b in second else "refused"
         for a, b in np.array(list(first))[chosen]
     ]
     return {each: 100 * given.count(each) / len(given) for each in ("same", "different")}

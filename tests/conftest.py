@@ -7,6 +7,7 @@ from contextlib import closing
 
 import matplotlib
 import pytest
+from joblib import parallel_config
 from playwright.sync_api import Browser, sync_playwright
 
 from irislib import paths
@@ -42,6 +43,19 @@ def real_dataset() -> Callable[[str], Dataset]:
         return load_known(KNOWN[name.removesuffix("-sample")], REAL_DATA / name)
 
     return load
+
+
+@pytest.fixture
+def undrawn(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Leave figures blank, for a test that looks at no pixel. To paint them is slow."""
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+
+
+@pytest.fixture
+def one_thread() -> Iterator[None]:
+    """On a small set, joblib would spend longer waiting for its threads than they work."""
+    with parallel_config(n_jobs=1):
+        yield
 
 
 @pytest.fixture

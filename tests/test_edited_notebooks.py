@@ -14,13 +14,10 @@ from irislib.datasets import render
 from irislib.evaluation import robustness
 from irislib.paths import NOTEBOOKS
 
-pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
-
-
-@pytest.fixture(autouse=True)
-def undrawn(monkeypatch):
-    """Nothing here looks at pixels, and to paint them takes much of the time."""
-    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+pytestmark = [
+    pytest.mark.usefixtures("undrawn"),
+    pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive"),
+]
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from joblib import parallel_config
 from scipy.spatial.distance import cdist, pdist
 
 from irislib.datasets import Dataset
@@ -23,12 +22,7 @@ from irislib.evaluation.identification import engine
 from irislib.evaluation.protocols import folds_of, has_two_sessions
 from irislib.matching import index as search_index
 
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    """On such small sets, joblib would spend longer waiting for its threads than they work."""
-    with parallel_config(n_jobs=1):
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @dataclass

@@ -9,7 +9,6 @@ import nbformat
 import pandas as pd
 import papermill
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 
 import irislib
@@ -32,12 +31,6 @@ def eyes(tmp_path):
         (tmp_path / "eyes" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(render(*which)[0]).save(tmp_path / "eyes" / name)
     return tmp_path / "eyes"
-
-
-@pytest.fixture
-def blank_figures(monkeypatch):
-    """Figures are saved blank. Drawing is slow, and these tests ask only where a file goes."""
-    monkeypatch.setattr(Figure, "draw", lambda *_: None)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +132,7 @@ def test_a_linked_subfolder_is_rewritten_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("picture_first", [False, True])
-@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.usefixtures("undrawn")
 def test_a_comparisons_picture_hides_nothing_else_from_git(picture_first, eyes, tmp_path):
     out = tmp_path / "repository" / "measured"
     out.parent.mkdir()
@@ -154,7 +147,7 @@ def test_a_comparisons_picture_hides_nothing_else_from_git(picture_first, eyes, 
     assert seen_by_git(out.parent) == {"measured/measures.csv"}
 
 
-@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.usefixtures("undrawn")
 def test_a_comparisons_picture_never_joins_a_class(eyes):
     before = load_dataset(eyes)
     command = ["compare", eyes / "a/2.png", eyes / "b/1.png", "--picture", eyes / "a/why.png"]
@@ -164,7 +157,7 @@ def test_a_comparisons_picture_never_joins_a_class(eyes):
     assert load_dataset(eyes).ignored == ("b/2.png",)
 
 
-@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.usefixtures("undrawn")
 def test_a_figure_that_shows_an_eye_is_no_chart(tmp_path):
     image = render(1, 1)[0]
     save_chart(explain_comparison(image, render(1, 2)[0]), tmp_path, "why")
@@ -204,7 +197,7 @@ def test_a_painted_mask_keeps_the_name_that_a_listing_knows(eyes, tmp_path):
     assert painted.min() < 0.6 < unpainted.min()
 
 
-@pytest.mark.usefixtures("blank_figures")
+@pytest.mark.usefixtures("undrawn")
 def test_a_table_leaves_nothing_of_an_earlier_sets(eyes, tmp_path):
     load_dataset("synthetic").samples[:12].to_csv(tmp_path / "two.csv")
     assert cli.main(["evaluate", str(tmp_path / "two.csv"), "--out", str(tmp_path / "out")]) == 0

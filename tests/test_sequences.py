@@ -11,7 +11,6 @@ from io import BytesIO
 
 import pandas as pd
 import pytest
-from joblib import parallel_config
 from PIL import Image
 
 import irislib
@@ -21,6 +20,7 @@ from irislib.datasets import render
 from irislib.files import atomic_write, file_digest, files_below
 
 pytestmark = [
+    pytest.mark.usefixtures("undrawn", "one_thread"),
     pytest.mark.skipif(not shutil.which("git"), reason="git is not on the PATH"),
     pytest.mark.filterwarnings("ignore:Your edited", "ignore:No correction"),
 ]
@@ -28,19 +28,6 @@ pytestmark = [
 
 SEARCHED = {}
 FRESH = {}  # by the edited radii, since every study has the same six images
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    """On such small sets, joblib would spend longer waiting for its threads than they work."""
-    with parallel_config(n_jobs=1):
-        yield
-
-
-@pytest.fixture(autouse=True)
-def undrawn(monkeypatch):
-    """Nothing here looks at pixels, and to paint them takes much of the time."""
-    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
 
 
 def distances(data, segmenter=None):

@@ -204,9 +204,6 @@ def decide(first: Photograph, second: Photograph, fmr: float) -> Comparison:
     return Comparison(verdict, tuple(reasons), distance, threshold, fmr, rotation)
 
 
-judge = decide
-
-
 def _threshold(fmr: float, caution: float) -> float:
     """The threshold for a rate, moved `caution` times as far from chance, which is 0.5."""
     margin = 0.5 - THRESHOLDS[fmr]

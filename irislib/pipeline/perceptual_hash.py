@@ -40,9 +40,8 @@ class PerceptualHash(NamedTuple):
         # The detail is each cell's middle pixel, less the cell's mean.
         cells = np.asarray(fine, np.float32).reshape(SIDE, _CELL, SIDE, _CELL)
         detail = cells[:, 1, :, 1] - cells.mean(axis=(1, 3))
-        signs = np.sign(detail).astype(
-            np.int8
-        )  # signs alone, or the frame's edges would outweigh it
+        # Only its signs are kept, or the frame's edges would outweigh the rest.
+        signs = np.sign(detail).astype(np.int8)
         return cls(thumbnail.ravel(), signs.ravel())
 
     def gap(self, other: "PerceptualHash") -> float:
