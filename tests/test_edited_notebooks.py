@@ -24,10 +24,7 @@ pytestmark = [
 def run(monkeypatch):
     """Runs a notebook up to its exercises. Returns its variables, and `said`, its sentences."""
     said = []
-    for module in "display", "course":
-        monkeypatch.setattr(
-            f"irislib.{module}.say", lambda text: said.append(" ".join(text.split()))
-        )
+    monkeypatch.setattr("irislib.course.say", lambda text: said.append(" ".join(text.split())))
 
     def run(number, edit=("", ""), **parameters):
         names = {"said": said}

@@ -9,8 +9,8 @@ import pytest
 
 import irislib
 from irislib.course import load_all
+from irislib.course.answers import EXERCISES, close
 from irislib.course.exercises import CORRECT, UNANSWERED, WRONG, check, solutions
-from irislib.course.judges import EXERCISES, close
 from irislib.datasets import render
 from irislib.methods import NearestNeighbour
 from irislib.paths import NOTEBOOKS

@@ -36,8 +36,7 @@ def test_a_misfiled_image_reaches_the_summary_and_the_predictions_are_kept(
     samples, tmp_path, monkeypatch
 ):
     said = []
-    for module in "display", "course":
-        monkeypatch.setattr(f"irislib.{module}.say", said.append)
+    monkeypatch.setattr("irislib.course.say", said.append)
     listing = samples[["path", "label"]].head(16)
     listing.assign(label=["2", *listing["label"][1:]]).to_csv(tmp_path / "eyes.csv", index=False)
 

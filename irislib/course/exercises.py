@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from irislib._support import checks
-from irislib.course.judges import EXERCISES, is_right
+from irislib.course.answers import EXERCISES, is_right
 
 UNANSWERED = "Not answered yet: replace the ... above, and run both cells."
 CORRECT = "Correct."

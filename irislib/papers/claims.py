@@ -167,10 +167,11 @@ def judge_contest(
     verdict = min(verdicts, key=_WORST_FIRST.index)
     leads = wins - losses
     closest = leads[verdicts == verdict].idxmin()
-    weighted_rate, probes, gained, lost = pooled.loc[closest].to_numpy()
+    weighted_rate = pooled["weighted_rate"][closest]
+    probes, gained, lost = (int(pooled[name][closest]) for name in ("probes", "gained", "lost"))
     test = (
-        f"Of {probes:.0f} probes, {lost:.0f} are recognised only by “{favourite}”, and "
-        f"{gained:.0f} only by its closest rival, “{closest}” "
+        f"Of {probes} probes, {lost} are recognised only by “{favourite}”, and "
+        f"{gained} only by its closest rival, “{closest}” "
         f"({p_text(sign_test(gained, lost))})."
     )
     ours = f"{weighted_rate / probes:.1f}"

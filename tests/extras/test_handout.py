@@ -23,8 +23,8 @@ from playwright.sync_api import expect
 from traitlets.config import Config
 
 from irislib import cli, paths
+from irislib.course.answers import EXERCISES
 from irislib.course.exercises import solutions
-from irislib.course.judges import EXERCISES
 from irislib.runner import lab
 from irislib_jupyter.marking import Execute, RebuildToMark, without_installs
 from scripts import check_install
