@@ -1,6 +1,7 @@
 """Fixtures that every test may use."""
 
 import functools
+import gc
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -16,6 +17,8 @@ from irislib.datasets.known import load_known
 from irislib.runner.kernel import Kernel
 
 matplotlib.use("Agg")
+# Importing, compiling and plotting make many objects, and Python would keep scanning them.
+gc.set_threshold(50_000)
 
 # Read before any test points IRISLIB_DATA elsewhere.
 REAL_DATA = paths.data_folder()
