@@ -24,7 +24,9 @@ author: setup  ## Edit the originals in notebooks/, with the real sets out of re
 	IRISLIB_DATA="$$(mktemp -d)" JUPYTER_PREFER_ENV_PATH=1 JUPYTER_CONFIG_PATH="$(CURDIR)/settings/lab" \
 		$(BIN)/jupyter lab notebooks $(ARGS)
 
-test: lint unit nbval  ## Everything that must pass before a commit
+# Each part leaves a core idle at times, so two run at once. macOS's make has no output-sync.
+test: setup  ## Everything that must pass before a commit
+	$(MAKE) --jobs=2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) lint unit nbval
 
 lint: setup
 	$(BIN)/ruff check .
@@ -33,7 +35,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 unit: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 nbval: setup
 	$(BIN)/python scripts/notebooks.py check

@@ -32,7 +32,8 @@ def test_the_snippets_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IRISLIB_DATA", str(tmp_path))
     code = "\n".join(snippets(page))
-    code = code.replace("product([4, 12], ", "product([4], ")  # each step starts a kernel
+    # Each step of the sweep starts a kernel and runs a notebook, so one must do.
+    code = code.replace('product([4, 12], ["min-max", "none"])', '[(4, "none")]')
     with plt.rc_context():
         exec(code, {"__name__": "__main__"})
     plt.close("all")

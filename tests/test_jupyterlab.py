@@ -38,7 +38,9 @@ OPEN_ALONE = """async path => {
     const app = window.jupyterapp;
     await app.restored;
     for (const open of [...app.shell.widgets("main")]) open.dispose();
-    const panel = await app.commands.execute("docmanager:open", {path});
+    const [earlier] = app.serviceManager.sessions.running();  // its kernel has done the imports
+    const kernel = earlier && {id: earlier.kernel.id};
+    const panel = await app.commands.execute("docmanager:open", {path, kernel});
     await panel.context.ready;
     await panel.sessionContext.ready;
     void app.commands.execute("notebook:run-all-cells");
@@ -97,31 +99,6 @@ def lab(home, page, tmp_path):
 def click(page, name, answer):
     page.get_by_role("button", name=name).click()
     expect(page.locator(".widget-html-content")).to_contain_text(answer, timeout=PATIENCE_MS)
-
-
-def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, page):
-    file = lab(PROGRESS, EXPLORER)
-    bar = page.locator(".jp-OutputArea-output", has_text="Dawdling")
-    bar.wait_for()
-    handle, picture = page.locator(".noUi-handle").first, page.locator("img.widget-image")
-    handle.wait_for()
-    expect(bar).to_have_count(0)
-    expect(picture).not_to_have_js_property("naturalWidth", 0, timeout=PATIENCE_MS)
-    source, before = picture.get_attribute("src"), pixels(picture)
-    handle.focus()
-    page.keyboard.press("ArrowRight")
-
-    expect(picture).not_to_have_attribute("src", source, timeout=PATIENCE_MS)
-    assert pixels(picture) != before
-    assert page.locator(".jp-RenderedText[data-mime-type$='stderr']").count() == 0
-
-    page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
-    page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
-    page.reload()
-    page.locator(".jp-RenderedImage img").wait_for()
-    assert page.get_by_text("Error displaying widget").count() == 0
-    saved = nbformat.read(file, as_version=4)
-    assert "Dawdling" not in str(saved.cells[1].outputs)
 
 
 def test_neither_a_double_click_nor_a_typed_number_judges_an_unseen_picture(lab, page, home):
@@ -208,6 +185,31 @@ def test_a_broken_file_and_a_smaller_picture_leave_the_circles_where_they_were(l
     picture.evaluate("picture => picture.scrollIntoView({block: 'center'})")
     for part in (message, picture):
         expect(part).to_be_in_viewport(ratio=0.99, timeout=30_000)
+
+
+def test_a_slider_redraws_and_the_saved_notebook_reopens_with_a_picture(lab, page):
+    file = lab(PROGRESS, EXPLORER)
+    bar = page.locator(".jp-OutputArea-output", has_text="Dawdling")
+    bar.wait_for()
+    handle, picture = page.locator(".noUi-handle").first, page.locator("img.widget-image")
+    handle.wait_for()
+    expect(bar).to_have_count(0)
+    expect(picture).not_to_have_js_property("naturalWidth", 0, timeout=PATIENCE_MS)
+    source, before = picture.get_attribute("src"), pixels(picture)
+    handle.focus()
+    page.keyboard.press("ArrowRight")
+
+    expect(picture).not_to_have_attribute("src", source, timeout=PATIENCE_MS)
+    assert pixels(picture) != before
+    assert page.locator(".jp-RenderedText[data-mime-type$='stderr']").count() == 0
+
+    page.evaluate("window.jupyterapp.commands.execute('docmanager:save')")
+    page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
+    page.reload()
+    page.locator(".jp-RenderedImage img").wait_for()
+    assert page.get_by_text("Error displaying widget").count() == 0
+    saved = nbformat.read(file, as_version=4)
+    assert "Dawdling" not in str(saved.cells[1].outputs)
 
 
 def pixels(picture):
